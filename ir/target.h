@@ -1,0 +1,17 @@
+/* What scheduling knows of a processor. AVX2, AVX-512 and NEON differ in these numbers alone. */
+#ifndef INGOT_IR_TARGET_H
+#define INGOT_IR_TARGET_H
+
+#include <stdbool.h>
+
+typedef struct ingot_target {
+    int vector_bytes;
+    int vector_registers;
+    int masked_bytes; /* the narrowest element that masked loads and stores take; 0 if there are none */
+    bool has_fma;
+    bool has_half;     /* converts between float16 and float32 */
+    bool has_compress; /* packs a vector's selected lanes in one instruction */
+    int l1_bytes, l2_bytes;
+} ingot_target;
+
+#endif

@@ -1,0 +1,31 @@
+/* Scalar types: the runtime's dtypes and two that only the compiler has. */
+#ifndef INGOT_IR_TYPE_H
+#define INGOT_IR_TYPE_H
+
+#include "runtime/ingot.h"
+#include <stdbool.h>
+
+typedef int ingot_type; /* an ingot_dtype, or one of: */
+enum {
+    /* Sizes and positions: 64-bit integers that are assumed never to overflow, and so obey algebra. A value
+     * read from data may be cast to it and compared, but is checked or clamped before any arithmetic.
+     * Tensors hold them as INGOT_INT64. */
+    INGOT_INDEX = INGOT_DTYPE_COUNT,
+    INGOT_POINTER /* a buffer, in the loop IR */
+};
+
+const char *ingot_type_name(ingot_type type);
+int ingot_type_bytes(ingot_type type);
+bool ingot_is_integer(ingot_type type); /* INGOT_INDEX too, but not INGOT_BOOL */
+bool ingot_is_unsigned(ingot_type type);
+bool ingot_is_float(ingot_type type); /* real floats of any width */
+bool ingot_is_half(ingot_type type);  /* float16 or bfloat16 */
+bool ingot_is_complex(ingot_type type);
+bool ingot_is_pair(ingot_type type); /* complex or string */
+/* A complex type's real type, INGOT_INDEX for a string; any other type is its own part. */
+ingot_type ingot_part_type(ingot_type type);
+/* float32 for the 16-bit floats; any other type computes in itself. */
+ingot_type ingot_compute_type(ingot_type type);
+ingot_type ingot_integer_type(int bytes, bool is_unsigned);
+
+#endif
