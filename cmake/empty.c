@@ -1,0 +1,1 @@
+/* Keeps a library from having no source. */
