@@ -19,10 +19,15 @@ typedef struct ingot_test {
     struct CMUnitTest test;
 } ingot_test;
 
+/* See files.h. */
+int ingot_begin_test(void **state);
+int ingot_end_test(void **state);
+
 /* The linker gathers the pointers into one array. */
 #define TEST(function)                                                                                       \
     static void function(void **state);                                                                      \
-    static const ingot_test function##_test = {__FILE__, cmocka_unit_test(function)};                        \
+    static const ingot_test function##_test = {                                                              \
+        __FILE__, cmocka_unit_test_setup_teardown(function, ingot_begin_test, ingot_end_test)};              \
     __attribute__((used, section("ingot_tests"))) static const ingot_test *const function##_entry =          \
         &function##_test;                                                                                    \
     static void function(__attribute__((unused)) void **state)
