@@ -16,10 +16,42 @@ typedef struct ingot_worker ingot_worker;
 typedef void ingot_entry(ingot_worker *worker, const ingot_tensor *inputs, ingot_tensor *outputs,
                          const void *const *weights);
 
+/* The model's code for one kind of processor. */
+typedef struct ingot_code_variant {
+    const char *cpu;
+    uint64_t features; /* that it needs: bits as in runtime/cpu.h */
+    ingot_entry *entry;
+} ingot_code_variant;
+
+typedef struct ingot_check {
+    const char *message;
+    ingot_origin origin;
+} ingot_check;
+
+/* The most that a call within the dims' bounds asks of each slot, in bytes. */
+typedef struct ingot_memory_bounds {
+    const int64_t *scratch, *local;
+    const int64_t *outputs; /* each output's parts in turn, 1 + ragged_rank of them */
+    int64_t longest_row;    /* in elements, of those given to a row routine below; 0 if there are none */
+    int64_t string_bytes;   /* of all the strings that a call makes */
+} ingot_memory_bounds;
+
+/* The rest of a model's descriptor. As there, every field is 64 bits wide or a pointer. */
+typedef struct ingot_code {
+    int64_t variant_count;
+    const ingot_code_variant *variants; /* the best first */
+    int64_t weight_count;
+    const void *const *weights; /* NULL for each that is external */
+    int64_t check_count;
+    const ingot_check *checks;
+    int64_t scratch_slots, local_slots;
+    const ingot_memory_bounds *bounds; /* NULL if a size has no bound */
+} ingot_code;
+
 /* The three functions below return room for `count` elements, or NULL once they have recorded a failure;
  * `count` may be 0 or as much as INT64_MAX. Memory that the context owns is aligned to 64 bytes. */
 
-/* A scratch slot of the context. Its earlier contents are lost. */
+/* A scratch slot of the context, asked for outside kernels. Its earlier contents are lost. */
 void *ingot_rt_scratch(ingot_worker *worker, int64_t slot, int64_t count, int64_t element_bytes);
 /* Likewise, but private to this worker. */
 void *ingot_rt_local(ingot_worker *worker, int64_t slot, int64_t count, int64_t element_bytes);
@@ -57,6 +89,11 @@ void ingot_rt_order_u64(INGOT_ROW_PARAMETERS);
 void ingot_rt_classify_u32(INGOT_ROW_PARAMETERS);
 void ingot_rt_classify_u64(INGOT_ROW_PARAMETERS);
 void ingot_rt_classify_string(INGOT_ROW_PARAMETERS);
+
+/* For routines: memory private to this worker, whose contents last until the next request for it. */
+void *ingot_rt_workspace(ingot_worker *worker, int64_t count, int64_t element_bytes);
+/* For routines: records INGOT_BAD_DATA with a message of their own. */
+void ingot_rt_reject(ingot_worker *worker, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Room for a new string's bytes, valid until the next call; NULL once it has recorded a failure. */
 char *ingot_rt_string_room(ingot_worker *worker, int64_t length);
