@@ -1,0 +1,15 @@
+/* The defaults that come from the operating system. */
+#ifndef INGOT_RUNTIME_SYSTEM_H
+#define INGOT_RUNTIME_SYSTEM_H
+
+#include "runtime/ingot.h"
+
+/* An ingot_allocator that puts large blocks on huge pages. */
+void *ingot_system_allocate(void *unused, size_t bytes);
+void ingot_system_release(void *unused, void *block, size_t bytes);
+
+/* How many cores' time the process's cgroups allow, rounded up; INT32_MAX if they set no limit. `root` is
+ * put before /proc and /sys. */
+int32_t ingot_cgroup_cores(const char *root);
+
+#endif
