@@ -151,6 +151,8 @@ ingot_expr *ingot_symbol(ingot_builder *b, const char *name);
 ingot_expr *ingot_seed(ingot_builder *b);
 ingot_expr *ingot_call_count(ingot_builder *b);
 
+/* Whether `e` is one of the ops that have a `node`. */
+bool ingot_reads_node(const ingot_expr *e);
 /* Whether `e` depends on the VAR or LANE `var`. */
 bool ingot_uses(const ingot_expr *e, const ingot_expr *var);
 /* `e` with each `from[k]` replaced by `to[k]`, all at once. */

@@ -11,6 +11,7 @@
 #define INGOT_IR_GRAPH_H
 
 #include "ir/expr.h"
+#include "runtime/abi.h"
 
 #define INGOT_MAX_AXES 20    /* of any loop nest; a user's tensor has at most INGOT_MAX_RANK */
 #define INGOT_CHECK_VALUES 4 /* that a check's message can quote */
@@ -98,13 +99,13 @@ struct ingot_node {
     ingot_region *bodies[2];        /* LOOP, BRANCH */
     ingot_nodes results;            /* LOOP, BRANCH */
     int goes_on;                    /* LOOP: as given to ingot_end_loop */
-    uint64_t hash;
 };
 
 /* An input or output, as users see it. */
 typedef struct ingot_port {
     const char *name;
     ingot_node *tensor;
+    ingot_nodes splits; /* of an output's ragged dims */
 } ingot_port;
 
 struct ingot_builder {
@@ -115,6 +116,8 @@ struct ingot_builder {
     INGOT_LIST(ingot_port) inputs, outputs;
     struct ingot_interner *exprs, *nodes;
     int expr_count, node_count, var_count;
+    ingot_table elements; /* loads of small tensors, and the expressions that they stand for */
+    int element_depth;
 };
 
 ingot_builder *ingot_new_builder(ingot_session *session);
@@ -147,6 +150,10 @@ ingot_expr *ingot_add_ragged_axis(ingot_builder *b, ingot_shape *shape, ingot_no
 ingot_expr *ingot_broadcast_index(ingot_builder *b, ingot_expr *dim, ingot_expr *axis);
 /* "float32[batch, ragged, 3]" */
 const char *ingot_tensor_text(ingot_builder *b, const ingot_node *node);
+
+bool ingot_same_dims(const ingot_shape *x, const ingot_shape *y, int rank);
+/* The product of dims [first, end) if they are all constant, capped at INT64_MAX; otherwise -1. */
+int64_t ingot_fixed_count(const ingot_shape *shape, int first, int end);
 
 /* ---- Reading ---- */
 
@@ -183,6 +190,10 @@ ingot_node *ingot_reshape(ingot_builder *b, ingot_node *node, const ingot_shape 
  * ingot_mul(x, y) is a contraction, and is scheduled as one. */
 ingot_node *ingot_reduce(ingot_builder *b, const ingot_shape *domain, int rank, ingot_combiner combiner,
                          ingot_expr *value);
+/* The variable that stands for a reduction's fold in its `finish`. */
+ingot_expr *ingot_total(ingot_builder *b, ingot_type type);
+ingot_expr *ingot_identity(ingot_builder *b, ingot_combiner combiner, ingot_type type);
+ingot_expr *ingot_combine(ingot_builder *b, ingot_combiner combiner, ingot_expr *x, ingot_expr *y);
 /* The inclusive running fold along `axis`, on which no later dim may depend; types as in ingot_reduce. */
 ingot_node *ingot_scan(ingot_builder *b, const ingot_shape *shape, int axis, ingot_combiner combiner,
                        bool reverse, ingot_expr *value);

@@ -27,5 +27,13 @@ ingot_type ingot_part_type(ingot_type type);
 /* float32 for the 16-bit floats; any other type computes in itself. */
 ingot_type ingot_compute_type(ingot_type type);
 ingot_type ingot_integer_type(int bytes, bool is_unsigned);
+/* The range of an integer type or bool; all of int64 stands for uint64. */
+int64_t ingot_type_min(ingot_type type);
+int64_t ingot_type_max(ingot_type type);
+
+/* A real float's nearest value to `value`, that value's bits, and the value of some bits. */
+double ingot_round_to(ingot_type type, double value);
+uint64_t ingot_float_bits(ingot_type type, double value);
+double ingot_float_from_bits(ingot_type type, uint64_t bits);
 
 #endif

@@ -1,0 +1,69 @@
+/* Expressions whose values come from outside: routines, functions, and what the caller supplies. */
+#include "ir/intern.h"
+#include <string.h>
+
+static const ingot_routine join = {
+    .symbol = "ingot_rt_join", .cost = 30, .takes_worker = true, .takes_parts = true};
+
+static bool is_join(const ingot_expr *e) {
+    return e->op == INGOT_CALL && e->routine == &join;
+}
+
+ingot_expr *ingot_apply(ingot_builder *b, const ingot_function *function, ingot_type type, int count,
+                        ingot_expr *const *operands) {
+    bool all_constant = true;
+    for (int k = 0; k < count; k++)
+        all_constant &= ingot_is_constant(operands[k]);
+    ingot_expr *folded = all_constant ? function->expand(b, operands) : NULL;
+    if (folded && ingot_is_constant(folded)) return folded;
+    return ingot_intern(b, (ingot_expr){.op = INGOT_APPLY,
+                                        .type = type,
+                                        .function = function,
+                                        .count = count,
+                                        .operands = (ingot_expr **)operands});
+}
+
+ingot_expr *ingot_call_routine(ingot_builder *b, const ingot_routine *routine, ingot_type type, int count,
+                               ingot_expr *const *operands) {
+    if (routine->of_parts && count == 1 && is_join(operands[0]))
+        return ingot_call_routine(b, routine->of_parts, type, operands[0]->count, operands[0]->operands);
+    enum { MAX_PARTS = 64 }; /* or joining a string to itself again and again would explode */
+    ingot_exprs flat = {0};
+    for (int k = 0; k < count; k++) {
+        ingot_expr *x = operands[k];
+        bool spreads = routine->takes_parts && is_join(x) && flat.count + x->count <= MAX_PARTS;
+        if (routine->takes_parts && ingot_is_int(ingot_second(b, x), 0)) continue;
+        for (int j = 0; j < (spreads ? x->count : 1); j++)
+            INGOT_PUSH(b->session, flat, spreads ? x->operands[j] : x);
+    }
+    if (routine == &join && flat.count < 2) return flat.count ? flat.items[0] : ingot_zero(b, INGOT_STRING);
+    return ingot_intern(
+        b,
+        (ingot_expr){
+            .op = INGOT_CALL, .type = type, .routine = routine, .count = flat.count, .operands = flat.items});
+}
+
+ingot_expr *ingot_join(ingot_builder *b, int count, ingot_expr *const *strings) {
+    return ingot_call_routine(b, &join, INGOT_STRING, count, strings);
+}
+
+ingot_expr *ingot_text(ingot_builder *b, const char *bytes, int64_t length) {
+    int64_t room = length + 1; /* so that even "" has an address */
+    char *copy = INGOT_NEW(b->session, char, (size_t)room);
+    if (length) memcpy(copy, bytes, (size_t)length);
+    ingot_expr *address = ingot_address(b, ingot_constant(b, INGOT_UINT8, 1, &room, copy));
+    return ingot_pair(b, INGOT_STRING, address, ingot_index(b, length));
+}
+
+ingot_expr *ingot_symbol(ingot_builder *b, const char *name) {
+    return ingot_intern(
+        b, (ingot_expr){.op = INGOT_SYMBOL, .type = INGOT_INDEX, .integer = b->var_count++, .name = name});
+}
+
+ingot_expr *ingot_seed(ingot_builder *b) {
+    return ingot_make(b, INGOT_SEED, INGOT_UINT64, 0, NULL);
+}
+
+ingot_expr *ingot_call_count(ingot_builder *b) {
+    return ingot_make(b, INGOT_CALL_COUNT, INGOT_UINT64, 0, NULL);
+}

@@ -1,0 +1,242 @@
+/* Hash-consing of expressions and nodes. Hashes use ids and no addresses, so runs repeat exactly. */
+#include "ir/intern.h"
+#include <string.h>
+
+enum { MAX_WEIGHT = 1 << 24, MAX_FREE_VARS = 4096, COMPARED_CONSTANT_BYTES = 4096 };
+
+struct ingot_interner {
+    struct slot {
+        uint64_t hash;
+        void *item;
+    } * slots;
+    size_t count, capacity;
+};
+
+static uint64_t mix(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 29;
+}
+
+static struct slot *probe(const struct ingot_interner *set, uint64_t at) {
+    return &set->slots[at & (set->capacity - 1)];
+}
+
+static void place(struct ingot_interner *set, struct slot slot) {
+    uint64_t at = slot.hash;
+    while (probe(set, at)->item)
+        at++;
+    *probe(set, at) = slot;
+    set->count++;
+}
+
+static void insert(ingot_session *session, struct ingot_interner *set, uint64_t hash, void *item) {
+    if (2 * set->count >= set->capacity) {
+        struct ingot_interner larger = {.capacity = 2 * set->capacity};
+        larger.slots = INGOT_NEW(session, struct slot, larger.capacity);
+        for (size_t k = 0; k < set->capacity; k++)
+            if (set->slots[k].item) place(&larger, set->slots[k]);
+        *set = larger;
+    }
+    place(set, (struct slot){hash, item});
+}
+
+static struct ingot_interner *new_interner(ingot_session *session) {
+    struct ingot_interner *set = INGOT_NEW(session, struct ingot_interner, 1);
+    set->capacity = 256;
+    set->slots = INGOT_NEW(session, struct slot, set->capacity);
+    return set;
+}
+
+ingot_builder *ingot_new_builder(ingot_session *session) {
+    ingot_builder *b = INGOT_NEW(session, ingot_builder, 1);
+    b->session = session;
+    b->name = "model";
+    b->top = b->region = INGOT_NEW(session, ingot_region, 1);
+    b->exprs = new_interner(session);
+    b->nodes = new_interner(session);
+    return b;
+}
+
+static void *copy(ingot_builder *b, const void *items, int count, size_t size) {
+    return count ? memcpy(ingot_allocate(b->session, (size_t)count, size), items, (size_t)count * size)
+                 : NULL;
+}
+
+static bool same_bytes(const void *x, const void *y, int64_t count, size_t size) {
+    return !count || !memcmp(x, y, (size_t)count * size);
+}
+
+/* ---- Expressions ---- */
+
+static int factor_count(const ingot_expr *e) {
+    return e->op == INGOT_SUM ? e->count : e->op == INGOT_SHUFFLE ? e->lanes : 0;
+}
+
+static uint64_t hash_expr(const ingot_expr *e) {
+    uint64_t hash =
+        mix(mix((uint64_t)e->op << 8 | (uint64_t)e->type, (uint64_t)e->lanes), (uint64_t)e->integer);
+    if (e->op == INGOT_VAR && e->extent) hash = mix(hash, (uint64_t)e->extent->id);
+    if (ingot_reads_node(e)) hash = mix(hash, (uint64_t)e->node->id);
+    for (int k = 0; k < e->count; k++)
+        hash = mix(hash, (uint64_t)e->operands[k]->id);
+    for (int k = 0; k < factor_count(e); k++)
+        hash = mix(hash, (uint64_t)e->factors[k]);
+    return hash;
+}
+
+static bool same_expr(const ingot_expr *x, const ingot_expr *y) {
+    return x->op == y->op && x->type == y->type && x->lanes == y->lanes && x->integer == y->integer &&
+           x->payload == y->payload && x->count == y->count &&
+           same_bytes(x->operands, y->operands, x->count, sizeof(ingot_expr *)) &&
+           same_bytes(x->factors, y->factors, factor_count(x), sizeof(int64_t));
+}
+
+/* Adds the operand's variables to the expression's, sharing either list if it holds them all. */
+static void merge_vars(ingot_builder *b, ingot_expr *e, const ingot_expr *operand) {
+    if (e->var_count + operand->var_count > MAX_FREE_VARS) ingot_fail(b, "an expression is too large");
+    ingot_expr *merged[MAX_FREE_VARS];
+    int count = 0;
+    for (int i = 0, j = 0; i < e->var_count || j < operand->var_count;) {
+        bool ours = j == operand->var_count || (i < e->var_count && e->vars[i]->id <= operand->vars[j]->id);
+        merged[count] = ours ? e->vars[i++] : operand->vars[j];
+        j += j < operand->var_count && operand->vars[j] == merged[count];
+        count++;
+    }
+    if (count == e->var_count) return;
+    e->vars = count == operand->var_count ? operand->vars : copy(b, merged, count, sizeof(ingot_expr *));
+    e->var_count = count;
+}
+
+ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
+    if (!pattern.lanes) {
+        pattern.lanes = 1;
+        for (int k = 0; k < pattern.count; k++)
+            if (pattern.operands[k]->lanes > pattern.lanes) pattern.lanes = pattern.operands[k]->lanes;
+    }
+    pattern.hash = hash_expr(&pattern);
+    for (uint64_t at = pattern.hash; probe(b->exprs, at)->item; at++)
+        if (probe(b->exprs, at)->hash == pattern.hash && same_expr(probe(b->exprs, at)->item, &pattern))
+            return probe(b->exprs, at)->item;
+
+    ingot_find_range(&pattern);
+    if (pattern.min == pattern.max && pattern.op != INGOT_CONST && pattern.op != INGOT_VAR)
+        return ingot_int(b, pattern.type, pattern.min);
+
+    ingot_expr *e = copy(b, &pattern, 1, sizeof pattern);
+    e->id = b->expr_count++;
+    e->operands = copy(b, pattern.operands, e->count, sizeof(ingot_expr *));
+    e->factors = copy(b, pattern.factors, factor_count(e), sizeof(int64_t));
+    e->weight = 1;
+    e->var_count = e->op == INGOT_VAR || e->op == INGOT_LANE;
+    e->vars = copy(b, &e, e->var_count, sizeof(ingot_expr *));
+    for (int k = 0; k < e->count; k++) {
+        merge_vars(b, e, e->operands[k]);
+        e->weight += e->operands[k]->weight;
+        if (e->weight > MAX_WEIGHT) e->weight = MAX_WEIGHT;
+    }
+    insert(b->session, b->exprs, e->hash, e);
+    return e;
+}
+
+ingot_expr *ingot_make(ingot_builder *b, ingot_opcode op, ingot_type type, int count,
+                       ingot_expr *const *operands) {
+    return ingot_intern(
+        b, (ingot_expr){.op = op, .type = type, .count = count, .operands = (ingot_expr **)operands});
+}
+
+ingot_expr *ingot_new_var(ingot_builder *b, ingot_type type, int lanes, ingot_expr *extent) {
+    int number = INGOT_MAX_AXES + b->var_count++; /* lower numbers are the axes of nodes */
+    return ingot_intern(
+        b, (ingot_expr){.op = INGOT_VAR, .type = type, .lanes = lanes, .integer = number, .extent = extent});
+}
+
+/* ---- Nodes ---- */
+
+static int64_t compared_bytes(const ingot_node *node) {
+    if (!node->data || node->dtype == INGOT_STRING) return 0;
+    int64_t count = ingot_fixed_count(&node->shape, 0, node->shape.rank);
+    return count <= COMPARED_CONSTANT_BYTES / 8 ? count * ingot_type_bytes(node->dtype) : 0;
+}
+
+static uint64_t hash_node(const ingot_node *node) {
+    uint64_t hash = mix(node->primitive, (uint64_t)node->dtype);
+    const ingot_expr *exprs[] = {node->value, node->condition, node->finish};
+    for (size_t k = 0; k < INGOT_COUNT_OF(exprs); k++)
+        hash = mix(hash, exprs[k] ? (uint64_t)exprs[k]->id : 0);
+    for (int k = 0; k < node->shape.rank; k++)
+        hash = mix(hash, (uint64_t)node->shape.dims[k]->id);
+    for (int k = 0; k < node->sources.count; k++)
+        hash = mix(hash, (uint64_t)node->sources.items[k]->id);
+    int64_t bytes = compared_bytes(node);
+    for (int64_t k = 0; k < bytes; k++)
+        hash = mix(hash, ((const uint8_t *)node->data)[k]);
+    return hash;
+}
+
+static bool same_shape(const ingot_shape *x, const ingot_shape *y) {
+    return x->rank == y->rank && x->ragged_rank == y->ragged_rank && ingot_same_dims(x, y, x->rank);
+}
+
+/* Checks of one condition are equal whatever they say, since only the first can fail. */
+static bool same_node(const ingot_node *x, const ingot_node *y) {
+    if (x->primitive != y->primitive || x->condition != y->condition || !same_shape(&x->domain, &y->domain))
+        return false;
+    if (x->primitive == INGOT_CHECK) return true;
+    return x->dtype == y->dtype && same_shape(&x->shape, &y->shape) && x->value == y->value &&
+           x->finish == y->finish && x->combiner == y->combiner && x->axis == y->axis &&
+           x->reverse == y->reverse && x->routine == y->routine && x->external == y->external &&
+           x->arguments.count == y->arguments.count && x->sources.count == y->sources.count &&
+           same_bytes(x->arguments.items, y->arguments.items, x->arguments.count, sizeof(ingot_expr *)) &&
+           same_bytes(x->sources.items, y->sources.items, x->sources.count, sizeof(ingot_node *)) &&
+           (x->data == y->data ||
+            (compared_bytes(x) && y->data && same_bytes(x->data, y->data, compared_bytes(x), 1)));
+}
+
+bool ingot_region_encloses(const ingot_region *outer, const ingot_region *inner) {
+    while (inner && inner != outer)
+        inner = inner->parent;
+    return inner != NULL;
+}
+
+static void settle_ragged_rank(ingot_shape *shape) {
+    for (int axis = shape->ragged_rank + 1; axis < shape->rank; axis++)
+        if (ingot_dim_varies(shape, axis)) shape->ragged_rank = axis;
+    if (shape->ragged_rank >= shape->rank) shape->ragged_rank = shape->rank ? shape->rank - 1 : 0;
+}
+
+ingot_node *ingot_new_node(ingot_builder *b, const ingot_node *pattern) {
+    ingot_node *node = copy(b, pattern, 1, sizeof *node);
+    settle_ragged_rank(&node->shape);
+    if (ingot_fixed_count(&node->shape, 0, node->shape.rank) > INGOT_MAX_SIZE)
+        ingot_fail(b, "%s has too many elements; the limit is 2^48", ingot_tensor_text(b, node));
+    node->offset = ingot_flat_index(b, &node->shape, node->shape.rank, node->shape.at);
+    node->count = ingot_flat_count(b, &node->shape, node->shape.rank);
+    node->id = b->node_count++;
+    node->region = node->primitive == INGOT_CONSTANT ? b->top : b->region;
+    node->location = b->session->at;
+    node->arguments.items = copy(b, node->arguments.items, node->arguments.count, sizeof(ingot_expr *));
+    node->arguments.capacity = node->arguments.count;
+    node->sources.items = copy(b, node->sources.items, node->sources.count, sizeof(ingot_node *));
+    node->sources.capacity = node->sources.count;
+    if (!node->min && !node->max) {
+        node->min = ingot_type_min(node->dtype);
+        node->max = ingot_type_max(node->dtype);
+    }
+    return node;
+}
+
+ingot_node *ingot_intern_node(ingot_builder *b, const ingot_node *pattern) {
+    ingot_node settled = *pattern;
+    settle_ragged_rank(&settled.shape);
+    settled.domain.ragged_rank = 0;
+    uint64_t hash = hash_node(&settled);
+    for (uint64_t at = hash; probe(b->nodes, at)->item; at++) {
+        ingot_node *node = probe(b->nodes, at)->item;
+        if (probe(b->nodes, at)->hash == hash && same_node(node, &settled) &&
+            ingot_region_encloses(node->region, b->region))
+            return node;
+    }
+    ingot_node *node = ingot_new_node(b, &settled);
+    insert(b->session, b->nodes, hash, node);
+    return node;
+}

@@ -1,0 +1,183 @@
+/* The arena, its containers, and error reporting. */
+#include "ir/session.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK_BYTES = 1 << 18, ALIGNMENT = 16, QUOTED_CHARACTERS = 120 };
+
+struct ingot_chunk {
+    struct ingot_chunk *next;
+    size_t used, size;
+    _Alignas(ALIGNMENT) char bytes[];
+};
+
+struct ingot_cleanup {
+    struct ingot_cleanup *next;
+    void (*run)(void *);
+    void *argument;
+};
+
+struct ingot_table_entry {
+    const void *key, *value;
+};
+
+void ingot_session_release(ingot_session *session) {
+    for (struct ingot_cleanup *c = session->cleanups; c; c = c->next)
+        c->run(c->argument);
+    while (session->chunks) {
+        struct ingot_chunk *next = session->chunks->next;
+        free(session->chunks);
+        session->chunks = next;
+    }
+    session->cleanups = NULL;
+}
+
+void ingot_on_release(ingot_session *session, void (*cleanup)(void *), void *argument) {
+    struct ingot_cleanup *c = INGOT_NEW(session, struct ingot_cleanup, 1);
+    *c = (struct ingot_cleanup){session->cleanups, cleanup, argument};
+    session->cleanups = c;
+}
+
+bool ingot_try(ingot_session *session, void (*step)(void *), void *argument) {
+    jmp_buf here, *outer = session->on_error;
+    session->on_error = &here;
+    if (setjmp(here)) {
+        session->on_error = outer;
+        return false;
+    }
+    step(argument);
+    session->on_error = outer;
+    return true;
+}
+
+void ingot_session_fail(ingot_session *session, const char *format, ...) {
+    char message[sizeof session->error]; /* an argument may be the previous error */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(session->error, message, strlen(message) + 1);
+    session->error_at = session->at;
+    if (!session->on_error) {
+        fprintf(stderr, "error outside ingot_try: %s\n", message);
+        abort();
+    }
+    longjmp(*session->on_error, 1);
+}
+
+static const char *skip_characters(const char *text, const char *end, int count) {
+    for (; text < end && count > 0; count--)
+        do
+            text++;
+        while (text < end && (*text & 0xC0) == 0x80);
+    return text;
+}
+
+/* A long line is cut to a window around the caret. */
+static void quote_line(FILE *out, const ingot_location *at, bool colour) {
+    const char *line = at->source->text;
+    if (strncmp(line, "\xEF\xBB\xBF", 3) == 0) line += 3;
+    for (int number = 1; number < at->line; number++) {
+        line += strcspn(line, "\r\n");
+        if (!*line) return;
+        line += line[0] == '\r' && line[1] == '\n' ? 2 : 1;
+    }
+    const char *end = line + strcspn(line, "\r\n");
+    int hidden = at->column > QUOTED_CHARACTERS ? at->column - QUOTED_CHARACTERS / 2 : 0;
+    line = skip_characters(line, end, hidden);
+    end = skip_characters(line, end, QUOTED_CHARACTERS);
+    fputs("  ", out);
+    for (const char *c = line; c < end; c++)
+        fputc((unsigned char)*c < ' ' ? ' ' : *c, out);
+    int indent = at->column > hidden ? at->column - hidden - 1 : 0;
+    fprintf(out, "\n  %*s%s\n", indent, "", colour ? "\033[1;32m^\033[0m" : "^");
+}
+
+char *ingot_diagnostic(const ingot_location *at, const char *message, bool colour) {
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) return NULL;
+    if (colour) fputs("\033[1m", out);
+    fputs(at->source ? at->source->path : "ingot", out);
+    if (at->source && at->line) fprintf(out, ":%d:%d", at->line, at->column ? at->column : 1);
+    fputs(colour ? ": \033[31merror:\033[0m " : ": error: ", out);
+    if (at->node) fprintf(out, "%s: ", at->node);
+    fprintf(out, "%s\n", message);
+    if (at->source && at->source->text && at->line) quote_line(out, at, colour);
+    fclose(out);
+    return text;
+}
+
+void *ingot_allocate(ingot_session *session, size_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
+        ingot_session_fail(session, "out of memory");
+    bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    struct ingot_chunk *chunk = session->chunks;
+    if (!chunk || chunk->size - chunk->used < bytes) {
+        bool is_large = bytes > CHUNK_BYTES / 4;
+        size_t room = is_large ? bytes : CHUNK_BYTES;
+        chunk = calloc(1, sizeof *chunk + room);
+        if (!chunk) ingot_session_fail(session, "out of memory");
+        chunk->size = room;
+        /* A large block goes behind the current chunk, whose room is still of use. */
+        struct ingot_chunk **link = is_large && session->chunks ? &session->chunks->next : &session->chunks;
+        chunk->next = *link;
+        *link = chunk;
+    }
+    chunk->used += bytes;
+    return chunk->bytes + chunk->used - bytes;
+}
+
+char *ingot_vformat(ingot_session *session, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+    char *text = INGOT_NEW(session, char, size);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *ingot_format(ingot_session *session, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = ingot_vformat(session, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *ingot_grow(ingot_session *session, void *items, int count, int *capacity, size_t size) {
+    if (count < *capacity) return items;
+    if (count > INT32_MAX / 2) ingot_session_fail(session, "out of memory");
+    *capacity = count ? 2 * count : 4;
+    void *larger = ingot_allocate(session, (size_t)*capacity, size);
+    return count ? memcpy(larger, items, (size_t)count * size) : larger;
+}
+
+static struct ingot_table_entry *find_entry(const ingot_table *table, const void *key) {
+    size_t at = (size_t)(((uintptr_t)key * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
+    for (;; at++) {
+        struct ingot_table_entry *entry = &table->entries[at & (table->capacity - 1)];
+        if (entry->key == key || !entry->key) return entry;
+    }
+}
+
+void *ingot_table_get(const ingot_table *table, const void *key) {
+    return table->capacity ? (void *)find_entry(table, key)->value : NULL;
+}
+
+void ingot_table_put(ingot_session *session, ingot_table *table, const void *key, const void *value) {
+    if (2 * table->count >= table->capacity) {
+        ingot_table larger = {.count = table->count, .capacity = table->capacity ? 4 * table->capacity : 8};
+        larger.entries = INGOT_NEW(session, struct ingot_table_entry, larger.capacity);
+        for (size_t k = 0; k < table->capacity; k++)
+            if (table->entries[k].key) *find_entry(&larger, table->entries[k].key) = table->entries[k];
+        *table = larger;
+    }
+    struct ingot_table_entry *entry = find_entry(table, key);
+    table->count += !entry->key;
+    *entry = (struct ingot_table_entry){key, value};
+}
