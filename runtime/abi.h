@@ -85,6 +85,10 @@ int64_t ingot_rt_call_count(ingot_worker *worker);
 void ingot_rt_order_u32(INGOT_ROW_PARAMETERS);
 void ingot_rt_order_u64(INGOT_ROW_PARAMETERS);
 
+/* How many of the sorted keys are below `key`, or if `or_equal`, not above it. */
+int64_t ingot_rt_search_u32(const uint32_t *keys, int64_t count, uint32_t key, int64_t or_equal);
+int64_t ingot_rt_search_u64(const uint64_t *keys, int64_t count, uint64_t key, int64_t or_equal);
+
 /* Numbers each distinct key by its first appearance, and gives every element its key's number (int64). */
 void ingot_rt_classify_u32(INGOT_ROW_PARAMETERS);
 void ingot_rt_classify_u64(INGOT_ROW_PARAMETERS);

@@ -1,0 +1,50 @@
+/* Shorthands that every file of this family uses. */
+#ifndef INGOT_FRONTEND_OPS_REDUCE_COMMON_H
+#define INGOT_FRONTEND_OPS_REDUCE_COMMON_H
+
+#include "frontend/op.h"
+
+/* The element at the node's own axes. */
+static inline ingot_expr *element_of(ingot_builder *b, ingot_node *x) {
+    return ingot_load(b, x, x->shape.at);
+}
+
+/* A value in the type that sums of it accumulate in. */
+static inline ingot_expr *widen(ingot_builder *b, ingot_expr *x) {
+    return ingot_cast(b, ingot_compute_type(x->type), x);
+}
+
+static inline ingot_expr *widened(ingot_builder *b, ingot_node *x) {
+    return widen(b, element_of(b, x));
+}
+
+/* An element of an integer tensor, as an INGOT_INDEX. */
+static inline ingot_expr *index_at(ingot_builder *b, ingot_node *x, ingot_expr *const *index) {
+    return ingot_cast(b, INGOT_INDEX, ingot_load(b, x, index));
+}
+
+static inline ingot_node *map_as(ingot_builder *b, ingot_type dtype, const ingot_shape *shape,
+                                 ingot_expr *value) {
+    return ingot_map(b, shape, ingot_cast(b, dtype, value));
+}
+
+static inline ingot_node *converted(ingot_builder *b, ingot_type dtype, ingot_node *x) {
+    return x->dtype == dtype ? x : map_as(b, dtype, &x->shape, element_of(b, x));
+}
+
+static inline ingot_shape leading_dims(const ingot_shape *shape, int rank) {
+    ingot_shape prefix = *shape;
+    prefix.rank = rank;
+    if (prefix.ragged_rank >= rank) prefix.ragged_rank = rank > 0 ? rank - 1 : 0;
+    return prefix;
+}
+
+/* A tensor argument with at least `rank` dims. */
+static inline ingot_node *with_rank(const ingot_args *args, const char *name, ingot_node *x, int rank) {
+    if (x->shape.rank < rank)
+        ingot_fail_arg(args, name, "needs a rank of at least %d, but is %s", rank,
+                       ingot_tensor_text(args->b, x));
+    return x;
+}
+
+#endif
