@@ -32,7 +32,7 @@ ingot_node *ingot_reverse(ingot_builder *b, ingot_node *x, int axis);
 /* ---- Joining. The parts have one dtype and rank, and their other dims are checked. ---- */
 
 /* A dim after `axis` may differ between the parts if it is ragged in any of them. */
-ingot_node *ingot_concat(ingot_builder *b, int count, ingot_node *const *parts, int axis);
+ingot_node *ingot_concat(ingot_builder *b, int count, ingot_node *const *nodes, int axis);
 ingot_node *ingot_stack(ingot_builder *b, int count, ingot_node *const *parts, int axis);
 /* Adds copies of the scalar `fill` at both ends of `axis`, after which no dim is ragged. The widths are
  * sizes, and may use x->shape.at[0 .. axis). */

@@ -1,0 +1,57 @@
+/* Repeating a whole dim, or each item in it: a new dim of copies, merged with its neighbour. */
+#include "frontend/ops/array/common.h"
+
+/* Requires that `times` is a count by which dim `axis` can be multiplied, and returns it. */
+static ingot_expr *require_times(ingot_builder *b, const ingot_node *x, int axis, ingot_expr *times) {
+    ingot_shape leading = x->shape;
+    leading.rank = axis;
+    ingot_expr *dim = x->shape.dims[axis];
+    times = ingot_require_size(b, NULL, times, "a number of copies");
+    if (times->max > 1) ingot_require_product(b, ingot_domain_of(&leading, dim), dim, times);
+    return times;
+}
+
+static ingot_node *op_tile(ingot_builder *b, const ingot_args *args) {
+    ingot_node *x = ingot_arg_tensor(args, "input", INGOT_ANY_DTYPE);
+    int rank = x->shape.rank;
+    ingot_expr **multiples = ingot_arg_counted(args, "multiples", rank);
+    /* Every dim is spread before any is merged, which leaves one view of one map. */
+    for (int k = rank - 1; k >= 0; k--)
+        x = ingot_spread(b, x, k, require_times(b, x, k, multiples[k]));
+    for (int k = 0; k < rank; k++)
+        x = ingot_merge_axis_pair(b, x, k);
+    return x;
+}
+
+/* Each position below `size`, as often as `counts` says: the row numbers of a ragged shape. */
+static ingot_node *repeated_positions(ingot_builder *b, ingot_expr *size, ingot_node *counts) {
+    ingot_expr *given = counts->count;
+    ingot_require(b, NULL, ingot_or(b, ingot_eq(b, given, size), ingot_eq(b, given, ingot_index(b, 1))),
+                  "there are {} counts for {} items", INGOT_EXPRS(given, size));
+    ingot_shape shape = ingot_make_shape(b, 1, &size);
+    ingot_expr *from = ingot_broadcast_index(b, given, shape.at[0]);
+    ingot_add_axis(
+        b, &shape,
+        ingot_require_size(b, &shape, ingot_load_position(b, counts, &from), "a number of copies"));
+    ingot_require_addressable(b, &shape);
+    return ingot_flatten(b, ingot_map(b, &shape, shape.at[0]));
+}
+
+static ingot_node *op_repeat(ingot_builder *b, const ingot_args *args) {
+    ingot_node *x = ingot_arg_tensor(args, "input", INGOT_ANY_DTYPE);
+    ingot_node *counts = ingot_arg_ranked(args, "repeats", INGOT_INTEGERS, 0, 1);
+    bool has_axis = ingot_has_arg(args, "axis");
+    if (!has_axis || x->shape.rank == 0) x = ingot_flatten(b, x);
+    int axis = has_axis ? ingot_arg_axis(args, "axis", x->shape.rank) : 0;
+    if (!ingot_is_int(counts->count, 1))
+        return ingot_take(b, x, repeated_positions(b, x->shape.dims[axis], counts), axis, 0);
+    ingot_expr *times = require_times(b, x, axis, ingot_arg_indices(args, "repeats").items[0]);
+    return ingot_merge_axis_pair(b, ingot_spread(b, x, axis + 1, times), axis);
+}
+
+const ingot_op ingot_repeat_ops[] = {
+    {"tile", "input, multiples", "Copies of the input, end to end along each dim.", .tensor = op_tile,
+     .ragged = true},
+    {"repeat", "input, repeats, axis=None",
+     "Each item along an axis, as many times in a row as `repeats` says.", .tensor = op_repeat},
+    {0}};
