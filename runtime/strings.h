@@ -28,7 +28,7 @@ ingot_string ingot_rt_strip(ingot_string text);
 int64_t ingot_rt_count_pieces(ingot_string text, ingot_string separator, int64_t cuts);
 void ingot_rt_split(INGOT_ROW_PARAMETERS, ingot_string separator, int64_t cuts);
 /* Reads a row of strings and writes one. */
-void ingot_rt_join_row(INGOT_ROW_PARAMETERS, ingot_string separator);
+void ingot_rt_join_row(INGOT_ROW_PARAMETERS, ingot_string separator, int32_t skip_leading_empty);
 
 /* ---- UTF-8 ---- */
 

@@ -109,9 +109,11 @@ static char *append(char *end, ingot_string text) {
     return text.length ? mempcpy(end, text.bytes, (size_t)text.length) : end;
 }
 
-void ingot_rt_join_row(INGOT_ROW_PARAMETERS, ingot_string separator) {
+void ingot_rt_join_row(INGOT_ROW_PARAMETERS, ingot_string separator, int32_t skip_leading_empty) {
     (void)out_count;
     const ingot_string *parts = in;
+    for (; skip_leading_empty && in_count > 0 && parts->length == 0; in_count--)
+        parts++;
     ingot_string *joined = out;
     *joined = in_count == 1 ? parts[0] : (ingot_string){"", 0};
     if (in_count <= 1) return;
