@@ -52,7 +52,7 @@ ingot_expr *ingot_require_same_dim(ingot_builder *b, const ingot_shape *leading,
                                    const char *what) {
     if (x == y) return x;
     const char *message = ingot_format(b->session, "%s differ in dim %d: {} and {}", what, leading->rank);
-    return ingot_require_equal(b, ingot_domain_of(leading, x->var_count > 0 ? x : y), x, y, message);
+    return ingot_require_equal(b, leading, x, y, message);
 }
 
 void ingot_require_same_dims(ingot_builder *b, const ingot_node *x, const ingot_node *y, int rank,

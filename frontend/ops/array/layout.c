@@ -37,17 +37,12 @@ ingot_node *ingot_flatten(ingot_builder *b, ingot_node *x) {
 ingot_node *ingot_merge_axis_pair(ingot_builder *b, ingot_node *x, int axis) {
     ingot_expr *outer = x->shape.dims[axis];
     ingot_expr *inner = x->shape.dims[axis + 1];
-    if (ingot_is_int(outer, 1)) return ingot_pick(b, x, axis, ingot_index(b, 0));
-
     ingot_expr *index[INGOT_MAX_AXES];
     ingot_shape shape = ingot_leading_axes(b, x, axis, index);
     ingot_expr *at = ingot_replace_axis(b, &shape, x, axis + 1, ingot_mul(b, outer, inner));
     index[axis] = ingot_div(b, at, inner);
     index[axis + 1] = ingot_mod(b, at, inner);
-    ingot_copy_axes(b, &shape, &x->shape, axis + 2, x->shape.rank, index);
-    /* A view can be stored with no division, but only a map always fuses with ragged rows. */
-    return x->shape.ragged_rank == 0 ? ingot_reshape(b, x, &shape)
-                                     : ingot_map(b, &shape, ingot_load(b, x, index));
+    return ingot_map_trailing(b, &shape, x, axis + 2, index);
 }
 
 ingot_node *ingot_merge_axes(ingot_builder *b, ingot_node *x, int axis, int count) {

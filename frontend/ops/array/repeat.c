@@ -1,25 +1,22 @@
 /* Repeating a whole dim, or each item in it: a new dim of copies, merged with its neighbour. */
 #include "frontend/ops/array/common.h"
 
-/* Requires that `times` is a count by which dim `axis` can be multiplied, and returns it. */
-static ingot_expr *require_times(ingot_builder *b, const ingot_node *x, int axis, ingot_expr *times) {
+/* Multiplies dim `axis` by `times`. The copies lie along a new dim at `new_axis`, just before or after it. */
+static ingot_node *multiply_axis(ingot_builder *b, ingot_node *x, int axis, int new_axis, ingot_expr *times) {
+    times = ingot_require_size(b, NULL, times, "a number of copies");
+    if (ingot_is_int(times, 1)) return x;
     ingot_shape leading = x->shape;
     leading.rank = axis;
     ingot_expr *dim = x->shape.dims[axis];
-    times = ingot_require_size(b, NULL, times, "a number of copies");
-    if (times->max > 1) ingot_require_product(b, ingot_domain_of(&leading, dim), dim, times);
-    return times;
+    ingot_require_product(b, ingot_domain_of(&leading, dim), dim, times);
+    return ingot_merge_axis_pair(b, ingot_spread(b, x, new_axis, times), axis);
 }
 
 static ingot_node *op_tile(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "input", INGOT_ANY_DTYPE);
-    int rank = x->shape.rank;
-    ingot_expr **multiples = ingot_arg_counted(args, "multiples", rank);
-    /* Every dim is spread before any is merged, which leaves one view of one map. */
-    for (int k = rank - 1; k >= 0; k--)
-        x = ingot_spread(b, x, k, require_times(b, x, k, multiples[k]));
-    for (int k = 0; k < rank; k++)
-        x = ingot_merge_axis_pair(b, x, k);
+    ingot_expr **multiples = ingot_arg_counted(args, "multiples", x->shape.rank);
+    for (int k = x->shape.rank - 1; k >= 0; k--)
+        x = multiply_axis(b, x, k, k, multiples[k]);
     return x;
 }
 
@@ -45,8 +42,7 @@ static ingot_node *op_repeat(ingot_builder *b, const ingot_args *args) {
     int axis = has_axis ? ingot_arg_axis(args, "axis", x->shape.rank) : 0;
     if (!ingot_is_int(counts->count, 1))
         return ingot_take(b, x, repeated_positions(b, x->shape.dims[axis], counts), axis, 0);
-    ingot_expr *times = require_times(b, x, axis, ingot_arg_indices(args, "repeats").items[0]);
-    return ingot_merge_axis_pair(b, ingot_spread(b, x, axis + 1, times), axis);
+    return multiply_axis(b, x, axis, axis + 1, ingot_arg_indices(args, "repeats").items[0]);
 }
 
 const ingot_op ingot_repeat_ops[] = {
