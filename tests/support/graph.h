@@ -10,6 +10,8 @@
 
 #include "tests/support/test.h"
 
+#undef expect_value /* one of cmocka's mocking macros */
+
 /* Runs the graph, optimised and at -O0, and compares both with `results`. */
 void expect_results(const char *graph, const char *inputs, const char *results);
 /* Likewise for one expression: expect_value("x: float32[n], k: int32", "x[k]", "{'x': [1, 2], 'k': 1}", "2").

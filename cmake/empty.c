@@ -1,1 +1,0 @@
-/* Keeps a library from having no source. */

@@ -1,0 +1,51 @@
+/* The `ingot` command: its subcommands, and what a command line asks of one. */
+#ifndef INGOT_DRIVER_COMMAND_H
+#define INGOT_DRIVER_COMMAND_H
+
+#include "driver/compile.h"
+#include "driver/link.h"
+#include "runtime/io/command.h"
+
+/* Options come in groups, and a subcommand takes some of the groups. */
+enum {
+    INGOT_GRAPH_OPTIONS = 1 << 0,
+    INGOT_PASS_OPTIONS = 1 << 1,
+    INGOT_TARGET_OPTIONS = 1 << 2,
+    INGOT_OUTPUT_OPTIONS = 1 << 3,
+    INGOT_HEADER_OPTIONS = 1 << 4,
+    INGOT_RUN_OPTIONS = 1 << 5,
+    INGOT_BENCH_OPTIONS = 1 << 6,
+    INGOT_OPS_OPTIONS = 1 << 7
+};
+
+typedef struct ingot_invocation {
+    ingot_session *session;
+    char **arguments; /* after the program's name, and ending in NULL */
+    const struct ingot_command *command;
+    const char *operand; /* the graph file, or an op's name */
+    INGOT_LIST(const char *) defines;
+    const char *level, *target, *cpus, *name, *output, *header, *depfile;
+    const char *help, *version, *markdown; /* not NULL if given */
+    ingot_settings settings;
+    ingot_product product;
+    ingot_toolchain toolchain;
+    ingot_run_options run;
+    int exit_status;
+} ingot_invocation;
+
+typedef struct ingot_command {
+    const char *name, *operands, *summary;
+    unsigned option_groups;
+    void (*run)(ingot_invocation *invocation);
+} ingot_command;
+
+/* Ends with {0}. */
+extern const ingot_command ingot_commands[];
+
+/* Fills in the invocation from its `arguments`. A bad command line fails the session, with an empty message
+ * if one is already printed. There is no `command` only if `help` or `version` is set. */
+void ingot_parse_command_line(ingot_invocation *invocation);
+/* `command` is NULL for the list of commands. */
+void ingot_print_help(const ingot_command *command, FILE *out);
+
+#endif

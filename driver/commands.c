@@ -1,0 +1,101 @@
+/* What each subcommand does. */
+#include "codegen/header.h"
+#include "driver/command.h"
+#include "driver/depfile.h"
+#include "driver/outputs.h"
+#include "driver/report.h"
+#include "passes/pipeline.h"
+#include <string.h>
+#include <time.h>
+
+static ingot_graph_file *read_graph(const ingot_invocation *in) {
+    ingot_read_options options = {.defines = in->defines.items, .define_count = in->defines.count};
+    return ingot_read_graph(in->session, in->operand, &options);
+}
+
+static void compile(ingot_invocation *in) {
+    ingot_graph_file *file = read_graph(in);
+    if (in->name) file->graph->name = in->name;
+    const char *name = file->graph->name;
+    if (strcmp(name, "ingot") == 0 || strstr(name, "ingot_") == name)
+        ingot_session_fail(in->session, "the name '%s' has the runtime's prefix; choose another with --name",
+                           name);
+    ingot_compilation compilation = ingot_lower(file->graph, &in->settings);
+    ingot_object object = ingot_compile(&compilation, ingot_kind_for(in->product));
+
+    in->session->at = (ingot_location){0};
+    ingot_outputs outputs = {in->session, file->files.items, file->files.count};
+    if (in->depfile)
+        ingot_write_depfile(in->session, in->output, file->files.items, file->files.count,
+                            ingot_open_output(&outputs, in->depfile, false));
+    /* The product goes last: once a build system sees it new, the others must be too. */
+    if (in->header)
+        ingot_write_header(compilation.descriptor, ingot_open_output(&outputs, in->header, false));
+    bool is_executable = in->product == INGOT_EXECUTABLE || in->product == INGOT_SHARED_LIBRARY;
+    ingot_write_product(&object, in->product, &in->toolchain,
+                        ingot_open_output(&outputs, in->output, is_executable));
+    ingot_finish_outputs(&outputs);
+}
+
+static const ingot_model *load_model(ingot_invocation *in) {
+    ingot_compilation compilation = ingot_lower(read_graph(in)->graph, &in->settings);
+    const char *slash = strrchr(in->operand, '/');
+    if (slash && !in->run.weights_directory) /* the graph's paths start at its own directory */
+        in->run.weights_directory =
+            ingot_format(in->session, "%.*s/", (int)(slash - in->operand), in->operand);
+    return ingot_load_model(&compilation);
+}
+
+static void run(ingot_invocation *in) {
+    const ingot_model *model = load_model(in);
+    in->exit_status = ingot_run_model(model, &in->run);
+}
+
+static double now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void bench(ingot_invocation *in) {
+    double start_ms = now_ms();
+    const ingot_model *model = load_model(in);
+    in->exit_status = ingot_bench_model(model, &in->run, now_ms() - start_ms);
+}
+
+static void check(ingot_invocation *in) {
+    ingot_print_types(read_graph(in), stdout);
+}
+
+static void explain(ingot_invocation *in) {
+    ingot_compilation compilation = ingot_lower(read_graph(in)->graph, &in->settings);
+    if (in->settings.dump_after) ingot_compile(&compilation, INGOT_PLAIN_OBJECT); /* for LLVM's dumps */
+    ingot_explain(compilation.program, stdout);
+}
+
+static void ops(ingot_invocation *in) {
+    if (in->operand)
+        ingot_print_op(in->session, in->operand, stdout);
+    else if (in->markdown)
+        ingot_print_op_reference(in->session, stdout);
+    else
+        ingot_print_ops(in->session, stdout);
+}
+
+enum {
+    LOWERS = INGOT_GRAPH_OPTIONS | INGOT_PASS_OPTIONS,
+    WRITES = LOWERS | INGOT_TARGET_OPTIONS | INGOT_OUTPUT_OPTIONS
+};
+
+const ingot_command ingot_commands[] = {
+    {"compile", "GRAPH", "Write an object file (.o) or a library (.a, .so), and its C header.",
+     WRITES | INGOT_HEADER_OPTIONS, compile},
+    {"build", "GRAPH", "Link a static executable that takes the options of `run`.", WRITES, compile},
+    {"run", "GRAPH", "Compile, load and call the model, and print its results.", LOWERS | INGOT_RUN_OPTIONS,
+     run},
+    {"check", "GRAPH", "Print every node's type and shape.", INGOT_GRAPH_OPTIONS, check},
+    {"explain", "GRAPH", "Print the kernels, the nodes fused into each, and the scratch memory.",
+     LOWERS | INGOT_TARGET_OPTIONS, explain},
+    {"bench", "GRAPH", "Time calls of the model.", LOWERS | INGOT_BENCH_OPTIONS, bench},
+    {"ops", "[NAME]", "List the ops and their parameters, or describe one.", INGOT_OPS_OPTIONS, ops},
+    {0}};

@@ -1,0 +1,155 @@
+/* Runs the archiver or the C compiler in a temporary directory, and copies out what it made. No shell is
+ * involved, and no name from the graph but the model's, which is an identifier. */
+#include "driver/link.h"
+#include "driver/outputs.h"
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct workshop {
+    ingot_session *session;
+    char *directory;
+    const char *object, *product; /* the only files in it */
+    sigset_t signals;             /* the mask to restore */
+} workshop;
+
+static void close_workshop(void *argument) {
+    workshop *w = argument;
+    if (!w->directory) return;
+    unlink(w->object);
+    unlink(w->product);
+    rmdir(w->directory);
+    w->directory = NULL;
+    sigprocmask(SIG_SETMASK, &w->signals, NULL);
+}
+
+/* An interrupt stops the tool at once, but this process only after the directory is gone. */
+static workshop *open_workshop(ingot_session *session, const char *model) {
+    const char *parent = getenv("TMPDIR");
+    workshop *w = INGOT_NEW(session, workshop, 1);
+    char *directory = ingot_format(session, "%s/ingot-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
+    if (!mkdtemp(directory)) ingot_fail_on_file(session, "make", directory);
+    *w = (workshop){session, directory, ingot_format(session, "%s/%.200s.o", directory, model),
+                    ingot_format(session, "%s/product", directory)};
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    sigaddset(&interrupts, SIGINT);
+    sigaddset(&interrupts, SIGTERM);
+    sigaddset(&interrupts, SIGHUP);
+    sigprocmask(SIG_BLOCK, &interrupts, &w->signals);
+    ingot_on_release(session, close_workshop, w);
+    return w;
+}
+
+static void run_tool(const workshop *w, const char *const *arguments) {
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, &w->signals);
+    pid_t child;
+    errno = posix_spawnp(&child, arguments[0], NULL, &attributes, (char *const *)arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    int status;
+    if (errno || waitpid(child, &status, 0) < 0) ingot_fail_on_file(w->session, "run", arguments[0]);
+    if (status != 0) ingot_session_fail(w->session, "%s failed", arguments[0]);
+}
+
+static void close_file(void *slot) {
+    if (*(FILE **)slot) fclose(*(FILE **)slot);
+}
+
+static FILE *open_file(ingot_session *session, const char *path, const char *mode) {
+    FILE **slot = INGOT_NEW(session, FILE *, 1);
+    ingot_on_release(session, close_file, slot);
+    *slot = fopen(path, mode);
+    if (!*slot) ingot_fail_on_file(session, "open", path);
+    return *slot;
+}
+
+static void check_written(ingot_session *session, FILE *file, const char *path) {
+    if (fflush(file) != 0 || ferror(file)) ingot_fail_on_file(session, "write", path);
+}
+
+static void copy_file(ingot_session *session, const char *path, FILE *out) {
+    enum { BLOCK_BYTES = 1 << 18 };
+    FILE *in = open_file(session, path, "rbe");
+    char *block = ingot_allocate(session, BLOCK_BYTES, 1);
+    for (size_t size; (size = fread(block, 1, BLOCK_BYTES, in)) > 0;)
+        fwrite(block, 1, size, out);
+    if (ferror(in)) ingot_fail_on_file(session, "read", path);
+}
+
+/* The libraries lie beside the command in a build tree, and in the library directory of an install. Those
+ * for another architecture are in ingot-ARCHITECTURE there. */
+static const char *find_runtime(ingot_session *session, const ingot_machine *machine) {
+    char command[PATH_MAX];
+    if (!realpath("/proc/self/exe", command)) ingot_fail_on_file(session, "read", "/proc/self/exe");
+    *strrchr(command, '/') = '\0';
+    const char *foreign =
+        machine->is_host ? "" : ingot_format(session, "/ingot-%s", machine->architecture->name);
+    const char *const places[] = {"", "/" INGOT_LIBRARIES_FROM_COMMAND};
+    for (size_t k = 0; k < INGOT_COUNT_OF(places); k++) {
+        const char *directory = ingot_format(session, "%s%s%s", command, places[k], foreign);
+        if (access(ingot_format(session, "%s/libingot_rt.a", directory), R_OK) == 0) return directory;
+    }
+    ingot_session_fail(session,
+                       "found no runtime for %s near %s; build one as docs/targets.md says, and name its "
+                       "directory with --runtime",
+                       machine->triple, command);
+}
+
+ingot_object_kind ingot_kind_for(ingot_product product) {
+    if (product == INGOT_EXECUTABLE) return INGOT_FOR_EXECUTABLE;
+    return product == INGOT_SHARED_LIBRARY ? INGOT_FOR_SHARED_LIBRARY : INGOT_PLAIN_OBJECT;
+}
+
+/* The path of one of the runtime's libraries, spelled so that no tool takes it for an option. */
+static const char *library(ingot_session *session, const char *directory, const char *name) {
+    return ingot_format(session, "%s%s/%s", *directory == '/' ? "" : "./", directory, name);
+}
+
+void ingot_write_product(const ingot_object *object, ingot_product product, const ingot_toolchain *toolchain,
+                         FILE *out) {
+    if (product == INGOT_OBJECT_FILE) {
+        ingot_write_object(object, out);
+        return;
+    }
+    ingot_session *session = object->descriptor->session;
+    const ingot_machine *machine = object->machine;
+    const char *directory = toolchain->runtime_directory;
+    if (!directory) directory = find_runtime(session, machine);
+    const char *runtime = library(session, directory, "libingot_rt.a");
+    const char *cc =
+        machine->is_host ? "cc" : ingot_format(session, "%s-linux-gnu-gcc", machine->architecture->name);
+    if (toolchain->cc) cc = toolchain->cc;
+
+    workshop *w = open_workshop(session, object->descriptor->model.name);
+    FILE *object_file = open_file(session, w->object, "wbe");
+    ingot_write_object(object, object_file);
+    check_written(session, object_file, w->object);
+
+    if (product == INGOT_STATIC_LIBRARY) {
+        FILE *archive = open_file(session, w->product, "wbe");
+        copy_file(session, runtime, archive);
+        check_written(session, archive, w->product);
+        run_tool(w, (const char *[]){"ar", "qsD", w->product, w->object, NULL});
+    } else if (product == INGOT_SHARED_LIBRARY) {
+        /* The whole runtime, for callers that load the library by name; bound within the library, so that
+         * two of them in one process never meet. */
+        run_tool(w, (const char *[]){cc, "-shared", "-o", w->product, w->object, "-Wl,--whole-archive",
+                                     runtime, "-Wl,--no-whole-archive,-Bsymbolic,--no-undefined", "-lm",
+                                     "-pthread", NULL});
+    } else {
+        run_tool(w,
+                 (const char *[]){cc, "-static", "-o", w->product, w->object,
+                                  library(session, directory, "libingot_io.a"), runtime, "-Wl,--gc-sections",
+                                  "-lyajl_s", "-lminizip", "-lz", "-lm", "-pthread", NULL});
+    }
+    copy_file(session, w->product, out);
+    close_workshop(w);
+}

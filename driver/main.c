@@ -1,0 +1,56 @@
+/* The `ingot` command. It exits with 1 for a bad graph or bad data, and with 2 for a bad command line. */
+#include "driver/command.h"
+#include "driver/outputs.h"
+#include <llvm/Config/llvm-config.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void parse(void *invocation) {
+    ingot_parse_command_line(invocation);
+}
+
+static void perform(void *invocation) {
+    ingot_invocation *in = invocation;
+    if (in->help)
+        ingot_print_help(in->command, stdout);
+    else if (in->version)
+        puts("ingot " INGOT_VERSION " (LLVM " LLVM_VERSION_STRING ")");
+    else
+        in->command->run(in);
+    if (in->exit_status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        ingot_fail_on_file(in->session, "write to", "standard output");
+}
+
+static bool wants_colour(void) {
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(no_colour && *no_colour) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static void print_error(const ingot_session *session) {
+    if (!*session->error) return;
+    char *text = ingot_diagnostic(&session->error_at, session->error, wants_colour());
+    fputs(text, stderr);
+    free(text);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        ingot_print_help(NULL, stderr);
+        return 2;
+    }
+    ingot_session session = {0};
+    ingot_invocation in = {&session, argv + 1};
+    if (!ingot_try(&session, parse, &in)) {
+        print_error(&session);
+        fprintf(stderr, "Try `ingot %s%s--help`.\n", in.command ? in.command->name : "",
+                in.command ? " " : "");
+        in.exit_status = 2;
+    } else if (!ingot_try(&session, perform, &in)) {
+        print_error(&session);
+        in.exit_status = 1;
+    }
+    ingot_session_release(&session);
+    return in.exit_status;
+}

@@ -1,0 +1,32 @@
+# The runtime. This folder also builds alone, with any toolchain and none of the compiler's dependencies.
+cmake_minimum_required(VERSION 3.20)
+project(IngotRuntime LANGUAGES C)
+
+option(INGOT_THREADS "Give the runtime its own threads, through pthreads" ON)
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" alone)
+option(INGOT_IO "Build libingot_io.a, which executables need; it uses yajl, minizip and zlib" ${alone})
+
+function(ingot_add_runtime_library name folder)
+    file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.[ch]")
+    add_library(${name} STATIC ${sources})
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C C_STANDARD 11 POSITION_INDEPENDENT_CODE ON)
+    target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/..")
+    target_compile_definitions(${name} PRIVATE _GNU_SOURCE=)
+    target_compile_options(${name} PRIVATE -O2 -ffp-contract=off -ffunction-sections -fdata-sections)
+endfunction()
+
+ingot_add_runtime_library(ingot_rt "${PROJECT_SOURCE_DIR}")
+add_library(Ingot::runtime ALIAS ingot_rt)
+target_link_libraries(ingot_rt PUBLIC m)
+if(INGOT_THREADS)
+    target_link_libraries(ingot_rt PUBLIC -pthread)
+else()
+    target_compile_definitions(ingot_rt PRIVATE INGOT_NO_THREADS)
+endif()
+
+if(INGOT_IO)
+    ingot_add_runtime_library(ingot_io "${PROJECT_SOURCE_DIR}/io")
+    target_include_directories(ingot_io SYSTEM PUBLIC ${FORMATS_INCLUDE_DIRS})
+    target_link_directories(ingot_io PUBLIC ${FORMATS_LIBRARY_DIRS})
+    target_link_libraries(ingot_io PUBLIC ingot_rt yajl minizip z)
+endif()
