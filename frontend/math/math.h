@@ -33,8 +33,13 @@ ingot_expr *ingot_atanh(ingot_builder *b, ingot_expr *x);
 /* Real only */
 ingot_expr *ingot_atan2(ingot_builder *b, ingot_expr *y, ingot_expr *x);
 ingot_expr *ingot_hypot(ingot_builder *b, ingot_expr *x, ingot_expr *y);
+ingot_expr *ingot_fmod(ingot_builder *b, ingot_expr *x, ingot_expr *y);
+/* A quicker exp, for x <= 0 or NaN, as in softmax. */
+ingot_expr *ingot_exp_nonpositive(ingot_builder *b, ingot_expr *x);
 ingot_expr *ingot_erf(ingot_builder *b, ingot_expr *x);
 ingot_expr *ingot_erfc(ingot_builder *b, ingot_expr *x);
+ingot_expr *ingot_erfinv(ingot_builder *b, ingot_expr *x);
+ingot_expr *ingot_erfcinv(ingot_builder *b, ingot_expr *x);
 ingot_expr *ingot_gelu(ingot_builder *b, ingot_expr *x); /* the exact form */
 ingot_expr *ingot_softplus(ingot_builder *b, ingot_expr *x);
 ingot_expr *ingot_lgamma(ingot_builder *b, ingot_expr *x); /* a call into the runtime */
@@ -42,6 +47,10 @@ ingot_expr *ingot_copysign(ingot_builder *b, ingot_expr *magnitude, ingot_expr *
 ingot_expr *ingot_is_nan(ingot_builder *b, ingot_expr *x); /* these three give a bool */
 ingot_expr *ingot_is_inf(ingot_builder *b, ingot_expr *x);
 ingot_expr *ingot_is_finite(ingot_builder *b, ingot_expr *x);
+
+/* Calls a C function of doubles on real floats of one type, and rounds its result to that type. */
+ingot_expr *ingot_call_in_double(ingot_builder *b, const ingot_routine *routine, int count,
+                                 ingot_expr *const *operands);
 
 /* Any number type */
 ingot_expr *ingot_conj(ingot_builder *b, ingot_expr *x);

@@ -1,0 +1,141 @@
+/* exp and the functions that are made of it. Each writes its argument as n ln 2 + r, with n an integer and
+ * |r| <= ln 2 / 2, takes a polynomial in r, and builds 2^n from its bits. They differ in how far n ranges:
+ * one float holds 2^n for fewer values of n than exp has results, counting the subnormal ones. */
+#include "frontend/math/bodies.h"
+#include "frontend/math/series.h"
+
+typedef struct power_of_two {
+    ingot_expr *n;
+    ingot_expr *scale; /* 2^(n + shift), but 0 for the one exponent below the normal range */
+} power_of_two;
+
+/* The n nearest to x * k. */
+static power_of_two nearest_power(ingot_builder *b, ingot_expr *x, double k, int shift) {
+    const ingot_float_format *format = ingot_format_of(x);
+    ingot_rounded n = ingot_round_product(b, x, k, format->bias + shift);
+    return (power_of_two){n.value, from_bits(b, shift_left(b, n.low_bits, format->fraction_bits))};
+}
+
+/* x - n ln 2 / rate, in two steps of which the first is exact. */
+static ingot_expr *remainder_of(ingot_builder *b, ingot_expr *x, ingot_expr *n, double rate) {
+    const ingot_float_format *format = ingot_format_of(x);
+    return times_add(b, n, -format->ln2_low / rate, times_add(b, n, -format->ln2_high / rate, x));
+}
+
+/* exp(rate * x), for a power of two `rate`, where 2^(n + shift) is a normal float or just below. */
+static ingot_expr *exp_in_range(ingot_builder *b, ingot_expr *x, double rate, int shift) {
+    power_of_two power = nearest_power(b, x, rate * M_LOG2E, shift);
+    ingot_expr *r = remainder_of(b, x, power.n, rate);
+    return ingot_mul(b, ingot_scaled_polynomial(b, exp_series, r, rate, ldexp(1, -shift)), power.scale);
+}
+
+/* exp(x / 2), which is never subnormal when exp(x) matters. At the lower bound it is 0 with no underflow,
+ * which is slow on some processors and which every masked logit would cause. */
+static ingot_expr *exp_of_half(ingot_builder *b, ingot_expr *x) {
+    int bias = ingot_format_of(x)->bias;
+    return exp_in_range(b, between(b, x, -2 * bias * M_LN2, (bias + 3) * M_LN2), 0.5, 0);
+}
+
+double ingot_exp_reach(const ingot_expr *x) {
+    const ingot_float_format *format = ingot_format_of(x);
+    return (format->bias + format->fraction_bits + 3) * M_LN2;
+}
+
+double ingot_decay_reach(const ingot_expr *x) {
+    const ingot_float_format *format = ingot_format_of(x);
+    return (format->bias + format->underflow_shift) * M_LN2;
+}
+
+ingot_expr *ingot_exp_of_sum(ingot_builder *b, ingot_expr *high, ingot_expr *low) {
+    const ingot_float_format *format = ingot_format_of(high);
+    ingot_expr *n = ingot_round_product(b, ingot_add(b, high, low), M_LOG2E, 0).value;
+    ingot_expr *r_high = times_add(b, n, -format->ln2_high, high);
+    ingot_expr *r_low = times_add(b, n, -format->ln2_low, low), *r = ingot_add(b, r_high, r_low);
+    ingot_expr *curve = ingot_polynomial_tail(b, expm1_series, r, 1);
+    ingot_expr *result = plus(b, ingot_add(b, r_high, ingot_fma(b, square(b, r), curve, r_low)), 1);
+
+    power_of_two first = nearest_power(b, n, 0.5, 0);
+    power_of_two second = nearest_power(b, ingot_sub(b, n, first.n), 1, 0);
+    return ingot_mul(b, ingot_mul(b, result, first.scale), second.scale);
+}
+
+ingot_expr *ingot_decay(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *y,
+                        ingot_expr *rest) {
+    const ingot_float_format *format = ingot_format_of(x);
+    ingot_expr *whole = rest ? ingot_fma(b, x, y, rest) : ingot_mul(b, x, y);
+    power_of_two power = nearest_power(b, whole, -rate * M_LOG2E, format->underflow_shift);
+    ingot_expr *r = ingot_fma(b, x, y, times(b, power.n, format->ln2_high / rate));
+    r = times_add(b, power.n, format->ln2_low / rate, rest ? ingot_add(b, r, rest) : r);
+    gain = ldexp(gain, -format->underflow_shift);
+    return ingot_mul(b, ingot_scaled_polynomial(b, exp_series, r, -rate, gain), power.scale);
+}
+
+/* float32 takes the shortest way, which doubles the rounding error; float64 takes the most accurate. */
+ingot_expr *ingot_real_exp(ingot_builder *b, ingot_expr *x) {
+    if (x->type == INGOT_FLOAT32) return square(b, exp_of_half(b, x));
+    ingot_expr *bounded = between(b, x, -ingot_exp_reach(x), ingot_exp_reach(x));
+    return ingot_exp_of_sum(b, bounded, like(b, x, -0.0));
+}
+
+/* Right for any x up to 60, as sigmoid needs. */
+ingot_expr *ingot_real_exp_nonpositive(ingot_builder *b, ingot_expr *x) {
+    return exp_in_range(b, at_least(b, x, -ingot_decay_reach(x)), 1, ingot_format_of(x)->underflow_shift);
+}
+
+/* Beyond this, 1 + exp(x) rounds to exp(x). */
+static double saturation(const ingot_expr *x) {
+    return (ingot_format_of(x)->fraction_bits + 3) * M_LN2;
+}
+
+ingot_expr *ingot_real_sigmoid(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *e = ingot_real_exp_nonpositive(b, at_most(b, x, saturation(x)));
+    return ingot_div(b, e, plus(b, e, 1));
+}
+
+/* max(x, 0) + log1p(e) for e = exp(-|x|), and log1p(e) = 2 atanh(w / 2) for w = e / (1 + e / 2). */
+ingot_expr *ingot_real_softplus(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *e = ingot_real_exp_nonpositive(b, ingot_neg(b, ingot_abs(b, x)));
+    ingot_expr *w = ingot_div(b, e, times_add(b, e, 0.5, like(b, x, 1)));
+    ingot_expr *ratio = ingot_scaled_polynomial(b, softplus_series, square(b, w), 0.25, 1);
+    return ingot_fma(b, w, ratio, at_least(b, x, 0));
+}
+
+/* 2^shift * expm1(rate * x), from 2^(n + shift) and r. Subtracting the other way round keeps -0. */
+static ingot_expr *expm1_from(ingot_builder *b, power_of_two power, ingot_expr *r, double rate, int shift) {
+    ingot_expr *rise = ingot_mul(b, r, ingot_scaled_polynomial(b, expm1_series, r, rate, rate));
+    return ingot_fma(b, power.scale, rise, ingot_neg(b, minus_from(b, ldexp(1, shift), power.scale)));
+}
+
+/* Works at half scale, since 2^n overflows just before the result does. */
+ingot_expr *ingot_real_expm1(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *bounded = between(b, x, -saturation(x), (ingot_format_of(x)->bias + 1.25) * M_LN2);
+    power_of_two power = nearest_power(b, bounded, M_LOG2E, -1);
+    ingot_expr *half = expm1_from(b, power, remainder_of(b, bounded, power.n, 1), 1, -1);
+    ingot_expr *result = ingot_add(b, half, half);
+    return ingot_select(b, below(b, ingot_abs(b, x), 0x1p-60), x, result);
+}
+
+/* t / (t + 2) for t = expm1(2x). One step of reduction serves, as the result flattens faster than the
+ * step's error grows. */
+ingot_expr *ingot_real_tanh(ingot_builder *b, ingot_expr *x) {
+    double reach = (saturation(x) + M_LN2) / 2;
+    ingot_expr *bounded = between(b, x, -reach, reach);
+    power_of_two power = nearest_power(b, bounded, 2 * M_LOG2E, 0);
+    ingot_expr *t = expm1_from(b, power, times_add(b, power.n, -M_LN2 / 2, bounded), 2, 0);
+    return ingot_div(b, t, plus(b, t, 2));
+}
+
+/* (exp(a) + sign * exp(-a)) / 2, which is still finite where exp(a) is not. */
+static ingot_expr *hyperbolic(ingot_builder *b, ingot_expr *a, double sign) {
+    ingot_expr *h = exp_of_half(b, a), *grown = ingot_mul(b, times(b, h, 0.5), h);
+    return ingot_add(b, grown, over(b, sign / 4, grown));
+}
+
+ingot_expr *ingot_real_cosh(ingot_builder *b, ingot_expr *x) {
+    return at_least(b, hyperbolic(b, ingot_abs(b, x), 1), 1);
+}
+
+ingot_expr *ingot_real_sinh(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *a = ingot_abs(b, x), *near = odd_polynomial(b, sinh_series, a), *far = hyperbolic(b, a, -1);
+    return ingot_copysign(b, ingot_select(b, below(b, a, 1), near, far), x);
+}

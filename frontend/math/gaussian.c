@@ -1,0 +1,55 @@
+/* The error function and its relatives, as ratios of polynomials. */
+#include "frontend/math/bodies.h"
+#include "frontend/math/series.h"
+
+static ingot_expr *ratio(ingot_builder *b, const ingot_series *dividend, const ingot_series *divisor,
+                         ingot_expr *x) {
+    ingot_expr *top = polynomial(b, dividend, x);
+    return ingot_div(b, top, polynomial(b, divisor, x));
+}
+
+/* The fit ends where erf rounds to 1. Past that the ratio is held, and the product grows into the bound. */
+ingot_expr *ingot_real_erf(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *z = at_most(b, square(b, x), x->type == INGOT_FLOAT32 ? 15.4 : 35.2);
+    return between(b, ingot_mul(b, x, ratio(b, erf_series, erf_divisor, z)), -1, 1);
+}
+
+/* exp(-a^2) times a slowly falling ratio. The square is taken in two parts, as its rounding error would
+ * become the result's relative error. */
+ingot_expr *ingot_real_erfc(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(ingot_decay_reach(x))), *high = ingot_high_half(b, a);
+    ingot_expr *low = ingot_sub(b, a, high), *rest = ingot_mul(b, low, ingot_add(b, a, high));
+    ingot_expr *bell = ingot_decay(b, 1, 1, high, high, rest);
+    ingot_expr *tail = ingot_mul(b, bell, ratio(b, erfc_series, erfc_divisor, a));
+    ingot_expr *negative = below(b, x, 0);
+    return ingot_select(b, negative, minus_from(b, 2, tail), tail);
+}
+
+/* x times the normal distribution function, whose tail is found as in erfc but with fewer operations. */
+ingot_expr *ingot_real_gelu(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(2 * ingot_decay_reach(x)));
+    ingot_expr *bell = ingot_decay(b, 0.5, 0.5, a, a, NULL);
+    ingot_expr *tail = ingot_mul(b, bell, ratio(b, gelu_series, gelu_divisor, a));
+    ingot_expr *negative = below(b, x, 0);
+    return ingot_mul(b, x, ingot_select(b, negative, tail, minus_from(b, 1, tail)));
+}
+
+/* erfinv(x), given 1 - x and 1 + x, which a caller may know better than x. The tail, |x| > 0.999, is rare. */
+static ingot_expr *inverse_erf(ingot_builder *b, ingot_expr *x, ingot_expr *below_one,
+                               ingot_expr *above_minus_one) {
+    ingot_expr *w = ingot_neg(b, ingot_real_log(b, ingot_mul(b, below_one, above_minus_one)));
+    ingot_expr *middle = ratio(b, erfinv_series, erfinv_divisor, w);
+    ingot_expr *tail = ratio(b, erfinv_tail_series, erfinv_tail_divisor, plus(b, root(b, w), -2.5));
+    tail = replace_if(b, equals(b, w, INFINITY), INFINITY, tail);
+    return ingot_mul(b, x, ingot_cases(b, above(b, w, 6.25), tail, middle));
+}
+
+ingot_expr *ingot_real_erfinv(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *below_one = minus_from(b, 1, x);
+    return inverse_erf(b, x, below_one, plus(b, x, 1));
+}
+
+ingot_expr *ingot_real_erfcinv(ingot_builder *b, ingot_expr *x) {
+    ingot_expr *complement = minus_from(b, 1, x);
+    return inverse_erf(b, complement, x, minus_from(b, 2, x));
+}
