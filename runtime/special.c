@@ -7,7 +7,8 @@
 static double scaled_i(int order, double x) {
     double sum = 1, term = 1;
     for (int k = 1; fabs(term) > DBL_EPSILON / 2 * sum; k++) {
-        term *= x < 20 ? x * x / (4 * k * (k + order)) : ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
+        term *=
+            x < 20 ? x * x / (4 * k * (k + order)) : ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
         sum += term;
     }
     return x < 20 ? sum * exp(-x) * (order ? x / 2 : 1) : sum / sqrt(2 * M_PI) / sqrt(x);

@@ -9,8 +9,8 @@
 #define MAX_STEPS 100000
 
 /* The Bernoulli numbers B(2), B(4), ... */
-static const double bernoulli[] = {1. / 6,       -1. / 30,       1. / 42,      -1. / 30,
-                                   5. / 66,      -691. / 2730,   7. / 6,       -3617. / 510,
+static const double bernoulli[] = {1. / 6,       -1. / 30,       1. / 42,       -1. / 30,
+                                   5. / 66,      -691. / 2730,   7. / 6,        -3617. / 510,
                                    43867. / 798, -174611. / 330, 854513. / 138, -236364091. / 2730};
 enum { BERNOULLI_COUNT = sizeof bernoulli / sizeof *bernoulli };
 

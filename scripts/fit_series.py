@@ -68,14 +68,14 @@ SERIES = [
     Series("sin", "sin(x) / x, in x^2", of_root(mp.sin), Size(0, 0.617, 4), Size(0, 0.617, 7)),
     Series("cos", "cos(x), in x^2", lambda z: mp.cos(mp.sqrt(z)), Size(0, 0.617, 4), Size(0, 0.617, 8)),
     Series("atan", "atan(x) / x, in x^2", of_root(mp.atan), Size(0, 1, 9), Size(0, 1, 21)),
-    Series("erf", "erf(x) / x, in x^2", of_root(mp.erf), Size(0, 15.4, 6, 5), Size(0, 35.2, 13, 13), False),
+    Series("erf", "erf(x) / x, in x^2", of_root(mp.erf), Size(0, 15.4, 6, 6), Size(0, 35.2, 13, 13), False),
     Series("erfc", "erfc(x) exp(x^2)", erfcx, Size(0, 10.2, 5, 6), Size(0, 27.4, 10, 11)),
     Series("gelu", "erfc(x / sqrt(2)) exp(x^2 / 2)", lambda x: erfcx(x / mp.sqrt(2)),
            Size(0, 14.4, 4, 5), Size(0, 38.7, 10, 11)),
     Series("erfinv", "erfinv(x) / x, in w = -log(1 - x^2)", lambda w: erfinv_ratio(mp.sqrt(w)),
-           Size(0, 6.25, 5, 4), Size(0, 6.25, 10, 10), False),
+           Size(0, 6.25, 5, 5), Size(0, 6.25, 9, 10), False),
     Series("erfinv_tail", "erfinv(x) / x, in sqrt(w) - 2.5", lambda u: erfinv_ratio(u + 2.5),
-           Size(0, 7.7, 6, 5), Size(0, 24.8, 14, 13), False),
+           Size(0, 7.7, 6, 5), Size(0, 24.8, 17, 16), False),
 ]  # fmt: skip
 
 

@@ -6,12 +6,12 @@
 #include <math.h>
 
 typedef struct ingot_float_format {
-    ingot_type bits;       /* the unsigned type of its width */
-    int fraction_bits;     /* below the exponent */
-    int bias;              /* of the exponent */
-    double ln2_high;       /* short enough that its product with any exponent is exact */
-    double ln2_low;        /* the rest of ln 2 */
-    int underflow_shift;   /* 2^underflow_shift makes every subnormal normal, with bits to spare */
+    ingot_type bits;     /* the unsigned type of its width */
+    int fraction_bits;   /* below the exponent */
+    int bias;            /* of the exponent */
+    double ln2_high;     /* short enough that its product with any exponent is exact */
+    double ln2_low;      /* the rest of ln 2 */
+    int underflow_shift; /* 2^underflow_shift makes every subnormal normal, with bits to spare */
 } ingot_float_format;
 
 const ingot_float_format *ingot_format_of(const ingot_expr *x);

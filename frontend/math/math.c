@@ -1,7 +1,7 @@
 /* The entry points of scalar math: each picks the real or the complex formula, and widens 16-bit floats. */
 #include "frontend/math/bodies.h"
 
-static ingot_expr *widen(ingot_builder *b, ingot_expr *x) {
+ingot_expr *ingot_widen(ingot_builder *b, ingot_expr *x) {
     return ingot_cast(b, ingot_compute_type(x->type), x);
 }
 
@@ -9,7 +9,7 @@ static ingot_expr *apply(ingot_builder *b, const ingot_function *function, int c
                          ingot_expr *const *operands) {
     ingot_expr *wide[2] = {0};
     for (int k = 0; k < count; k++)
-        wide[k] = widen(b, operands[k]);
+        wide[k] = ingot_widen(b, operands[k]);
     ingot_type type = operands[0]->type;
     return ingot_cast(b, type, ingot_apply(b, function, ingot_compute_type(type), count, wide));
 }
@@ -71,7 +71,7 @@ FUNCTION(pow, 100, x[0], x[1])
 
 ingot_expr *ingot_pow(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     if (ingot_is_complex(x->type)) return ingot_complex_pow(b, x, y);
-    ingot_expr *base = widen(b, x), *simple = ingot_simple_power(b, base, widen(b, y));
+    ingot_expr *base = ingot_widen(b, x), *simple = ingot_simple_power(b, base, ingot_widen(b, y));
     return simple ? ingot_cast(b, x->type, simple) : apply(b, &pow_function, INGOT_EXPRS(x, y));
 }
 
@@ -80,7 +80,7 @@ ingot_expr *ingot_sqrt(ingot_builder *b, ingot_expr *x) {
 }
 
 ingot_expr *ingot_rsqrt(ingot_builder *b, ingot_expr *x) {
-    return ingot_cast(b, x->type, over(b, 1, ingot_sqrt(b, widen(b, x))));
+    return ingot_cast(b, x->type, over(b, 1, ingot_sqrt(b, ingot_widen(b, x))));
 }
 
 ingot_expr *ingot_call_in_double(ingot_builder *b, const ingot_routine *routine, int count,
@@ -99,8 +99,8 @@ ingot_expr *ingot_lgamma(ingot_builder *b, ingot_expr *x) {
 }
 
 ingot_expr *ingot_copysign(ingot_builder *b, ingot_expr *magnitude, ingot_expr *sign) {
-    ingot_expr *size = ingot_abs(b, widen(b, magnitude));
-    return ingot_cast(b, sign->type, ingot_flip_sign(b, size, ingot_sign_bit(b, widen(b, sign))));
+    ingot_expr *size = ingot_abs(b, ingot_widen(b, magnitude));
+    return ingot_cast(b, sign->type, ingot_flip_sign(b, size, ingot_sign_bit(b, ingot_widen(b, sign))));
 }
 
 ingot_expr *ingot_is_nan(ingot_builder *b, ingot_expr *x) {
@@ -113,6 +113,10 @@ ingot_expr *ingot_is_inf(ingot_builder *b, ingot_expr *x) {
 
 ingot_expr *ingot_is_finite(ingot_builder *b, ingot_expr *x) {
     return below(b, ingot_abs(b, x), INFINITY);
+}
+
+ingot_expr *ingot_complex(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
+    return ingot_pair(b, x->type == INGOT_FLOAT32 ? INGOT_COMPLEX64 : INGOT_COMPLEX128, x, y);
 }
 
 ingot_expr *ingot_conj(ingot_builder *b, ingot_expr *x) {

@@ -33,6 +33,7 @@ ingot_expr *ingot_atanh(ingot_builder *b, ingot_expr *x);
 /* Real only */
 ingot_expr *ingot_atan2(ingot_builder *b, ingot_expr *y, ingot_expr *x);
 ingot_expr *ingot_hypot(ingot_builder *b, ingot_expr *x, ingot_expr *y);
+ingot_expr *ingot_complex(ingot_builder *b, ingot_expr *x, ingot_expr *y); /* x + iy; not of 16 bits */
 ingot_expr *ingot_fmod(ingot_builder *b, ingot_expr *x, ingot_expr *y);
 /* A quicker exp, for x <= 0 or NaN, as in softmax. */
 ingot_expr *ingot_exp_nonpositive(ingot_builder *b, ingot_expr *x);
@@ -53,6 +54,7 @@ ingot_expr *ingot_call_in_double(ingot_builder *b, const ingot_routine *routine,
                                  ingot_expr *const *operands);
 
 /* Any number type */
+ingot_expr *ingot_widen(ingot_builder *b, ingot_expr *x); /* to its ingot_compute_type */
 ingot_expr *ingot_conj(ingot_builder *b, ingot_expr *x);
 ingot_expr *ingot_magnitude(ingot_builder *b, ingot_expr *x); /* |x|, which is real */
 

@@ -36,7 +36,8 @@ static ingot_expr *sine_of(ingot_builder *b, angle x, int extra_turns) {
 }
 
 /* Huge angles are rare, and need hundreds of digits of pi: they go to libm. */
-static ingot_expr *unless_huge(ingot_builder *b, ingot_expr *x, const ingot_routine *libm, ingot_expr *usual) {
+static ingot_expr *unless_huge(ingot_builder *b, ingot_expr *x, const ingot_routine *libm,
+                               ingot_expr *usual) {
     ingot_expr *huge = above(b, ingot_abs(b, x), REDUCIBLE);
     return ingot_cases(b, huge, ingot_call_in_double(b, libm, INGOT_EXPRS(x)), usual);
 }

@@ -1,0 +1,67 @@
+/* The elementary and special functions. */
+#include "frontend/ops/math/elementwise.h"
+
+static ingot_expr *ndtri(ingot_builder *b, ingot_expr *p) {
+    ingot_expr *wide = ingot_widen(b, p);
+    return ingot_cast(b, p->type, minus_from(b, 0, times(b, ingot_erfcinv(b, times(b, wide, 2)), M_SQRT2)));
+}
+
+const ingot_op ingot_function_ops[] = {
+    {"math.exp", "x", "e to the power x.", UNARY(INGOT_INEXACT, ingot_exp)},
+    {"math.expm1", "x", "exp(x) - 1, accurate near 0.", UNARY(INGOT_INEXACT, ingot_expm1)},
+    {"math.log", "x", "The natural logarithm.", UNARY(INGOT_INEXACT, ingot_log)},
+    {"math.log1p", "x", "log(1 + x), accurate near 0.", UNARY(INGOT_INEXACT, ingot_log1p)},
+    {"math.sqrt", "x", "The square root.", UNARY(INGOT_INEXACT, ingot_sqrt)},
+    {"math.rsqrt", "x", "1 / sqrt(x).", UNARY(INGOT_INEXACT, ingot_rsqrt)},
+    {"math.sin", "x", "The sine.", UNARY(INGOT_INEXACT, ingot_sin)},
+    {"math.cos", "x", "The cosine.", UNARY(INGOT_INEXACT, ingot_cos)},
+    {"math.tan", "x", "The tangent.", UNARY(INGOT_INEXACT, ingot_tan)},
+    {"math.asin", "x", "The inverse sine.", UNARY(INGOT_INEXACT, ingot_asin)},
+    {"math.acos", "x", "The inverse cosine.", UNARY(INGOT_INEXACT, ingot_acos)},
+    {"math.atan", "x", "The inverse tangent.", UNARY(INGOT_INEXACT, ingot_atan)},
+    {"math.sinh", "x", "The hyperbolic sine.", UNARY(INGOT_INEXACT, ingot_sinh)},
+    {"math.cosh", "x", "The hyperbolic cosine.", UNARY(INGOT_INEXACT, ingot_cosh)},
+    {"math.tanh", "x", "The hyperbolic tangent.", UNARY(INGOT_INEXACT, ingot_tanh), .aliases = "nn.tanh"},
+    {"math.asinh", "x", "The inverse hyperbolic sine.", UNARY(INGOT_INEXACT, ingot_asinh)},
+    {"math.acosh", "x", "The inverse hyperbolic cosine.", UNARY(INGOT_INEXACT, ingot_acosh)},
+    {"math.atanh", "x", "The inverse hyperbolic tangent.", UNARY(INGOT_INEXACT, ingot_atanh)},
+    {"math.atan2", "y, x", "The angle of the point (x, y), from -pi to pi.",
+     BINARY(INGOT_FLOATS, ingot_atan2)},
+
+    {"math.erf", "x", "The error function.", UNARY(INGOT_FLOATS, ingot_erf)},
+    {"math.erfc", "x", "1 - erf(x), accurate for large x.", UNARY(INGOT_FLOATS, ingot_erfc)},
+    {"math.erfinv", "x", "The inverse of erf.", UNARY(INGOT_FLOATS, ingot_erfinv)},
+    {"math.erfcinv", "x", "The inverse of erfc.", UNARY(INGOT_FLOATS, ingot_erfcinv)},
+    {"math.ndtri", "x", "The inverse of the normal distribution function.", UNARY(INGOT_FLOATS, ndtri)},
+    {"math.lgamma", "x", "log |gamma(x)|.", UNARY(INGOT_FLOATS, ingot_lgamma)},
+    {"math.digamma", "x", "The derivative of lgamma.", ROUTINE("ingot_rt_digamma", 100)},
+    {"math.polygamma", "a, x", "The derivative of digamma of order a.", ROUTINE("ingot_rt_polygamma", 1000)},
+    {"math.zeta", "x, q", "Hurwitz's zeta function.", ROUTINE("ingot_rt_zeta", 1000)},
+    {"math.igamma", "a, x", "The lower regularised incomplete gamma function.",
+     ROUTINE("ingot_rt_igamma", 500)},
+    {"math.igammac", "a, x", "The upper regularised incomplete gamma function.",
+     ROUTINE("ingot_rt_igammac", 500)},
+    {"math.betainc", "a, b, x", "The regularised incomplete beta function.",
+     ROUTINE("ingot_rt_betainc", 1000)},
+
+    {"math.bessel_i0", "x", "The modified Bessel function of the first kind and order 0.",
+     ROUTINE("ingot_rt_bessel_i0", 150), .aliases = "math.special.bessel_i0"},
+    {"math.bessel_i0e", "x", "bessel_i0(x) / exp(|x|).", ROUTINE("ingot_rt_bessel_i0e", 150),
+     .aliases = "math.special.bessel_i0e"},
+    {"math.bessel_i1", "x", "The modified Bessel function of the first kind and order 1.",
+     ROUTINE("ingot_rt_bessel_i1", 150), .aliases = "math.special.bessel_i1"},
+    {"math.bessel_i1e", "x", "bessel_i1(x) / exp(|x|).", ROUTINE("ingot_rt_bessel_i1e", 150),
+     .aliases = "math.special.bessel_i1e"},
+    {"math.special.bessel_k0", "x", "The modified Bessel function of the second kind and order 0.",
+     ROUTINE("ingot_rt_bessel_k0", 1000)},
+    {"math.special.bessel_k0e", "x", "bessel_k0(x) * exp(x).", ROUTINE("ingot_rt_bessel_k0e", 1000)},
+    {"math.special.bessel_k1", "x", "The modified Bessel function of the second kind and order 1.",
+     ROUTINE("ingot_rt_bessel_k1", 1000)},
+    {"math.special.bessel_k1e", "x", "bessel_k1(x) * exp(x).", ROUTINE("ingot_rt_bessel_k1e", 1000)},
+    {"math.special.bessel_j0", "x", "The Bessel function of the first kind and order 0.", ROUTINE("j0", 150)},
+    {"math.special.bessel_j1", "x", "The Bessel function of the first kind and order 1.", ROUTINE("j1", 150)},
+    {"math.special.bessel_y0", "x", "The Bessel function of the second kind and order 0.",
+     ROUTINE("y0", 150)},
+    {"math.special.bessel_y1", "x", "The Bessel function of the second kind and order 1.",
+     ROUTINE("y1", 150)},
+    {0}};
