@@ -1,0 +1,41 @@
+/* The op table of one graph: finding a row by name, and calling it. */
+#ifndef INGOT_FRONTEND_LIBRARY_H
+#define INGOT_FRONTEND_LIBRARY_H
+
+#include "frontend/frontend.h"
+#include "frontend/names.h"
+
+struct ingot_library {
+    ingot_builder *b;
+    ingot_ops ops;          /* sorted by path */
+    ingot_dictionary names; /* every spelling of every op, less "tf." */
+    ingot_words spellings;  /* the same, in the order of lookup */
+    ingot_table signatures; /* of the ops that were called, parsed */
+    ingot_ops called;       /* by ingot_apply_op, once each */
+    int tokens, calls;      /* spent so far, against frontend/limits.h */
+};
+
+/* What a value of kind INGOT_VALUE_CALLABLE points to. The evaluator makes its own for functions and
+ * lambdas, with this as their first member. */
+struct ingot_callable {
+    const char *name; /* for messages */
+    const ingot_value *(*call)(const ingot_callable *self, int count, const ingot_argument *arguments);
+};
+
+const ingot_value *ingot_callable_value(ingot_builder *b, const ingot_callable *callable);
+/* An op as a value: `map_fn(relu, x)`. */
+const ingot_value *ingot_op_value(ingot_library *library, const ingot_op *op);
+
+/* Counts one call of an op or a function against INGOT_MAX_CALLS. */
+void ingot_count_call(ingot_library *library);
+/* Calls an op as a graph does: positional arguments first, TensorFlow 1's keywords allowed. Mistakes are
+ * reported at their argument, or else at session->at. */
+const ingot_value *ingot_apply_op(ingot_library *library, const ingot_op *op, int count,
+                                  const ingot_argument *arguments);
+
+struct ingot_parameter;
+/* The parameter of `op` that takes a keyword, or else (if that is NULL) a position; NULL if there is none. */
+const struct ingot_parameter *ingot_op_parameter(ingot_library *library, const ingot_op *op,
+                                                 const char *keyword, int position);
+
+#endif
