@@ -13,8 +13,8 @@ endif()
 
 option(INGOT_TESTS "Build the tests" ${top_level})
 option(INGOT_WERROR "Treat warnings as errors" ${top_level})
-option(INGOT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(INGOT_COVERAGE "Record line coverage for gcov" OFF)
+set(INGOT_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 set(INGOT_CROSS_RUNTIMES "" CACHE STRING "Other architectures to build the runtime for, such as aarch64")
 
 include(GNUInstallDirs)

@@ -116,6 +116,7 @@ struct ingot_builder {
     INGOT_LIST(ingot_port) inputs, outputs;
     struct ingot_interner *exprs, *nodes;
     int expr_count, node_count, var_count;
+    int stream_count;     /* of random ops, each of which draws from a stream of its own */
     ingot_table elements; /* loads of small tensors, and the expressions that they stand for */
     int element_depth;
 };

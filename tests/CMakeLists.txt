@@ -22,5 +22,8 @@ foreach(file IN LISTS files)
     file(STRINGS "${file}" has_test REGEX "^TEST\\(" LIMIT_COUNT 1)
     if(has_test)
         add_test(NAME "${file}" COMMAND ${folder}_tests "tests/${file}")
+        if(file MATCHES "^driver/packaging/") # these run other builds, which sanitizers would only slow down
+            set_tests_properties("${file}" PROPERTIES LABELS packaging COST 100)
+        endif()
     endif()
 endforeach()
