@@ -1,0 +1,60 @@
+/* A YAML document as a tree whose every value knows its place in the file.
+ *
+ * Scalars stay text, since what `on` or `1e5` means depends on where it stands. An alias is the very value
+ * that it names, merge keys are applied, and a mapping's keys are distinct scalars. */
+#ifndef INGOT_FRONTEND_YAML_H
+#define INGOT_FRONTEND_YAML_H
+
+#include "ir/session.h"
+
+typedef enum ingot_yaml_kind { INGOT_YAML_SCALAR, INGOT_YAML_SEQUENCE, INGOT_YAML_MAPPING } ingot_yaml_kind;
+
+/* A place in the source. */
+typedef struct ingot_cursor {
+    const char *raw; /* NULL if only `at` is known */
+    ingot_location at;
+} ingot_cursor;
+
+typedef struct ingot_yaml ingot_yaml;
+
+typedef struct ingot_yaml_entry {
+    const ingot_yaml *key; /* NULL in a sequence */
+    const ingot_yaml *value;
+} ingot_yaml_entry;
+
+struct ingot_yaml {
+    ingot_yaml_kind kind;
+    ingot_location at;
+    INGOT_LIST(ingot_yaml_entry) entries;
+    int size, depth; /* with aliases expanded */
+
+    const char *text; /* terminated, but it may hold zeros */
+    int length;
+    bool is_plain;      /* written with no quotes */
+    bool is_in_flow;    /* between [ ] or { }, where a comma ends a plain scalar */
+    bool has_escapes;   /* written in double quotes */
+    ingot_cursor start; /* of the text itself, past any anchor or quote */
+};
+
+/* `text` is terminated and outlives the session. Returns NULL for a file with no document. */
+const ingot_yaml *ingot_parse_yaml(ingot_session *session, const char *path, const char *text, size_t bytes);
+/* A scalar that comes from elsewhere. If `at` has a source, `text` lies there as it is. */
+ingot_yaml ingot_yaml_text(const char *text, ingot_location at);
+
+bool ingot_yaml_is_null(const ingot_yaml *yaml); /* NULL itself, nothing, `~` or `null` */
+const ingot_yaml *ingot_yaml_get(const ingot_yaml *mapping, const char *key);
+/* Fails unless the value is of that kind, which `what` describes: "'nodes' maps names to nodes". */
+void ingot_yaml_expect(ingot_session *session, const ingot_yaml *yaml, ingot_yaml_kind kind,
+                       const char *what);
+/* Fails at a key that is not among `keys`, which spaces part. */
+void ingot_yaml_allow_keys(ingot_session *session, const ingot_yaml *mapping, const char *keys);
+
+/* Moves a cursor in a scalar's source over the text's bytes [from, to), to where text[to] is written. */
+void ingot_yaml_follow(const ingot_yaml *scalar, ingot_cursor *cursor, int from, int to);
+
+/* Makes `at`, if it is a place at all, where errors are reported. The node being built stays the same. */
+void ingot_move_to(ingot_session *session, ingot_location at);
+_Noreturn void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...)
+    INGOT_PRINTF(3, 4);
+
+#endif
