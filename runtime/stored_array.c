@@ -128,6 +128,7 @@ static bool take_shape(header *text, ingot_tensor *tensor) {
 static const char *measure(const ingot_stored_array *array, int64_t *out_bytes) {
     if (array->tensor.rank > INGOT_MAX_RANK) return "the array has more than 8 dims";
     int64_t count = ingot_element_count(&array->tensor);
+    if (count > 0 && !array->item_bytes) return "the strings' length is not valid";
     bool overflows = count < 0 || __builtin_mul_overflow(count, array->item_bytes, out_bytes);
     return overflows ? "the array's shape is too large" : NULL;
 }

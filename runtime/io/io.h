@@ -12,8 +12,9 @@
 /* Starts as all zeros. */
 typedef struct ingot_io {
     struct ingot_io_resource *resources;
-    jmp_buf *on_error;
+    jmp_buf on_error;
     char error[1024];
+    int place_length; /* of the "FILE" or "FILE:LINE:COLUMN" that `error` starts with; 0 if it has none */
 } ingot_io;
 
 void ingot_io_release(ingot_io *io);
@@ -22,14 +23,14 @@ void ingot_io_release(ingot_io *io);
 
 typedef struct ingot_tensor_file ingot_tensor_file;
 
-/* Reads only the list of entries. */
+/* Reads only the list of entries, which it sorts by name. */
 ingot_tensor_file *ingot_open_tensor_file(ingot_io *io, const char *path);
 int64_t ingot_entry_count(const ingot_tensor_file *file);
 const char *ingot_entry_name(const ingot_tensor_file *file, int64_t entry);
 /* -1 if there is none. */
 int64_t ingot_find_entry(const ingot_tensor_file *file, const char *name);
-/* A dense, row-major, read-only tensor in native byte order. It is mapped, and none of it read, where the
- * file holds it like that at its dtype's alignment. */
+/* A dense, row-major, read-only tensor in native byte order. It is mapped, and none of it read, where a
+ * .npy or .safetensors holds it like that at its dtype's alignment. */
 bool ingot_read_entry(ingot_io *io, ingot_tensor_file *file, int64_t entry, ingot_tensor *out_tensor);
 /* The dtype and shape alone, of an entry that ingot_map_weights can use; fails, saying why, on any other. */
 bool ingot_read_external_entry(ingot_io *io, ingot_tensor_file *file, int64_t entry,

@@ -9,8 +9,7 @@
 typedef struct ingot_replacement {
     FILE *stream; /* write here */
     char path[PATH_MAX];
-    char temporary[PATH_MAX]; /* "" while the new file has no name */
-    bool is_direct;           /* `path` is a device or a pipe, which cannot be replaced */
+    bool is_direct; /* `path` is a device or a pipe, which cannot be replaced */
 } ingot_replacement;
 
 /* These two return false with errno set, and then leave nothing to abandon. A link is followed, and an old
