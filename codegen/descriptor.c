@@ -138,7 +138,8 @@ void ingot_describe_program(ingot_descriptor *descriptor, const ingot_program *p
     descriptor->code = (ingot_code){.variant_count = count,
                                     .variants = variants,
                                     .scratch_slots = program->scratch_slots,
-                                    .local_slots = program->local_slots};
+                                    .local_slots = program->local_slots,
+                                    .bounds = program->bounds};
     describe_weights(descriptor, &program->weights);
     describe_checks(descriptor, &program->checks);
 }

@@ -4,6 +4,7 @@
 
 #include "driver/compile.h"
 #include "driver/link.h"
+#include "driver/terminal.h"
 #include "runtime/io/command.h"
 
 /* Options come in groups, and a subcommand takes some of the groups. */
@@ -15,7 +16,8 @@ enum {
     INGOT_HEADER_OPTIONS = 1 << 4,
     INGOT_RUN_OPTIONS = 1 << 5,
     INGOT_BENCH_OPTIONS = 1 << 6,
-    INGOT_OPS_OPTIONS = 1 << 7
+    INGOT_OPS_OPTIONS = 1 << 7,
+    INGOT_EXPLAIN_OPTIONS = 1 << 8
 };
 
 typedef struct ingot_invocation {
@@ -25,11 +27,12 @@ typedef struct ingot_invocation {
     const char *operand; /* the graph file, or an op's name */
     INGOT_LIST(const char *) defines;
     const char *level, *target, *cpus, *name, *output, *header, *depfile;
-    const char *help, *version, *markdown; /* not NULL if given */
+    const char *help, *version, *markdown, *dot, *svg, *profile; /* not NULL if given */
     ingot_settings settings;
     ingot_product product;
     ingot_toolchain toolchain;
     ingot_run_options run;
+    ingot_progress progress;
     int exit_status;
 } ingot_invocation;
 

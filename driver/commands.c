@@ -2,15 +2,28 @@
 #include "codegen/header.h"
 #include "driver/command.h"
 #include "driver/depfile.h"
+#include "driver/drawing.h"
 #include "driver/outputs.h"
 #include "driver/report.h"
 #include "passes/pipeline.h"
+#include "runtime/io/clock.h"
 #include <string.h>
-#include <time.h>
 
-static ingot_graph_file *read_graph(const ingot_invocation *in) {
+static void say(ingot_invocation *in, const char *activity) {
+    if (!in->settings.dump_after) ingot_show_progress(&in->progress, activity);
+}
+
+static ingot_graph_file *read_graph(ingot_invocation *in) {
+    say(in, "reading the graph");
     ingot_read_options options = {.defines = in->defines.items, .define_count = in->defines.count};
     return ingot_read_graph(in->session, in->operand, &options);
+}
+
+static ingot_compilation lower(ingot_invocation *in, const ingot_graph_file *file) {
+    say(in, "folding, fusing and scheduling");
+    ingot_compilation compilation = ingot_lower(file->graph, &in->settings);
+    say(in, "generating code");
+    return compilation;
 }
 
 static void compile(ingot_invocation *in) {
@@ -20,9 +33,10 @@ static void compile(ingot_invocation *in) {
     if (strcmp(name, "ingot") == 0 || strstr(name, "ingot_") == name)
         ingot_session_fail(in->session, "the name '%s' has the runtime's prefix; choose another with --name",
                            name);
-    ingot_compilation compilation = ingot_lower(file->graph, &in->settings);
+    ingot_compilation compilation = lower(in, file);
     ingot_object object = ingot_compile(&compilation, ingot_kind_for(in->product));
 
+    say(in, in->product == INGOT_OBJECT_FILE ? "writing" : "linking");
     in->session->at = (ingot_location){0};
     ingot_outputs outputs = {in->session, file->files.items, file->files.count};
     if (in->depfile)
@@ -35,42 +49,51 @@ static void compile(ingot_invocation *in) {
     ingot_write_product(&object, in->product, &in->toolchain,
                         ingot_open_output(&outputs, in->output, is_executable));
     ingot_finish_outputs(&outputs);
+    ingot_hide_progress(&in->progress);
 }
 
-static const ingot_model *load_model(ingot_invocation *in) {
-    ingot_compilation compilation = ingot_lower(read_graph(in)->graph, &in->settings);
+static const ingot_model *load_model(ingot_invocation *in, const ingot_compilation *compilation) {
     const char *slash = strrchr(in->operand, '/');
     if (slash && !in->run.weights_directory) /* the graph's paths start at its own directory */
         in->run.weights_directory =
             ingot_format(in->session, "%.*s/", (int)(slash - in->operand), in->operand);
-    return ingot_load_model(&compilation);
+    const ingot_model *model = ingot_load_model(compilation);
+    ingot_hide_progress(&in->progress);
+    return model;
 }
 
 static void run(ingot_invocation *in) {
-    const ingot_model *model = load_model(in);
+    ingot_compilation compilation = lower(in, read_graph(in));
+    const ingot_model *model = load_model(in, &compilation);
     in->exit_status = ingot_run_model(model, &in->run);
 }
 
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static void bench(ingot_invocation *in) {
-    double start_ms = now_ms();
-    const ingot_model *model = load_model(in);
-    in->exit_status = ingot_bench_model(model, &in->run, now_ms() - start_ms);
+    int64_t start_ns = ingot_now_ns();
+    ingot_compilation compilation = lower(in, read_graph(in));
+    const ingot_model *model = load_model(in, &compilation);
+    double compile_ms = (double)(ingot_now_ns() - start_ns) / 1e6;
+    in->exit_status = ingot_bench_model(model, &in->run, compile_ms);
 }
 
 static void check(ingot_invocation *in) {
-    ingot_print_types(read_graph(in), stdout);
+    const ingot_graph_file *file = read_graph(in);
+    ingot_hide_progress(&in->progress);
+    ingot_print_types(file, stdout);
 }
 
 static void explain(ingot_invocation *in) {
-    ingot_compilation compilation = ingot_lower(read_graph(in)->graph, &in->settings);
+    const ingot_graph_file *file = read_graph(in);
+    ingot_drawing *drawing = in->dot || in->svg ? ingot_sketch_graph(file) : NULL;
+    ingot_compilation compilation = lower(in, file);
     if (in->settings.dump_after) ingot_compile(&compilation, INGOT_PLAIN_OBJECT); /* for LLVM's dumps */
-    ingot_explain(compilation.program, stdout);
+    ingot_hide_progress(&in->progress);
+    if (in->dot)
+        ingot_print_dot(drawing, compilation.program, stdout);
+    else if (in->svg)
+        ingot_print_svg(drawing, compilation.program);
+    else
+        ingot_explain(compilation.program, stdout);
 }
 
 static void ops(ingot_invocation *in) {
@@ -95,7 +118,7 @@ const ingot_command ingot_commands[] = {
      run},
     {"check", "GRAPH", "Print every node's type and shape.", INGOT_GRAPH_OPTIONS, check},
     {"explain", "GRAPH", "Print the kernels, the nodes fused into each, and the scratch memory.",
-     LOWERS | INGOT_TARGET_OPTIONS, explain},
+     LOWERS | INGOT_TARGET_OPTIONS | INGOT_EXPLAIN_OPTIONS, explain},
     {"bench", "GRAPH", "Time calls of the model.", LOWERS | INGOT_BENCH_OPTIONS, bench},
     {"ops", "[NAME]", "List the ops and their parameters, or describe one.", INGOT_OPS_OPTIONS, ops},
     {0}};

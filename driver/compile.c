@@ -27,6 +27,13 @@ static void destroy_context(void *context) {
     ingot_context_destroy(context);
 }
 
+ingot_context *ingot_new_context(ingot_session *session, const ingot_options *options) {
+    ingot_context *context;
+    if (ingot_context_create(options, &context) != INGOT_OK) ingot_session_fail(session, "out of memory");
+    ingot_on_release(session, destroy_context, context);
+    return context;
+}
+
 /* A check that fails on constants is a compile error, at the check's node. */
 static _Noreturn void fail_with_call(const ingot_compilation *c, const ingot_context *context) {
     ingot_session *session = c->descriptor->session;
@@ -43,9 +50,7 @@ static void evaluate(ingot_builder *graph, const void **data) {
     int count = graph->outputs.count;
     ingot_compilation compilation = lower(graph, (ingot_settings){0}, NULL);
     const ingot_model *model = ingot_load_model(&compilation);
-    ingot_context *context;
-    if (ingot_context_create(NULL, &context) != INGOT_OK) ingot_session_fail(session, "out of memory");
-    ingot_on_release(session, destroy_context, context);
+    ingot_context *context = ingot_new_context(session, NULL);
     ingot_tensor *outputs = INGOT_NEW(session, ingot_tensor, count);
     if (ingot_call(context, model, NULL, outputs) != INGOT_OK) fail_with_call(&compilation, context);
     for (int k = 0; k < count; k++)

@@ -31,5 +31,7 @@ ingot_compilation ingot_lower(ingot_builder *graph, const ingot_settings *settin
 ingot_object ingot_compile(const ingot_compilation *compilation, ingot_object_kind kind);
 /* Compiles, and loads the code into this process. */
 const ingot_model *ingot_load_model(const ingot_compilation *compilation);
+/* A context for calling it. `options` may be NULL. */
+ingot_context *ingot_new_context(ingot_session *session, const ingot_options *options);
 
 #endif

@@ -1,14 +1,12 @@
-/* Runs the archiver or the C compiler in a temporary directory, and copies out what it made. No shell is
- * involved, and no name from the graph but the model's, which is an identifier. */
+/* Runs the archiver or the C compiler in a temporary directory, and copies out what it made. The only name
+ * from the graph that they see is the model's, which is an identifier. */
 #include "driver/link.h"
 #include "driver/outputs.h"
-#include <errno.h>
+#include "driver/tool.h"
 #include <limits.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct workshop {
@@ -25,7 +23,7 @@ static void close_workshop(void *argument) {
     unlink(w->product);
     rmdir(w->directory);
     w->directory = NULL;
-    sigprocmask(SIG_SETMASK, &w->signals, NULL);
+    pthread_sigmask(SIG_SETMASK, &w->signals, NULL);
 }
 
 /* An interrupt stops the tool at once, but this process only after the directory is gone. */
@@ -41,38 +39,13 @@ static workshop *open_workshop(ingot_session *session, const char *model) {
     sigaddset(&interrupts, SIGINT);
     sigaddset(&interrupts, SIGTERM);
     sigaddset(&interrupts, SIGHUP);
-    sigprocmask(SIG_BLOCK, &interrupts, &w->signals);
+    pthread_sigmask(SIG_BLOCK, &interrupts, &w->signals);
     ingot_on_release(session, close_workshop, w);
     return w;
 }
 
-static void run_tool(const workshop *w, const char *const *arguments) {
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    posix_spawnattr_setsigmask(&attributes, &w->signals);
-    pid_t child;
-    errno = posix_spawnp(&child, arguments[0], NULL, &attributes, (char *const *)arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    int status;
-    if (errno || waitpid(child, &status, 0) < 0) ingot_fail_on_file(w->session, "run", arguments[0]);
-    if (status != 0) ingot_session_fail(w->session, "%s failed", arguments[0]);
-}
-
-static void close_file(void *slot) {
-    if (*(FILE **)slot) fclose(*(FILE **)slot);
-}
-
 static FILE *open_file(ingot_session *session, const char *path, const char *mode) {
-    FILE **slot = INGOT_NEW(session, FILE *, 1);
-    ingot_on_release(session, close_file, slot);
-    *slot = fopen(path, mode);
-    if (!*slot) ingot_fail_on_file(session, "open", path);
-    return *slot;
-}
-
-static void check_written(ingot_session *session, FILE *file, const char *path) {
-    if (fflush(file) != 0 || ferror(file)) ingot_fail_on_file(session, "write", path);
+    return ingot_own_stream(session, fopen(path, mode), path);
 }
 
 static void copy_file(ingot_session *session, const char *path, FILE *out) {
@@ -108,9 +81,30 @@ ingot_object_kind ingot_kind_for(ingot_product product) {
     return product == INGOT_SHARED_LIBRARY ? INGOT_FOR_SHARED_LIBRARY : INGOT_PLAIN_OBJECT;
 }
 
-/* The path of one of the runtime's libraries, spelled so that no tool takes it for an option. */
-static const char *library(ingot_session *session, const char *directory, const char *name) {
-    return ingot_format(session, "%s%s/%s", *directory == '/' ? "" : "./", directory, name);
+/* `directory` holds the runtime, and is searched first for the file formats' libraries. */
+static void run_linker(const workshop *w, ingot_product product, const char *cc, const char *directory) {
+    const char *runtime = ingot_format(w->session, "%s/libingot_rt.a", directory);
+    const char *const archive[] = {"ar", "qsD", w->product, w->object, NULL};
+    /* The whole runtime, for callers that load the library by name; bound within the library, so that two
+     * of them in one process never meet. */
+    const char *const shared[] = {cc,        "-shared",
+                                  "-o",      w->product,
+                                  w->object, "-Wl,--whole-archive",
+                                  runtime,   "-Wl,--no-whole-archive,-Bsymbolic,--no-undefined",
+                                  "-lm",     "-pthread",
+                                  NULL};
+    const char *const executable[] = {
+        cc,      "-static",           "-o",       w->product,  w->object, "-L",  directory,  "-lingot_io",
+        runtime, "-Wl,--gc-sections", "-lyajl_s", "-lminizip", "-lz",     "-lm", "-pthread", NULL};
+    if (product == INGOT_STATIC_LIBRARY) {
+        FILE *file = open_file(w->session, w->product, "wbe");
+        copy_file(w->session, runtime, file);
+        ingot_check_written(w->session, file, w->product);
+        ingot_run_tool(w->session, "the archiver", archive, STDIN_FILENO);
+    } else {
+        ingot_run_tool(w->session, "the C compiler", product == INGOT_EXECUTABLE ? executable : shared,
+                       STDIN_FILENO);
+    }
 }
 
 void ingot_write_product(const ingot_object *object, ingot_product product, const ingot_toolchain *toolchain,
@@ -121,35 +115,17 @@ void ingot_write_product(const ingot_object *object, ingot_product product, cons
     }
     ingot_session *session = object->descriptor->session;
     const ingot_machine *machine = object->machine;
-    const char *directory = toolchain->runtime_directory;
+    const char *directory = toolchain->runtime_directory, *cc = toolchain->cc;
     if (!directory) directory = find_runtime(session, machine);
-    const char *runtime = library(session, directory, "libingot_rt.a");
-    const char *cc =
-        machine->is_host ? "cc" : ingot_format(session, "%s-linux-gnu-gcc", machine->architecture->name);
-    if (toolchain->cc) cc = toolchain->cc;
+    if (*directory != '/') directory = ingot_format(session, "./%s", directory); /* so it is no option */
+    if (!cc)
+        cc = machine->is_host ? "cc" : ingot_format(session, "%s-linux-gnu-gcc", machine->architecture->name);
 
     workshop *w = open_workshop(session, object->descriptor->model.name);
     FILE *object_file = open_file(session, w->object, "wbe");
     ingot_write_object(object, object_file);
-    check_written(session, object_file, w->object);
-
-    if (product == INGOT_STATIC_LIBRARY) {
-        FILE *archive = open_file(session, w->product, "wbe");
-        copy_file(session, runtime, archive);
-        check_written(session, archive, w->product);
-        run_tool(w, (const char *[]){"ar", "qsD", w->product, w->object, NULL});
-    } else if (product == INGOT_SHARED_LIBRARY) {
-        /* The whole runtime, for callers that load the library by name; bound within the library, so that
-         * two of them in one process never meet. */
-        run_tool(w, (const char *[]){cc, "-shared", "-o", w->product, w->object, "-Wl,--whole-archive",
-                                     runtime, "-Wl,--no-whole-archive,-Bsymbolic,--no-undefined", "-lm",
-                                     "-pthread", NULL});
-    } else {
-        run_tool(w,
-                 (const char *[]){cc, "-static", "-o", w->product, w->object,
-                                  library(session, directory, "libingot_io.a"), runtime, "-Wl,--gc-sections",
-                                  "-lyajl_s", "-lminizip", "-lz", "-lm", "-pthread", NULL});
-    }
+    ingot_check_written(session, object_file, w->object);
+    run_linker(w, product, cc, directory);
     copy_file(session, w->product, out);
     close_workshop(w);
 }

@@ -3,8 +3,6 @@
 #include "driver/outputs.h"
 #include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 static void parse(void *invocation) {
     ingot_parse_command_line(invocation);
@@ -18,20 +16,13 @@ static void perform(void *invocation) {
         puts("ingot " INGOT_VERSION " (LLVM " LLVM_VERSION_STRING ")");
     else
         in->command->run(in);
-    if (in->exit_status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
-        ingot_fail_on_file(in->session, "write to", "standard output");
-}
-
-static bool wants_colour(void) {
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(no_colour && *no_colour) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
+    if (in->exit_status == 0) ingot_check_written(in->session, stdout, "to standard output");
 }
 
 static void print_error(const ingot_session *session) {
     if (!*session->error) return;
-    char *text = ingot_diagnostic(&session->error_at, session->error, wants_colour());
-    fputs(text, stderr);
+    char *text = ingot_diagnostic(&session->error_at, session->error, ingot_wants_colour());
+    fputs(text ? text : session->error, stderr);
     free(text);
 }
 
@@ -48,6 +39,7 @@ int main(int argc, char **argv) {
                 in.command ? " " : "");
         in.exit_status = 2;
     } else if (!ingot_try(&session, perform, &in)) {
+        ingot_hide_progress(&in.progress);
         print_error(&session);
         in.exit_status = 1;
     }

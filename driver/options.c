@@ -36,6 +36,11 @@ static const option options[] = {
      "0 gives the unfused scalar reference; 1 to 3 are the default"},
     {NULL, "--dump-after", "STEP", INGOT_PASS_OPTIONS, FIELD(settings.dump_after),
      "print the program after a step, on standard error"},
+    {NULL, "--dot", NULL, INGOT_EXPLAIN_OPTIONS, FIELD(dot),
+     "draw the graph and its kernels, in Graphviz's language"},
+    {NULL, "--svg", NULL, INGOT_EXPLAIN_OPTIONS, FIELD(svg), "likewise as an SVG picture, through Graphviz"},
+    {NULL, "--profile", NULL, INGOT_BENCH_OPTIONS, FIELD(profile),
+     "give each kernel's time and speed, beside this machine's limits"},
     {NULL, "--markdown", NULL, INGOT_OPS_OPTIONS, FIELD(markdown), "print the whole op reference"},
     {"-h", "--help", NULL, 0, FIELD(help), "print this help"},
     {NULL, "--version", NULL, 0, FIELD(version), "print the version"},
@@ -191,6 +196,7 @@ void ingot_parse_command_line(ingot_invocation *in) {
     for (int k = 0; k < in->defines.count; k++)
         if (!strchr(in->defines.items[k], '='))
             ingot_session_fail(in->session, "-D takes NAME=VALUE, not '%s'", in->defines.items[k]);
+    if (in->dot && in->svg) ingot_session_fail(in->session, "choose one of --dot and --svg");
     if (takes(in->command, INGOT_PASS_OPTIONS)) choose_settings(in);
     if (takes(in->command, INGOT_OUTPUT_OPTIONS)) choose_outputs(in);
 }

@@ -15,6 +15,20 @@ void ingot_fail_on_file(ingot_session *session, const char *action, const char *
     ingot_session_fail(session, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
+static void close_stream(void *stream) {
+    fclose(stream);
+}
+
+FILE *ingot_own_stream(ingot_session *session, FILE *stream, const char *path) {
+    if (!stream) ingot_fail_on_file(session, "open", path);
+    ingot_on_release(session, close_stream, stream);
+    return stream;
+}
+
+void ingot_check_written(ingot_session *session, FILE *stream, const char *path) {
+    if (fflush(stream) != 0 || ferror(stream)) ingot_fail_on_file(session, "write", path);
+}
+
 static bool is_same_file(const char *first, const char *second) {
     struct stat x, y;
     return strcmp(first, second) == 0 ||
@@ -52,8 +66,7 @@ FILE *ingot_open_output(ingot_outputs *outputs, const char *path, bool is_execut
 void ingot_finish_outputs(ingot_outputs *outputs) {
     ingot_output **files = outputs->files.items;
     for (int k = 0; k < outputs->files.count; k++)
-        if (fflush(files[k]->replacement.stream) != 0 || ferror(files[k]->replacement.stream))
-            ingot_fail_on_file(outputs->session, "write", files[k]->path);
+        ingot_check_written(outputs->session, files[k]->replacement.stream, files[k]->path);
     for (int k = 0; k < outputs->files.count; k++)
         if (!ingot_finish_replacement(&files[k]->replacement))
             ingot_fail_on_file(outputs->session, "write", files[k]->path);

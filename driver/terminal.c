@@ -1,0 +1,62 @@
+/* The progress line is drawn by a thread of its own, since LLVM reports nothing while it works. */
+#include "driver/terminal.h"
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\033[K"
+
+static bool is_terminal(void) {
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+bool ingot_wants_colour(void) {
+    const char *no_colour = getenv("NO_COLOR");
+    return is_terminal() && !(no_colour && *no_colour);
+}
+
+/* Once a second, so a quick compilation shows nothing. */
+static void *draw(void *argument) {
+    ingot_progress *progress = argument;
+    struct timespec next;
+    clock_gettime(CLOCK_REALTIME, &next);
+    int seconds = 0;
+    pthread_mutex_lock(&progress->lock);
+    for (next.tv_sec++; progress->activity;) {
+        if (pthread_cond_timedwait(&progress->stopped, &progress->lock, &next) == 0) continue;
+        if (progress->activity) fprintf(stderr, ERASE_LINE "%s (%d s)\r", progress->activity, ++seconds);
+        next.tv_sec++;
+    }
+    pthread_mutex_unlock(&progress->lock);
+    if (seconds > 0) fputs(ERASE_LINE, stderr);
+    return NULL;
+}
+
+void ingot_show_progress(ingot_progress *progress, const char *activity) {
+    progress->activity = activity;
+    if (progress->is_shown || !is_terminal()) return;
+    pthread_mutex_init(&progress->lock, NULL);
+    pthread_cond_init(&progress->stopped, NULL);
+    /* The thread inherits a mask of all signals, which leaves them to the main thread. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    progress->is_shown = pthread_create(&progress->thread, NULL, draw, progress) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void ingot_hide_progress(ingot_progress *progress) {
+    if (!progress->is_shown) return;
+    pthread_mutex_lock(&progress->lock);
+    progress->activity = NULL;
+    pthread_cond_signal(&progress->stopped);
+    pthread_mutex_unlock(&progress->lock);
+    pthread_join(progress->thread, NULL);
+    pthread_cond_destroy(&progress->stopped);
+    pthread_mutex_destroy(&progress->lock);
+    progress->is_shown = false;
+}

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.20)
+project(Bag LANGUAGES C)
+
+find_package(Ingot REQUIRED)
+ingot_add_model(bag GRAPH bag.yaml)
+
+add_executable(main main.c)
+target_link_libraries(main PRIVATE bag)
