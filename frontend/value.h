@@ -99,5 +99,7 @@ ingot_expr *ingot_to_scalar(ingot_builder *b, const ingot_value *value, ingot_ty
 /* Likewise for any tensor or rectangular nest of lists, whose items may be tensors. INGOT_NO_DTYPE asks for
  * the natural dtype, or float32 if there is none. */
 ingot_node *ingot_to_tensor(ingot_builder *b, const ingot_value *value, ingot_type dtype);
+/* Why ingot_to_tensor would refuse a value in this dtype, or NULL if it would not. */
+const char *ingot_conversion_fault(ingot_builder *b, const ingot_value *value, ingot_type dtype);
 
 #endif

@@ -1,0 +1,287 @@
+/* Loops and branches over functions and lambdas.
+ *
+ * As in TensorFlow, a state or a result is a structure: one tensor, or lists of them to any depth. The IR
+ * carries its leaves, and the ops here flatten and rebuild it around each call. */
+#include "frontend/op.h"
+#include "frontend/ops/array.h"
+
+/* ---- Structures ---- */
+
+static const ingot_value *rebuild_from(ingot_builder *b, const ingot_value *like,
+                                       ingot_node *const **leaves) {
+    if (like->kind != INGOT_VALUE_LIST) return ingot_tensor_value(b, *(*leaves)++);
+    const ingot_value **items = INGOT_NEW(b->session, const ingot_value *, (size_t)like->count);
+    for (int k = 0; k < like->count; k++)
+        items[k] = rebuild_from(b, like->items[k], leaves);
+    return like->is_tuple ? ingot_tuple_value(b, like->fields, like->count, items)
+                          : ingot_list_value(b, like->count, items);
+}
+
+/* The structure `like`, with other leaves. */
+static const ingot_value *rebuild(ingot_builder *b, const ingot_value *like, ingot_node *const *leaves) {
+    return rebuild_from(b, like, &leaves);
+}
+
+/* Appends the leaves of what argument `name` is or returns. It has the structure `like`, whose tensors and
+ * dtypes give Python values their dtype. */
+static void flatten(const ingot_args *args, const char *name, const ingot_value *value,
+                    const ingot_value *like, ingot_nodes *leaves) {
+    ingot_builder *b = args->b;
+    if (like->kind != INGOT_VALUE_LIST) {
+        const ingot_args *leaf = ingot_rebind(args, name, value);
+        ingot_type hint = like->kind == INGOT_VALUE_DTYPE ? like->dtype : ingot_tensor_dtype(like);
+        ingot_dtypes allowed = like->kind == INGOT_VALUE_DTYPE ? INGOT_ONLY(hint) : INGOT_ANY_DTYPE;
+        INGOT_PUSH(b->session, *leaves, ingot_arg_hinted(leaf, name, allowed, hint));
+        return;
+    }
+    if (value->kind != INGOT_VALUE_LIST && like->count == 1) value = ingot_list_value(b, 1, &value);
+    if (value->kind != INGOT_VALUE_LIST || value->count != like->count)
+        ingot_fail_arg(args, name, "must give %s, but gives %s", ingot_value_text(b, like),
+                       ingot_value_text(b, value));
+    for (int k = 0; k < like->count; k++)
+        flatten(args, name, value->items[k], like->items[k], leaves);
+}
+
+typedef struct structure {
+    const ingot_value *value; /* all its leaves are tensors */
+    ingot_nodes leaves;
+} structure;
+
+static structure structure_of(const ingot_args *args, const char *name, const ingot_value *value) {
+    structure result = {0};
+    flatten(args, name, value, value, &result.leaves);
+    result.value = rebuild(args->b, value, result.leaves.items);
+    return result;
+}
+
+/* The loop's state, as its body sees it. */
+static const ingot_value *state_in(ingot_builder *b, const structure *state, const ingot_region *body) {
+    return rebuild(b, state->value, body->states.items + 1);
+}
+
+/* These tune TensorFlow's own executor and change no result, so they are only checked. */
+static void check_tuning(const ingot_args *args) {
+    if (ingot_has_arg(args, "parallel_iterations") && ingot_arg_int(args, "parallel_iterations") < 1)
+        ingot_fail_arg(args, "parallel_iterations", "must be positive");
+    ingot_arg_bool(args, "back_prop");
+    ingot_arg_bool(args, "swap_memory");
+}
+
+/* ---- Loops over the rows of `elems` ---- */
+
+typedef struct rows {
+    structure elems;
+    ingot_expr *count;
+} rows;
+
+static rows arg_rows(const ingot_args *args) {
+    ingot_builder *b = args->b;
+    const ingot_value *elems = ingot_arg(args, "elems");
+    if (ingot_tensor_dtype(elems) == INGOT_NO_DTYPE) /* a literal is one tensor */
+        elems = ingot_tensor_value(b, ingot_arg_tensor(args, "elems", INGOT_ANY_DTYPE));
+    rows r = {structure_of(args, "elems", elems)};
+    for (int k = 0; k < r.elems.leaves.count; k++) {
+        const ingot_shape *shape = &r.elems.leaves.items[k]->shape;
+        if (!shape->rank) ingot_fail_arg(args, "elems", "must have a first dim, but holds a scalar");
+        r.count =
+            k ? ingot_require_equal(b, NULL, r.count, shape->dims[0],
+                                    "the tensors in 'elems' must be equally long, but have {} and {} rows")
+              : shape->dims[0];
+    }
+    return r;
+}
+
+static const ingot_value *row_at(ingot_builder *b, const rows *r, ingot_expr *position) {
+    ingot_nodes leaves = {0};
+    for (int k = 0; k < r->elems.leaves.count; k++)
+        INGOT_PUSH(b->session, leaves, ingot_pick(b, r->elems.leaves.items[k], 0, position));
+    return rebuild(b, r->elems.value, leaves.items);
+}
+
+static ingot_expr *counter_of(ingot_builder *b, const ingot_region *body) {
+    return ingot_cast(b, INGOT_INDEX, ingot_load(b, body->states.items[0], NULL));
+}
+
+/* scan, foldl and foldr. With no initializer, the first row visited is the state to start from. */
+static const ingot_value *fold_rows(ingot_builder *b, const ingot_args *args, bool reverse, bool stacks) {
+    check_tuning(args);
+    rows r = arg_rows(args);
+    const ingot_value *initial = ingot_arg(args, "initializer");
+    bool starts_from_row = initial->kind == INGOT_VALUE_NONE;
+    ingot_expr *zero = ingot_index(b, 0), *trips = r.count;
+    if (starts_from_row) {
+        ingot_require(b, NULL, ingot_lt(b, zero, r.count), "'elems' is empty, and there is no initializer", 0,
+                      NULL);
+        trips = ingot_max(b, ingot_plus(b, r.count, -1), zero);
+        initial = row_at(b, &r, reverse ? trips : zero);
+    }
+    structure state = structure_of(args, "initializer", initial);
+    int count = state.leaves.count;
+
+    ingot_region *body = ingot_begin_loop(b, count, state.leaves.items);
+    const ingot_value *row = row_at(b, &r, ingot_plus(b, counter_of(b, body), starts_from_row && !reverse));
+    const ingot_value *next = ingot_call_arg(args, "fn", NULL, INGOT_VALUES(state_in(b, &state, body), row));
+    flatten(args, "fn", next, state.value, &body->results);
+    /* Each step's state is stacked as it leaves the step; the loop checks that it keeps its shape. */
+    for (int k = 0; stacks && k < count; k++)
+        INGOT_PUSH(b->session, body->results, body->results.items[k]);
+    ingot_nodes results = ingot_end_loop(b, body, state.leaves.items, trips, reverse, -1);
+    if (!stacks) return rebuild(b, state.value, results.items);
+
+    ingot_node **stacked = results.items + count;
+    for (int k = 0; starts_from_row && k < count; k++) {
+        ingot_node *parts[2];
+        parts[reverse] = ingot_expand_dims(b, state.leaves.items[k], 0);
+        parts[!reverse] = stacked[k];
+        ingot_node *joined = ingot_concat(b, 2, parts, 0);
+        ingot_shape shape = ingot_make_shape(b, 1, &r.count); /* which says more than 1 + max(count - 1, 0) */
+        for (int axis = 1; axis < joined->shape.rank; axis++)
+            ingot_add_axis(b, &shape, joined->shape.dims[axis]);
+        stacked[k] = ingot_map(b, &shape, ingot_load(b, joined, shape.at));
+    }
+    return rebuild(b, state.value, stacked);
+}
+
+static const ingot_value *op_scan(ingot_builder *b, const ingot_args *args) {
+    ingot_arg_bool(args, "infer_shape");
+    return fold_rows(b, args, ingot_arg_bool(args, "reverse"), true);
+}
+
+static const ingot_value *op_fold(ingot_builder *b, const ingot_args *args) {
+    return fold_rows(b, args, args->op->variant, false);
+}
+
+/* `signature` is None, or the structure of dtypes that `fn` must give. */
+static const ingot_value *map_rows(ingot_builder *b, const ingot_args *args, const ingot_value *signature) {
+    rows r = arg_rows(args);
+    ingot_region *body = ingot_begin_loop(b, 0, NULL);
+    const ingot_value *row = row_at(b, &r, counter_of(b, body));
+    const ingot_value *result = ingot_call_arg(args, "fn", NULL, 1, &row);
+    if (signature->kind == INGOT_VALUE_NONE) signature = result;
+    flatten(args, "fn", result, signature, &body->results);
+    return rebuild(b, signature, ingot_end_loop(b, body, NULL, r.count, false, -1).items);
+}
+
+/* A structure of dtypes, any of which may be written as text. */
+static const ingot_value *arg_signature(const ingot_args *args, const char *name) {
+    const ingot_value *given = ingot_arg(args, name);
+    if (given->kind != INGOT_VALUE_LIST)
+        return ingot_dtype_value(args->b, ingot_arg_dtype(args, name, INGOT_ANY_DTYPE));
+    const ingot_value **items = INGOT_NEW(args->b->session, const ingot_value *, (size_t)given->count);
+    for (int k = 0; k < given->count; k++)
+        items[k] = arg_signature(ingot_rebind(args, name, given->items[k]), name);
+    return ingot_tuple_value(args->b, NULL, given->count, items);
+}
+
+static const ingot_value *op_map_fn(ingot_builder *b, const ingot_args *args) {
+    check_tuning(args);
+    ingot_arg_bool(args, "infer_shape");
+    const char *name = ingot_has_arg(args, "fn_output_signature") ? "fn_output_signature" : "dtype";
+    return map_rows(b, args, ingot_has_arg(args, name) ? arg_signature(args, name) : &ingot_none);
+}
+
+static const ingot_value *op_vectorized_map(ingot_builder *b, const ingot_args *args) {
+    ingot_arg_bool(args, "fallback_to_while_loop");
+    ingot_arg_bool(args, "warn");
+    return map_rows(b, args, &ingot_none);
+}
+
+/* ---- Loops and branches on a condition ---- */
+
+/* What argument `name` is or returns, as a condition. */
+static ingot_expr *truth_of(const ingot_args *args, const char *name, const ingot_value *value) {
+    ingot_builder *b = args->b;
+    bool is_bool = ingot_natural_dtype(value) == INGOT_BOOL;
+    ingot_node *truth = is_bool ? ingot_to_tensor(b, value, INGOT_BOOL) : NULL;
+    if (!truth || !ingot_is_int(truth->count, 1))
+        ingot_fail_arg(args, name, "must give one bool, but gives %s", ingot_value_text(b, value));
+    return ingot_load(b, ingot_reshape(b, truth, &(ingot_shape){0}), NULL);
+}
+
+static ingot_node *goes_on(const ingot_args *args, const ingot_value *state) {
+    const ingot_value *answer = ingot_call_arg(args, "cond", NULL, state->count, state->items);
+    return ingot_scalar(args->b, truth_of(args, "cond", answer));
+}
+
+/* The condition is one more state, found before the loop and again at the end of each step. */
+static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args) {
+    check_tuning(args);
+    if (ingot_has_arg(args, "shape_invariants"))
+        ingot_fail_arg(args, "shape_invariants", "must be None, since a loop's state keeps its shapes");
+    const ingot_value *initial = ingot_arg(args, "loop_vars");
+    if (initial->kind != INGOT_VALUE_LIST || !initial->count)
+        ingot_fail_arg(args, "loop_vars", "must be a list of one or more values, not %s",
+                       ingot_value_text(b, initial));
+    ingot_expr *trips = NULL;
+    if (ingot_has_arg(args, "maximum_iterations"))
+        trips = ingot_clamp(b, ingot_arg_index(args, "maximum_iterations"), ingot_index(b, 0),
+                            ingot_index(b, INGOT_MAX_SIZE));
+    structure state = structure_of(args, "loop_vars", initial);
+    int count = state.leaves.count;
+    INGOT_PUSH(b->session, state.leaves, goes_on(args, state.value));
+
+    ingot_region *body = ingot_begin_loop(b, count + 1, state.leaves.items);
+    const ingot_value *current = state_in(b, &state, body);
+    const ingot_value *next = ingot_call_arg(args, "body", NULL, current->count, current->items);
+    flatten(args, "body", next, state.value, &body->results);
+    INGOT_PUSH(b->session, body->results, goes_on(args, rebuild(b, state.value, body->results.items)));
+    ingot_nodes last = ingot_end_loop(b, body, state.leaves.items, trips, false, count);
+    const ingot_value *result = rebuild(b, state.value, last.items);
+    return next->kind == INGOT_VALUE_LIST ? result : result->items[0];
+}
+
+static const ingot_value *call_arm(const ingot_args *args, const char *name) {
+    const ingot_value *result = ingot_call_arg(args, name, NULL, 0, NULL);
+    return result->kind == INGOT_VALUE_LIST && result->count == 1 ? result->items[0] : result;
+}
+
+static const ingot_value *op_cond(ingot_builder *b, const ingot_args *args) {
+    static const char *const names[] = {"true_fn", "false_fn"};
+    ingot_expr *condition = truth_of(args, "pred", ingot_arg(args, "pred"));
+    /* As when run eagerly, the other arm need not even be valid. */
+    if (ingot_is_constant(condition)) return call_arm(args, names[!condition->integer]);
+
+    ingot_region *outside = b->region, *arms[2];
+    const ingot_value *results[2];
+    for (int k = 0; k < 2; k++) {
+        arms[k] = ingot_begin_region(b);
+        results[k] = call_arm(args, names[k]);
+        b->region = outside;
+    }
+    /* A Python value in one arm takes the dtype of the tensor in the other. */
+    b->region = arms[0];
+    flatten(args, names[0], results[0], results[1], &arms[0]->results);
+    const ingot_value *like = rebuild(b, results[1], arms[0]->results.items);
+    b->region = arms[1];
+    flatten(args, names[1], results[1], like, &arms[1]->results);
+    b->region = outside;
+    return rebuild(b, like, ingot_branch(b, condition, arms[0], arms[1]).items);
+}
+
+#define FOLD_PARAMETERS                                                                                      \
+    "fn, elems, initializer=None, parallel_iterations=10, back_prop=True, swap_memory=False"
+
+static const ingot_op control_ops[] = {
+    {"scan", FOLD_PARAMETERS ", infer_shape=True, reverse=False",
+     "Steps state = fn(state, row) through the rows of elems, and stacks every state.", .value = op_scan,
+     .ragged = true},
+    {"foldl", FOLD_PARAMETERS, "The last state = fn(state, row), from the first row of elems to the last.",
+     .value = op_fold, .ragged = true},
+    {"foldr", FOLD_PARAMETERS, "As foldl, from the last row to the first.", .value = op_fold, .ragged = true,
+     .variant = true},
+    {"map_fn",
+     "fn, elems, dtype=None, parallel_iterations=None, back_prop=True, swap_memory=False, infer_shape=True, "
+     "fn_output_signature=None",
+     "Stacks fn(row) for each row of elems; the results are dense and of one shape.", .value = op_map_fn,
+     .ragged = true},
+    {"vectorized_map", "fn, elems, fallback_to_while_loop=True, warn=True", "As map_fn.",
+     .value = op_vectorized_map},
+    {"while_loop",
+     "cond, body, loop_vars, shape_invariants=None, parallel_iterations=10, back_prop=True, "
+     "swap_memory=False, maximum_iterations=None",
+     "Repeats loop_vars = body(*loop_vars) while cond(*loop_vars) holds.", .value = op_while_loop},
+    {"cond", "pred, true_fn, false_fn", "The result of one function of no arguments; the other does not run.",
+     .value = op_cond},
+    {0}};
+
+const ingot_op *const ingot_control_family[] = {control_ops, NULL};
