@@ -37,8 +37,8 @@ _Noreturn static void refuse(ingot_session *session, const char *callee, const i
                   ingot_suggestion_text(session, &suggestion));
 }
 
-ingot_argument *ingot_bind(ingot_builder *b, const char *callee, const ingot_parameters *parameters,
-                           int count, const ingot_argument *arguments) {
+ingot_argument *ingot_bind_arguments(ingot_builder *b, const char *callee, const ingot_parameters *parameters,
+                                     int count, const ingot_argument *arguments) {
     ingot_session *session = b->session;
     ingot_argument *bound = INGOT_NEW(session, ingot_argument, (size_t)parameters->count);
     INGOT_LIST(const ingot_value *) positionals = {0}, keywords = {0};

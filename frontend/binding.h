@@ -9,7 +9,7 @@ const ingot_parameter *ingot_find_parameter(const ingot_parameters *parameters, 
                                             int position);
 /* An argument for each parameter, in their order and under their names. The value is NULL where the
  * parameter's default applies. `callee` is for messages. */
-ingot_argument *ingot_bind(ingot_builder *b, const char *callee, const ingot_parameters *parameters,
-                           int count, const ingot_argument *arguments);
+ingot_argument *ingot_bind_arguments(ingot_builder *b, const char *callee, const ingot_parameters *parameters,
+                                     int count, const ingot_argument *arguments);
 
 #endif

@@ -132,7 +132,7 @@ static ingot_args bind_op(ingot_library *library, const ingot_op *op, int count,
         argument.name = modern_keyword(parameters, argument.name);
         if (!is_ignored(argument.name)) INGOT_PUSH(b->session, arguments, argument);
     }
-    ingot_argument *bound = ingot_bind(b, op->path, parameters, arguments.count, arguments.items);
+    ingot_argument *bound = ingot_bind_arguments(b, op->path, parameters, arguments.count, arguments.items);
     for (int k = 0; k < parameters->count; k++)
         if (!bound[k].value) bound[k].value = default_of(b, parameters->items[k].fallback);
     return (ingot_args){b, op, library, parameters->count, bound};

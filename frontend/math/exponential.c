@@ -11,14 +11,14 @@ typedef struct power_of_two {
 
 /* The n nearest to x * k. */
 static power_of_two nearest_power(ingot_builder *b, ingot_expr *x, double k, int shift) {
-    const ingot_float_format *format = ingot_format_of(x);
+    const ingot_float_format *format = ingot_float_format_of(x);
     ingot_rounded n = ingot_round_product(b, x, k, format->bias + shift);
     return (power_of_two){n.value, from_bits(b, shift_left(b, n.low_bits, format->fraction_bits))};
 }
 
 /* x - n ln 2 / rate, in two steps of which the first is exact. */
 static ingot_expr *remainder_of(ingot_builder *b, ingot_expr *x, ingot_expr *n, double rate) {
-    const ingot_float_format *format = ingot_format_of(x);
+    const ingot_float_format *format = ingot_float_format_of(x);
     return times_add(b, n, -format->ln2_low / rate, times_add(b, n, -format->ln2_high / rate, x));
 }
 
@@ -32,22 +32,22 @@ static ingot_expr *exp_in_range(ingot_builder *b, ingot_expr *x, double rate, in
 /* exp(x / 2), which is never subnormal when exp(x) matters. At the lower bound it is 0 with no underflow,
  * which is slow on some processors and which every masked logit would cause. */
 static ingot_expr *exp_of_half(ingot_builder *b, ingot_expr *x) {
-    int bias = ingot_format_of(x)->bias;
+    int bias = ingot_float_format_of(x)->bias;
     return exp_in_range(b, between(b, x, -2 * bias * M_LN2, (bias + 3) * M_LN2), 0.5, 0);
 }
 
 double ingot_exp_reach(const ingot_expr *x) {
-    const ingot_float_format *format = ingot_format_of(x);
+    const ingot_float_format *format = ingot_float_format_of(x);
     return (format->bias + format->fraction_bits + 3) * M_LN2;
 }
 
 double ingot_decay_reach(const ingot_expr *x) {
-    const ingot_float_format *format = ingot_format_of(x);
+    const ingot_float_format *format = ingot_float_format_of(x);
     return (format->bias + format->underflow_shift) * M_LN2;
 }
 
 ingot_expr *ingot_exp_of_sum(ingot_builder *b, ingot_expr *high, ingot_expr *low) {
-    const ingot_float_format *format = ingot_format_of(high);
+    const ingot_float_format *format = ingot_float_format_of(high);
     ingot_expr *n = ingot_round_product(b, ingot_add(b, high, low), M_LOG2E, 0).value;
     ingot_expr *r_high = times_add(b, n, -format->ln2_high, high);
     ingot_expr *r_low = times_add(b, n, -format->ln2_low, low), *r = ingot_add(b, r_high, r_low);
@@ -61,7 +61,7 @@ ingot_expr *ingot_exp_of_sum(ingot_builder *b, ingot_expr *high, ingot_expr *low
 
 ingot_expr *ingot_decay(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *y,
                         ingot_expr *rest) {
-    const ingot_float_format *format = ingot_format_of(x);
+    const ingot_float_format *format = ingot_float_format_of(x);
     ingot_expr *whole = rest ? ingot_fma(b, x, y, rest) : ingot_mul(b, x, y);
     power_of_two power = nearest_power(b, whole, -rate * M_LOG2E, format->underflow_shift);
     ingot_expr *r = ingot_fma(b, x, y, times(b, power.n, format->ln2_high / rate));
@@ -79,12 +79,13 @@ ingot_expr *ingot_real_exp(ingot_builder *b, ingot_expr *x) {
 
 /* Right for any x up to 60, as sigmoid needs. */
 ingot_expr *ingot_real_exp_nonpositive(ingot_builder *b, ingot_expr *x) {
-    return exp_in_range(b, at_least(b, x, -ingot_decay_reach(x)), 1, ingot_format_of(x)->underflow_shift);
+    return exp_in_range(b, at_least(b, x, -ingot_decay_reach(x)), 1,
+                        ingot_float_format_of(x)->underflow_shift);
 }
 
 /* Beyond this, 1 + exp(x) rounds to exp(x). */
 static double saturation(const ingot_expr *x) {
-    return (ingot_format_of(x)->fraction_bits + 3) * M_LN2;
+    return (ingot_float_format_of(x)->fraction_bits + 3) * M_LN2;
 }
 
 ingot_expr *ingot_real_sigmoid(ingot_builder *b, ingot_expr *x) {
@@ -108,7 +109,7 @@ static ingot_expr *expm1_from(ingot_builder *b, power_of_two power, ingot_expr *
 
 /* Works at half scale, since 2^n overflows just before the result does. */
 ingot_expr *ingot_real_expm1(ingot_builder *b, ingot_expr *x) {
-    ingot_expr *bounded = between(b, x, -saturation(x), (ingot_format_of(x)->bias + 1.25) * M_LN2);
+    ingot_expr *bounded = between(b, x, -saturation(x), (ingot_float_format_of(x)->bias + 1.25) * M_LN2);
     power_of_two power = nearest_power(b, bounded, M_LOG2E, -1);
     ingot_expr *half = expm1_from(b, power, remainder_of(b, bounded, power.n, 1), 1, -1);
     ingot_expr *result = ingot_add(b, half, half);

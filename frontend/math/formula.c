@@ -7,7 +7,7 @@ static bool is_double(const ingot_expr *x) {
     return x->type == INGOT_FLOAT64;
 }
 
-const ingot_float_format *ingot_format_of(const ingot_expr *x) {
+const ingot_float_format *ingot_float_format_of(const ingot_expr *x) {
     static const ingot_float_format formats[] = {
         {INGOT_UINT32, 23, 127, 0x1.62e4p-1, 1.4286068203094173e-6, 30},
         {INGOT_UINT64, 52, 1023, 0x1.62e42feep-1, 1.9082149292705877e-10, 60}};
@@ -44,14 +44,14 @@ ingot_expr *ingot_flip_sign(ingot_builder *b, ingot_expr *x, ingot_expr *sign_bi
 }
 
 ingot_expr *ingot_high_half(ingot_builder *b, ingot_expr *x) {
-    const ingot_float_format *format = ingot_format_of(x);
+    const ingot_float_format *format = ingot_float_format_of(x);
     ingot_expr *mask = ingot_int(b, format->bits, -(INT64_C(1) << (format->fraction_bits / 2 + 1)));
     return from_bits(b, ingot_and(b, bits_of(b, x), mask));
 }
 
 /* Floats near 1.5 * 2^fraction_bits are one apart, so adding that rounds, with no conversion. */
 ingot_rounded ingot_round_product(ingot_builder *b, ingot_expr *x, double k, int offset) {
-    double magic = ldexp(1.5, ingot_format_of(x)->fraction_bits) + offset;
+    double magic = ldexp(1.5, ingot_float_format_of(x)->fraction_bits) + offset;
     ingot_expr *shifted = times_add(b, x, k, like(b, x, magic)), *value = plus(b, shifted, -magic);
     return (ingot_rounded){value, bits_of(b, shifted)};
 }

@@ -14,7 +14,7 @@ typedef struct ingot_float_format {
     int underflow_shift; /* 2^underflow_shift makes every subnormal normal, with bits to spare */
 } ingot_float_format;
 
-const ingot_float_format *ingot_format_of(const ingot_expr *x);
+const ingot_float_format *ingot_float_format_of(const ingot_expr *x);
 
 /* A polynomial, from its constant term up. Tables hold one for float32, then one for float64. */
 typedef struct ingot_series {
@@ -103,7 +103,7 @@ static inline ingot_expr *between(ingot_builder *b, ingot_expr *x, double low, d
 
 /* A float32's or float64's bits, and back. */
 static inline ingot_expr *bits_of(ingot_builder *b, ingot_expr *x) {
-    return ingot_bitcast(b, ingot_format_of(x)->bits, x);
+    return ingot_bitcast(b, ingot_float_format_of(x)->bits, x);
 }
 
 static inline ingot_expr *from_bits(ingot_builder *b, ingot_expr *bits) {

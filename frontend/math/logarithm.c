@@ -9,7 +9,7 @@ typedef struct decomposed {
 
 /* For a positive, finite x. */
 static decomposed decompose(ingot_builder *b, ingot_expr *x, bool may_be_subnormal) {
-    const ingot_float_format *format = ingot_format_of(x);
+    const ingot_float_format *format = ingot_float_format_of(x);
     double integers = ldexp(1, format->fraction_bits); /* from where floats are one apart */
     ingot_expr *origin = like(b, x, integers + format->bias);
     if (may_be_subnormal) {
@@ -89,7 +89,7 @@ typedef struct extended {
 /* log(x) with about six more bits than a float holds, which is how many the exponential of a large
  * product loses. */
 static extended extended_log(ingot_builder *b, ingot_expr *x) {
-    const ingot_float_format *format = ingot_format_of(x);
+    const ingot_float_format *format = ingot_float_format_of(x);
     decomposed parts = decompose(b, x, true);
     ingot_expr *divisor = plus(b, parts.f, 2), *divisor_high = ingot_high_half(b, divisor);
     ingot_expr *divisor_low = ingot_sub(b, parts.f, plus(b, divisor_high, -2));

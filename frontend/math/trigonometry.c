@@ -25,7 +25,7 @@ static angle reduce_angle(ingot_builder *b, ingot_expr *x) {
             r = times_add(b, n.value, -quarter_turn[k], r);
     r = ingot_cast(b, x->type, r);
     ingot_expr *sin_r = odd_polynomial(b, sin_series, r), *cos_r = polynomial(b, cos_series, square(b, r));
-    return (angle){sin_r, cos_r, ingot_cast(b, ingot_format_of(x)->bits, n.low_bits)};
+    return (angle){sin_r, cos_r, ingot_cast(b, ingot_float_format_of(x)->bits, n.low_bits)};
 }
 
 static ingot_expr *sine_of(ingot_builder *b, angle x, int extra_turns) {
@@ -102,7 +102,7 @@ ingot_expr *ingot_real_acos(ingot_builder *b, ingot_expr *x) {
 
 /* Scales by a power of two where the squares would overflow or lose digits. */
 ingot_expr *ingot_real_hypot(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
-    int bias = ingot_format_of(x)->bias, limit = 2 * bias / 5, shift = 7 * bias / 10;
+    int bias = ingot_float_format_of(x)->bias, limit = 2 * bias / 5, shift = 7 * bias / 10;
     x = ingot_abs(b, x);
     y = ingot_abs(b, y);
     ingot_expr *size = ingot_add(b, x, y), *scale = like(b, x, 1);

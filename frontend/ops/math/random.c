@@ -53,7 +53,7 @@ static ingot_expr *random_bits(ingot_builder *b, const ingot_args *args, const i
 /* Uniform in [1, 2), as a float32 or float64 that `dtype` holds exactly. */
 static ingot_expr *one_to_two(ingot_builder *b, ingot_type dtype, ingot_expr *bits) {
     ingot_expr *one = ingot_real(b, ingot_compute_type(dtype), 1);
-    const ingot_float_format *format = ingot_format_of(one);
+    const ingot_float_format *format = ingot_float_format_of(one);
     int digits = dtype == INGOT_FLOAT16 ? 10 : dtype == INGOT_BFLOAT16 ? 7 : format->fraction_bits;
     ingot_expr *fraction = ingot_cast(b, format->bits, shift_right(b, bits, 64 - digits));
     fraction = shift_left(b, fraction, format->fraction_bits - digits);
@@ -63,7 +63,7 @@ static ingot_expr *one_to_two(ingot_builder *b, ingot_type dtype, ingot_expr *bi
 /* Uniform in (0, 1) and symmetric about a half, as a float32 or float64. */
 static ingot_expr *open_unit(ingot_builder *b, ingot_type type, ingot_expr *bits) {
     ingot_expr *x = one_to_two(b, type, bits);
-    return plus(b, x, ldexp(0.5, -ingot_format_of(x)->fraction_bits) - 1);
+    return plus(b, x, ldexp(0.5, -ingot_float_format_of(x)->fraction_bits) - 1);
 }
 
 /* A parameter that broadcasts to the result. */
