@@ -1,4 +1,4 @@
-/* Convolutions, each a contraction over the taps and channels of a padded image, and bias_add. */
+/* Convolutions, each a contraction over the taps and channels of a padded image. */
 #include "frontend/ops/array.h"
 #include "frontend/ops/reduce/common.h"
 #include "frontend/ops/reduce/contraction.h"
@@ -187,23 +187,6 @@ static ingot_node *op_transposed(ingot_builder *b, const ingot_args *args) {
     return ingot_restore_format(b, window, converted(b, c.image->dtype, sum));
 }
 
-static ingot_node *op_bias_add(ingot_builder *b, const ingot_args *args) {
-    ingot_node *operands[2];
-    ingot_arg_operands(args, "value bias", INGOT_NUMBERS, operands);
-    ingot_node *x = with_rank(args, "value", operands[0], 1), *bias = operands[1];
-    if (bias->shape.rank != 1)
-        ingot_fail_arg(args, "bias", "must be a vector, not %s", ingot_tensor_text(b, bias));
-    bool channels_first =
-        ingot_has_arg(args, "data_format") &&
-        ingot_arg_choice(args, "data_format", "NC... N...C NCW NWC NCHW NHWC NCDHW NDHWC") % 2 == 0;
-    int axis = channels_first && x->shape.rank > 1 ? 1 : x->shape.rank - 1;
-    ingot_shape rows = leading_dims(&x->shape, ingot_dim_varies(&x->shape, axis) ? axis : 0);
-    ingot_require_equal(b, &rows, x->shape.dims[axis], bias->shape.dims[0],
-                        "there are {} channels, but {} biases");
-    ingot_expr *value = element_of(b, x);
-    return ingot_map(b, &x->shape, ingot_add(b, value, ingot_load(b, bias, &x->shape.at[axis])));
-}
-
 static const spelling usual = {"input", "filters", "strides", "dilations", "data_format"};
 static const spelling one_dim = {"input", "filters", "stride", "dilations", "data_format"};
 static const spelling depthwise = {"input", "filter", "strides", "dilations", "data_format"};
@@ -249,6 +232,4 @@ const ingot_op ingot_convolution_ops[] = {
     {"nn.conv_transpose",
      "input, filters, output_shape, strides, padding='SAME', data_format: str=None, dilations=None",
      "The transpose of convolution.", .tensor = op_transposed, .data = &usual},
-    {"nn.bias_add", "value, bias, data_format: str=None", "Adds a vector along the channels.",
-     .tensor = op_bias_add, .ragged = true},
     {0}};

@@ -159,30 +159,6 @@ static const ingot_value *op_clip_by_global_norm(ingot_builder *b, const ingot_a
     return ingot_tuple_value(b, NULL, INGOT_VALUES(list, ingot_tensor_value(b, norm)));
 }
 
-typedef ingot_expr *binary_function(ingot_builder *b, ingot_expr *x, ingot_expr *y);
-
-static ingot_node *combine(ingot_builder *b, binary_function *function, ingot_node *x, ingot_node *y) {
-    ingot_expr *elements[2];
-    ingot_shape shape = ingot_broadcast(b, INGOT_TENSORS(x, y), elements);
-    return ingot_map(b, &shape, function(b, elements[0], elements[1]));
-}
-
-/* One scale and one shift for each channel, which fold away when the statistics are weights. */
-static ingot_node *op_batch_normalization(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = ingot_arg_tensor(args, "x", INGOT_FLOATS);
-    ingot_node *variance = ingot_arg_hinted(args, "variance", INGOT_FLOATS, x->dtype);
-    ingot_type dtype = variance->dtype;
-    variance = combine(b, ingot_add, variance, ingot_arg_typed(args, "variance_epsilon", dtype));
-    ingot_node *scale = ingot_map(b, &variance->shape, ingot_rsqrt(b, element_of(b, variance)));
-    if (ingot_has_arg(args, "scale"))
-        scale = combine(b, ingot_mul, scale, ingot_arg_typed(args, "scale", dtype));
-    ingot_node *shift = combine(b, ingot_mul, ingot_arg_typed(args, "mean", dtype), scale);
-    if (ingot_has_arg(args, "offset"))
-        shift = combine(b, ingot_sub, shift, ingot_arg_typed(args, "offset", dtype));
-    ingot_node *product = combine(b, ingot_mul, x, converted(b, x->dtype, scale));
-    return combine(b, ingot_sub, product, converted(b, x->dtype, shift));
-}
-
 static ingot_node *op_local_response_normalization(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = with_rank(args, "input", ingot_arg_tensor(args, "input", INGOT_FLOATS), 1);
     int64_t radius = ingot_arg_int(args, "depth_radius");
@@ -223,9 +199,6 @@ const ingot_op ingot_norm_ops[] = {
     {"clip_by_global_norm", "t_list, clip_norm, use_norm=None",
      "The tensors scaled down to at most a given global norm, and the norm that they had.",
      .value = op_clip_by_global_norm, .ragged = true},
-    {"nn.batch_normalization", "x, mean, variance, offset, scale, variance_epsilon",
-     "(x - mean) / sqrt(variance + variance_epsilon) * scale + offset.", .tensor = op_batch_normalization,
-     .ragged = true},
     {"nn.local_response_normalization", "input, depth_radius=5, bias=1, alpha=1, beta=0.5",
      "Divides by a power of the sum of squares of the nearby channels.",
      .tensor = op_local_response_normalization, .aliases = "nn.lrn"},
