@@ -16,6 +16,7 @@ typedef struct trial {
     const char *graph, *inputs;
     ingot_settings settings;
     int threads;
+    bool keeps_apostrophes;
 
     ingot_session session;
     FILE *out;
@@ -27,7 +28,8 @@ static void call(trial *t, const ingot_model *model) {
     ingot_io io = {0};
     ingot_context *context;
     assert_int_equal(ingot_context_create(&(ingot_options){.threads = t->threads}, &context), INGOT_OK);
-    if (t->inputs) write_text("inputs.json", with_double_quotes(t->inputs));
+    if (t->inputs)
+        write_text("inputs.json", t->keeps_apostrophes ? t->inputs : with_double_quotes(t->inputs));
     ingot_tensor *inputs = ingot_read_inputs(&io, model, t->inputs ? "inputs.json" : NULL, NULL, 0);
     ingot_tensor *outputs = INGOT_NEW(&t->session, ingot_tensor, model->output_count);
     if (inputs && ((model->external_count && ingot_map_weights(context, model, NULL) != INGOT_OK) ||
@@ -73,6 +75,12 @@ static const char *succeed(trial t) {
     t = attempt(t);
     if (!t.text) fail_msg("%s\nin:\n%s", t.compile_error ? t.compile_error : t.call_error, t.graph);
     return t.text;
+}
+
+run_outcome try_to_run(const char *graph, const char *json, bool is_reference) {
+    trial t =
+        attempt((trial){RUN, graph, json, .settings.is_reference = is_reference, .keeps_apostrophes = true});
+    return (run_outcome){t.text, t.compile_error ? t.compile_error : t.call_error};
 }
 
 const char *run_text(const char *graph, const char *inputs) {

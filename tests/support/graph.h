@@ -9,6 +9,7 @@
 #define INGOT_TESTS_SUPPORT_GRAPH_H
 
 #include "tests/support/test.h"
+#include <stdbool.h>
 
 #undef expect_value /* one of cmocka's mocking macros */
 
@@ -24,6 +25,12 @@ void expect_same_as_reference(const char *graph, const char *inputs);
 void expect_compile_error(const char *graph, const char *part);
 /* The graph compiles, and the call fails with a message that holds `part`, optimised and at -O0. */
 void expect_call_error(const char *graph, const char *inputs, const char *part);
+
+/* A run that may fail, on inputs in plain JSON. One of the two is set. */
+typedef struct run_outcome {
+    const char *results, *error;
+} run_outcome;
+run_outcome try_to_run(const char *graph, const char *json, bool is_reference);
 
 /* The graph {inputs: types, nodes: {y: expression}, outputs: [y]}. */
 const char *expression_graph(const char *types, const char *expression);
