@@ -12,7 +12,7 @@
 #define INGOT_INLINE static inline __attribute__((always_inline))
 
 /* A bound on the workspace of ingot_rt_order_* and ingot_rt_classify_*. */
-#define INGOT_ROW_WORKSPACE_BYTES(count) (56 * (count) + 1024)
+#define INGOT_ROW_WORKSPACE_BYTES(count) (56 * (count) + 4096)
 
 /* Memory that is kept from call to call, and grows. */
 typedef struct ingot_slot {

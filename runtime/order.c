@@ -1,25 +1,222 @@
-/* Orders keys by a stable radix sort of their positions. */
-#include "runtime/abi.h"
+/* Stable ordering of unsigned keys.
+ *
+ * A short row goes through a sorting network. A long one is first dealt by its keys' leading bits into
+ * segments that are short enough. When only the lowest few are wanted, one pass makes a shortlist and only
+ * that is sorted. 64-bit keys are sorted by 32 of their bits, and where those tie, by the others. */
+#include "runtime/cpu.h"
+#include "runtime/order_vectors.h"
+#include "runtime/rows.h"
 #include <string.h>
 
-#define DEFINE_ORDER(name, type)                                                                             \
-    void name(INGOT_ROW_PARAMETERS) {                                                                        \
-        const type *keys = in;                                                                               \
-        int64_t *from = ingot_rt_workspace(worker, 2 * in_count, 8), *to = from + in_count, *kept;           \
-        if (!from) return;                                                                                   \
-        for (int64_t i = 0; i < in_count; i++)                                                               \
-            from[i] = i;                                                                                     \
-        for (unsigned shift = 0; shift < 8 * sizeof(type); shift += 8, kept = from, from = to, to = kept) {  \
-            int64_t starts[257] = {0};                                                                       \
-            for (int64_t i = 0; i < in_count; i++)                                                           \
-                starts[(keys[i] >> shift & 255) + 1]++;                                                      \
-            for (int i = 0; i < 256; i++)                                                                    \
-                starts[i + 1] += starts[i];                                                                  \
-            for (int64_t i = 0; i < in_count; i++)                                                           \
-                to[starts[keys[from[i]] >> shift & 255]++] = from[i];                                        \
-        }                                                                                                    \
-        if (out_count) memcpy(out, from, (size_t)out_count * 8);                                             \
-    }
+#define LONGEST_NETWORK 2048 /* beyond it, too few of a key's bits fit beside its index */
+#define SEGMENT_KEYS 512     /* neighbouring bins are joined up to this size */
+#define BIN_BITS 11
+#define BINS (1 << BIN_BITS)
+#define DEALS 3         /* of BIN_BITS each, after which a segment's keys are all equal */
+#define CYCLES_A_KEY 10 /* for deciding on threads */
+#define MOST_SHORTLISTED 8192
 
-DEFINE_ORDER(ingot_rt_order_u32, uint32_t)
-DEFINE_ORDER(ingot_rt_order_u64, uint64_t)
+/* What one worker needs. The tables are there only if the row is long enough to be dealt. */
+typedef struct sorter {
+    ingot_worker *worker;
+    const ingot_order_vectors *vectors;
+    uint32_t *words, *bins, *ends;
+} sorter;
+
+static ingot_keys keys_from(ingot_keys list, int64_t start) {
+    return (ingot_keys){list.keys + start, list.positions + start};
+}
+
+static uint32_t position_of(ingot_keys list, int64_t i) {
+    return list.positions ? list.positions[i] : (uint32_t)i;
+}
+
+/* In words, like every size below. */
+static int64_t whole_blocks(int64_t count) {
+    return (count + INGOT_SORT_BLOCK - 1) / INGOT_SORT_BLOCK * INGOT_SORT_BLOCK;
+}
+
+static int64_t network_words(int64_t count) {
+    return 2 * whole_blocks(count < LONGEST_NETWORK ? count : LONGEST_NETWORK);
+}
+
+static int64_t sorter_words(int64_t count) {
+    return network_words(count) + (count > LONGEST_NETWORK ? (1 + DEALS) * BINS : 0);
+}
+
+static sorter new_sorter(ingot_worker *worker, uint32_t *memory, int64_t count) {
+    sorter s = {worker, &ingot_order_vectors_128, memory};
+#ifdef __x86_64__
+    if (worker->context->cpu_features & INGOT_CPU_BIT(AVX2)) s.vectors = &ingot_order_vectors_avx2;
+#endif
+    if (count <= LONGEST_NETWORK) return s;
+    s.bins = memory + network_words(count);
+    s.ends = s.bins + BINS;
+    return s;
+}
+
+/* A key's place is the number of keys that come before it. */
+static void order_by_counting(ingot_keys from, int64_t count, int64_t *out) {
+    for (int64_t i = 0; i < count; i++) {
+        int64_t place = 0;
+        for (int64_t k = 0; k < count; k++)
+            place += from.keys[k] < (uint64_t)from.keys[i] + (k < i);
+        out[place] = position_of(from, i);
+    }
+}
+
+/* Keys that have been dealt, in the order of their segments. */
+typedef struct deal {
+    sorter sorter;
+    ingot_keys dealt, spare;
+    const uint32_t *ends;
+    int64_t *out;
+} deal;
+
+static int64_t order(const sorter *s, ingot_keys from, ingot_keys to, ingot_keys spare, int64_t count,
+                     int64_t wanted, int64_t *out);
+
+static void order_segments(ingot_worker *worker, const void *captures, int64_t begin, int64_t end) {
+    const deal *d = captures;
+    sorter s = d->sorter;
+    if (worker != s.worker) {
+        uint32_t *memory = ingot_rt_workspace(worker, sorter_words(INT32_MAX), sizeof *memory);
+        if (!memory) return;
+        s = new_sorter(worker, memory, INT32_MAX);
+    }
+    for (int64_t segment = begin; segment < end; segment++) {
+        int64_t start = segment ? d->ends[segment - 1] : 0, count = d->ends[segment] - start;
+        ingot_keys from = keys_from(d->dealt, start);
+        order(&s, from, keys_from(d->spare, start), from, count, count, d->out + start);
+    }
+}
+
+/* Turns each bin's count into its segment's number, and returns how many segments there are. */
+static int64_t join_bins(uint32_t *bins, uint32_t *starts) {
+    uint32_t segment = 0, total = starts[0] = 0;
+    for (uint32_t bin = 0, size = 0; bin < BINS; bin++) {
+        if (bins[bin] && size && size + bins[bin] > SEGMENT_KEYS) starts[++segment] = total, size = 0;
+        size += bins[bin];
+        total += bins[bin];
+        bins[bin] = segment;
+    }
+    return segment + 1;
+}
+
+/* Leaves the segments' ends in the sorter. */
+static int64_t deal_keys(const sorter *s, ingot_keys from, ingot_keys to, int64_t count,
+                         ingot_key_range range) {
+    int excess_bits = ingot_bit_width(range.high - range.low) - BIN_BITS,
+        shift = excess_bits > 0 ? excess_bits : 0;
+    uint32_t *bins = memset(s->bins, 0, BINS * sizeof *bins), *next = s->ends;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        bins[(from.keys[i] - range.low) >> shift]++;
+    int64_t segment_count = join_bins(bins, next);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t key = from.keys[i], place = next[bins[(key - range.low) >> shift]]++;
+        to.keys[place] = key;
+        to.positions[place] = position_of(from, i);
+    }
+    return segment_count;
+}
+
+/* Puts at least the `wanted` lowest in order, with all keys equal to them, and returns how many. `out` has
+ * room for all. `spare` may be `from`, which is dead once it has been dealt into `to`. */
+static int64_t order(const sorter *s, ingot_keys from, ingot_keys to, ingot_keys spare, int64_t count,
+                     int64_t wanted, int64_t *out) {
+    if (count <= LONGEST_NETWORK) {
+        count < INGOT_SORT_MIN ? order_by_counting(from, count, out)
+                               : s->vectors->order(from, count, s->words, out);
+        return count;
+    }
+    ingot_key_range range = s->vectors->range(from.keys, count);
+    if (range.low == range.high) {
+        for (int64_t i = 0; i < count; i++)
+            out[i] = position_of(from, i);
+        return count;
+    }
+    int64_t segment_count = deal_keys(s, from, to, count, range);
+    while (segment_count > 1 && s->ends[segment_count - 2] >= wanted)
+        segment_count--;
+    deal d = {*s, to, spare, s->ends, out};
+    d.sorter.ends += BINS;
+    count = s->ends[segment_count - 1];
+    ingot_rt_parallel(s->worker, order_segments, &d, segment_count, count * CYCLES_A_KEY);
+    return count;
+}
+
+/* The workspace for a row. */
+typedef struct row {
+    sorter sorter;
+    ingot_keys first, second;
+    uint32_t *digits; /* of 64-bit keys */
+    int64_t *order;   /* the caller's `out`, if that has room for the whole row */
+} row;
+
+INGOT_INLINE bool begin_row(ingot_worker *worker, int64_t count, int64_t wanted, int64_t *out, row *out_row) {
+    if (!wanted || !ingot_check_row_length(worker, count)) return false;
+    int64_t size = whole_blocks(count);
+    uint32_t *memory = ingot_rt_workspace(worker, sorter_words(count) + 7 * size, sizeof *memory);
+    if (!memory) return false;
+    uint32_t *lists = memory + sorter_words(count);
+    *out_row = (row){new_sorter(worker, memory, count),
+                     {lists, lists + size},
+                     {lists + 2 * size, lists + 3 * size},
+                     lists + 4 * size,
+                     wanted == count ? out : (int64_t *)(lists + 5 * size)};
+    return true;
+}
+
+/* As `order`, but of the keys that equal the highest wanted one it may keep as few as `ties`. */
+static int64_t order_row(const row *r, const uint32_t *keys, int64_t count, int64_t wanted, int64_t ties) {
+    const sorter *s = &r->sorter;
+    int64_t width = whole_blocks(2 * wanted);
+    if (2 * width > count || wanted > MOST_SHORTLISTED)
+        return order(s, (ingot_keys){(uint32_t *)keys}, r->first, r->second, count, wanted, r->order);
+    count = s->vectors->shortlist(keys, count, wanted, ties, width, r->second, r->first);
+    return order(s, r->first, r->second, r->first, count, wanted, r->order);
+}
+
+static void finish_row(const row *r, int64_t *out, int64_t wanted) {
+    if (r->order != out && !r->sorter.worker->failure.status)
+        memcpy(out, r->order, (size_t)wanted * sizeof *out);
+}
+
+void ingot_rt_order_u32(INGOT_ROW_PARAMETERS) {
+    row r;
+    if (!begin_row(worker, in_count, out_count, out, &r)) return;
+    order_row(&r, in, in_count, out_count, out_count);
+    finish_row(&r, out, out_count);
+}
+
+/* Sorts a stretch of the order again, by the bits that its digits lack. */
+static void order_by_low_bits(const row *r, const uint64_t *keys, uint64_t low, int bits,
+                              int64_t *order_so_far, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        r->first.keys[i] = (uint32_t)((keys[order_so_far[i]] - low) & ((UINT64_C(1) << bits) - 1));
+        r->first.positions[i] = (uint32_t)order_so_far[i];
+    }
+    order(&r->sorter, r->first, r->second, r->first, count, count, order_so_far);
+}
+
+void ingot_rt_order_u64(INGOT_ROW_PARAMETERS) {
+    row r;
+    if (!begin_row(worker, in_count, out_count, out, &r)) return;
+    const uint64_t *keys = in;
+    uint64_t low = UINT64_MAX, high = 0;
+    ingot_widen_range(keys, in_count, &low, &high);
+    int shift = ingot_bit_width((high - low) >> 32);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < in_count; i++)
+        r.digits[i] = (uint32_t)((keys[i] - low) >> shift);
+
+    int64_t count = order_row(&r, r.digits, in_count, out_count, shift ? in_count : out_count);
+    for (int64_t start = 0, end; shift && start < out_count && !worker->failure.status; start = end) {
+        for (end = start + 1; end < count && r.digits[r.order[end]] == r.digits[r.order[start]];)
+            end++;
+        if (end - start > 1) order_by_low_bits(&r, keys, low, shift, r.order + start, end - start);
+    }
+    finish_row(&r, out, out_count);
+}

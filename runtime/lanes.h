@@ -1,0 +1,54 @@
+/* Vectors of uint32 in GCC's extension. The including file defines LANES, EACH_LANE(f) as f(0), f(1), ...,
+ * and TARGET, the attribute that lets a function use such vectors. */
+#ifndef INGOT_RUNTIME_LANES_H
+#define INGOT_RUNTIME_LANES_H
+
+#include <stdint.h>
+#include <string.h>
+
+#define INLINE TARGET static inline __attribute__((always_inline))
+/* Loops over a block's vectors must unroll for them to stay in registers, and for shuffles to be constant. */
+#define UNROLL _Pragma("GCC unroll 8")
+
+typedef uint32_t lanes __attribute__((vector_size(4 * LANES), may_alias));
+
+INLINE lanes load(const uint32_t *from) {
+    lanes loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+INLINE void store(uint32_t *to, lanes x) {
+    memcpy(to, &x, sizeof x);
+}
+
+INLINE lanes splat(uint32_t value) {
+    return (lanes){0} + value;
+}
+
+INLINE lanes lane_numbers(void) {
+#define NUMBER(i) i
+    return (lanes){EACH_LANE(NUMBER)};
+}
+
+/* Lane i is lane from[i] of `x` and `y` side by side. */
+INLINE lanes shuffle(lanes x, lanes y, lanes from) {
+#ifdef __clang__
+#define PICK(i) (from[i] < LANES ? x : y)[from[i] % LANES]
+    return (lanes){EACH_LANE(PICK)};
+#else
+    return __builtin_shuffle(x, y, from);
+#endif
+}
+
+/* Lane i is lane i ^ `bits`. */
+INLINE lanes exchange_lanes(lanes x, unsigned bits) {
+    return shuffle(x, x, lane_numbers() ^ bits);
+}
+
+/* `y` in the lanes whose numbers have the bit, and `x` in the others. */
+INLINE lanes blend(lanes x, lanes y, unsigned bit) {
+    return shuffle(x, y, lane_numbers() + ((lanes)((lane_numbers() & bit) != 0) & LANES));
+}
+
+#endif

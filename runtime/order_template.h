@@ -1,0 +1,301 @@
+/* The functions of order_vectors.h, for any width. The including file provides lanes.h, `lower`, `higher` and
+ * `true_lanes`, which gives a bit for each lane of a comparison. */
+#ifndef INGOT_RUNTIME_ORDER_TEMPLATE_H
+#define INGOT_RUNTIME_ORDER_TEMPLATE_H
+
+#include "runtime/lanes.h"
+#include "runtime/order_vectors.h"
+#include <stdbool.h>
+
+enum { LEVELS = LANES == 8 ? 3 : 2, BLOCK = LANES * LANES, LONGEST_INSERTION = 12 };
+
+/* ---- A bitonic sorting network ----
+ *
+ * Each merge first compares the two runs from opposite ends, so every comparator points the same way and
+ * those that reach past the last block can be left out. A block is LANES vectors, and holds its words column
+ * by column, so that near neighbours, which are compared most often, need no shuffle. */
+
+INLINE void order_pair(lanes *x, lanes *y) {
+    lanes low = lower(*x, *y);
+    *y = higher(*x, *y);
+    *x = low;
+}
+
+/* Compares vector i of a block with vector i ^ `bits`. */
+INLINE void compare_vectors(lanes *block, int bits) {
+    UNROLL for (int i = 0; i < LANES; i++) {
+        if (i < (i ^ bits)) order_pair(&block[i], &block[i ^ bits]);
+    }
+}
+
+/* Sorts each bitonic run of 2^level vectors. */
+INLINE void clean_vectors(lanes *block, int level) {
+    UNROLL for (int bit = LEVELS - 1; bit >= 0; bit--) {
+        if (bit < level) compare_vectors(block, 1 << bit);
+    }
+}
+
+/* Sorts each bitonic run of 2^level columns. */
+INLINE void clean_columns(lanes *block, int level) {
+    UNROLL for (int bit = LEVELS - 1; bit >= 0; bit--) {
+        UNROLL for (int i = 0; i < LANES; i++) {
+            lanes other = exchange_lanes(block[i], 1u << bit);
+            if (bit < level) block[i] = blend(lower(block[i], other), higher(block[i], other), 1u << bit);
+        }
+    }
+    clean_vectors(block, LEVELS);
+}
+
+INLINE void copy_block(lanes *to, const lanes *from) {
+    UNROLL for (int i = 0; i < LANES; i++) {
+        to[i] = from[i];
+    }
+}
+
+INLINE void sort_block(lanes *stored) {
+    lanes block[LANES];
+    copy_block(block, stored);
+    UNROLL for (int level = 0; level < LEVELS; level++) {
+        compare_vectors(block, (2 << level) - 1);
+        clean_vectors(block, level);
+    }
+    UNROLL for (int level = 0; level < LEVELS; level++) {
+        unsigned half = 1u << level, mirror = 2 * half - 1;
+        UNROLL for (int i = 0; i < LANES / 2; i++) {
+            lanes low = block[i], high = exchange_lanes(block[LANES - 1 - i], mirror);
+            order_pair(&low, &high);
+            block[i] = blend(low, high, half);
+            block[LANES - 1 - i] = exchange_lanes(blend(high, low, half), mirror);
+        }
+        clean_columns(block, level);
+    }
+    copy_block(stored, block);
+}
+
+INLINE void compare_blocks(lanes *restrict x, lanes *restrict y, bool from_opposite_ends) {
+    UNROLL for (int i = 0; i < LANES; i++) {
+        int opposite = from_opposite_ends ? LANES - 1 : 0;
+        lanes low = x[i], high = exchange_lanes(y[i ^ opposite], (unsigned)opposite);
+        order_pair(&low, &high);
+        x[i] = low;
+        y[i ^ opposite] = exchange_lanes(high, (unsigned)opposite);
+    }
+}
+
+INLINE void transpose(lanes *stored) {
+    lanes block[LANES];
+    copy_block(block, stored);
+    UNROLL for (int level = 0; level < LEVELS; level++) {
+        UNROLL for (int i = 0; i < LANES; i++) {
+            unsigned bit = 1u << level;
+            if (i & bit) continue;
+            lanes x = block[i], y = block[i + bit];
+            block[i] = blend(x, exchange_lanes(y, bit), bit);
+            block[i + bit] = blend(exchange_lanes(x, bit), y, bit);
+        }
+    }
+    copy_block(stored, block);
+}
+
+/* Words after `count` in the last block must be UINT32_MAX. */
+TARGET __attribute__((noinline)) static void sort_words(uint32_t *words, int64_t count) {
+    lanes(*blocks)[LANES] = (void *)words;
+    int64_t block_count = (count + BLOCK - 1) / BLOCK;
+    for (int64_t i = 0; i < block_count; i++)
+        sort_block(blocks[i]);
+    for (int64_t half = 1; half < block_count; half *= 2) {
+        for (int64_t i = half; i < block_count; i = (i + 1) | half)
+            compare_blocks(blocks[i ^ (2 * half - 1)], blocks[i], true);
+        for (int64_t step = half / 2; step; step /= 2)
+            for (int64_t i = step; i < block_count; i = (i + 1) | step)
+                compare_blocks(blocks[i - step], blocks[i], false);
+        for (int64_t i = 0; i < block_count; i++) {
+            lanes block[LANES];
+            copy_block(block, blocks[i]);
+            clean_columns(block, LEVELS);
+            copy_block(blocks[i], block);
+        }
+    }
+    for (int64_t i = 0; i < block_count; i++)
+        transpose(blocks[i]);
+}
+
+/* Before the words themselves are written. Returns the end of the padding. */
+INLINE uint32_t *pad_words(uint32_t *words, int64_t count) {
+    uint32_t *last = words + (count - 1) / BLOCK * BLOCK;
+    UNROLL for (int i = 0; i < LANES; i++) {
+        store(last + i * LANES, splat(UINT32_MAX));
+    }
+    return last + BLOCK;
+}
+
+/* ---- Ordering: a word is a key's leading bits above its index, so one sort moves both and is stable ---- */
+
+TARGET static ingot_key_range find_range(const uint32_t *keys, int64_t count) {
+    lanes low = load(keys + count - LANES), high = low;
+    UNROLL for (int64_t i = 0; i < count - LANES; i += LANES) {
+        low = lower(low, load(keys + i));
+        high = higher(high, load(keys + i));
+    }
+    UNROLL for (int level = 0; level < LEVELS; level++) {
+        low = lower(low, exchange_lanes(low, 1u << level));
+        high = higher(high, exchange_lanes(high, 1u << level));
+    }
+    return (ingot_key_range){low[0], high[0]};
+}
+
+typedef struct packing {
+    const uint32_t *keys;
+    uint32_t low, index_mask;
+    int dropped_bits, index_bits;
+} packing;
+
+INLINE lanes pack(const packing *p, int64_t at, lanes indices) {
+    return (load(p->keys + at) - p->low) >> p->dropped_bits << p->index_bits | indices;
+}
+
+/* Words whose leading bits tie get their keys' other bits in their place, and are sorted again. */
+TARGET static void break_tie(const packing *p, uint32_t *words, int64_t count, uint32_t *spare) {
+    bool is_sorted = true;
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t index = words[i] & p->index_mask;
+        words[i] = ((p->keys[index] - p->low) & ((1u << p->dropped_bits) - 1)) << p->index_bits | index;
+        is_sorted &= !i || words[i - 1] < words[i];
+    }
+    if (count <= LONGEST_INSERTION) {
+        for (int64_t i = 1; i < count; i++)
+            for (int64_t k = i; k > 0; k--) { /* without a branch on the words */
+                uint32_t x = words[k - 1], y = words[k];
+                words[k - 1] = x < y ? x : y;
+                words[k] = x < y ? y : x;
+            }
+    } else if (!is_sorted) {
+        pad_words(spare, count);
+        sort_words(memcpy(spare, words, (size_t)count * sizeof *words), count);
+        memcpy(words, spare, (size_t)count * sizeof *words);
+    }
+}
+
+/* Reads up to a word of `spare`, which follows the words' last block. */
+INLINE void break_ties(const packing *p, uint32_t *words, int64_t count, uint32_t *spare) {
+    for (int64_t start = 0, end = 0; start < count; start += BLOCK) {
+        uint64_t ties = 0;
+        UNROLL for (int i = 0; i < BLOCK; i += LANES) {
+            lanes difference = load(words + start + i) ^ load(words + start + i + 1);
+            ties |= (uint64_t)true_lanes((lanes)((difference & ~p->index_mask) == 0)) << i;
+        }
+        for (; ties; ties &= ties - 1) {
+            int64_t first = start + __builtin_ctzll(ties);
+            if (first >= count - 1) return;
+            if (first < end) continue;
+            for (end = first + 2; end < count && (words[end] ^ words[first]) <= p->index_mask;)
+                end++;
+            break_tie(p, words + first, end - first, spare);
+        }
+    }
+}
+
+/* Interleaves the indices with zeros, which makes little-endian int64s of them. */
+INLINE void widen_indices(const uint32_t *words, uint32_t index_mask, int64_t *out) {
+    lanes indices = load(words) & index_mask, sources = (lane_numbers() >> 1) + (lane_numbers() & 1) * LANES;
+    store((uint32_t *)out, shuffle(indices, splat(0), sources));
+    store((uint32_t *)out + LANES, shuffle(indices, splat(0), sources + LANES / 2));
+}
+
+TARGET static void order_by_network(ingot_keys from, int64_t count, uint32_t *words, int64_t *out) {
+    ingot_key_range range = find_range(from.keys, count);
+    int index_bits = ingot_bit_width((uint64_t)count - 1);
+    int excess_bits = ingot_bit_width(range.high - range.low) + index_bits - 32;
+    const packing p = {from.keys, range.low, (1u << index_bits) - 1, excess_bits > 0 ? excess_bits : 0,
+                       index_bits};
+    uint32_t *spare = pad_words(words, count);
+    int64_t last = count - LANES; /* the last vector overlaps the one before it */
+    lanes indices = lane_numbers();
+    for (int64_t i = 0; i < last; i += LANES, indices += LANES)
+        store(words + i, pack(&p, i, indices));
+    store(words + last, pack(&p, last, lane_numbers() + (uint32_t)last));
+
+    sort_words(words, count);
+    *spare = 0;
+    if (p.dropped_bits) break_ties(&p, words, count, spare);
+    if (from.positions) {
+        UNROLL for (int64_t i = 0; i < count; i++) {
+            out[i] = from.positions[words[i] & p.index_mask];
+        }
+        return;
+    }
+    for (int64_t i = 0; i < last; i += LANES)
+        widen_indices(words + i, p.index_mask, out + i);
+    widen_indices(words + last, p.index_mask, out + last);
+}
+
+/* ---- The lowest few ----
+ *
+ * Deal the keys into `width` heaps: the k-th lowest of the heaps' minima has at least k keys at or below it,
+ * and seldom many more. The minima of each block's columns, found on the way, tell which blocks hold any. */
+
+INLINE void find_column_minima(const uint32_t *keys, int64_t block_count, lanes *minima) {
+    for (int64_t block = 0; block < block_count; block++, keys += BLOCK) {
+        lanes low = load(keys);
+        UNROLL for (int i = LANES; i < BLOCK; i += LANES) {
+            low = lower(low, load(keys + i));
+        }
+        minima[block] = low;
+    }
+}
+
+INLINE uint32_t find_bound(const uint32_t *keys, int64_t count, int64_t wanted, int64_t width,
+                           uint32_t *heaps) {
+    for (int64_t heap = 0; heap < width; heap += BLOCK) {
+        lanes low[LANES];
+        UNROLL for (int i = 0; i < LANES; i++) {
+            low[i] = splat(UINT32_MAX);
+        }
+        for (int64_t at = heap; at + BLOCK <= count; at += width) {
+            UNROLL for (int i = 0; i < LANES; i++) {
+                low[i] = lower(low[i], load(keys + at + i * LANES));
+            }
+        }
+        copy_block((lanes *)(heaps + heap), low);
+    }
+    sort_words(heaps, width);
+    return heaps[wanted - 1];
+}
+
+INLINE unsigned lanes_at_most(lanes x, uint32_t bound) {
+    return true_lanes((lanes)(lower(x, splat(bound)) == x));
+}
+
+TARGET static int64_t shortlist(const uint32_t *keys, int64_t count, int64_t wanted, int64_t ties,
+                                int64_t width, ingot_keys scratch, ingot_keys to) {
+    int64_t block_count = count / BLOCK, kept = 0;
+    lanes *minima = (lanes *)scratch.positions;
+    find_column_minima(keys, block_count, minima);
+    bool has_enough = block_count * LANES >= 2 * width;
+    uint32_t bound = find_bound(has_enough ? scratch.positions : keys,
+                                has_enough ? block_count * LANES : count, wanted, width, scratch.keys);
+    for (int64_t block = 0, start = 0; block < block_count; block++, start += BLOCK) {
+        if (!lanes_at_most(minima[block], bound)) continue;
+        uint64_t found = 0;
+        UNROLL for (int i = 0; i < BLOCK; i += LANES) {
+            found |= (uint64_t)lanes_at_most(load(keys + start + i), bound) << i;
+        }
+        for (; found; found &= found - 1) {
+            int64_t at = start + __builtin_ctzll(found);
+            to.keys[kept] = keys[at];
+            to.positions[kept++] = (uint32_t)at;
+            ties -= keys[at] == bound;
+        }
+        if (ties > 0) continue;
+        if (!bound--) return kept;
+        ties = INT64_MAX;
+    }
+    for (int64_t at = block_count * BLOCK; at < count; at++) {
+        to.keys[kept] = keys[at];
+        to.positions[kept] = (uint32_t)at;
+        kept += keys[at] <= bound;
+    }
+    return kept;
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* The parts of order.c that work on vectors, built once for each width. */
+#ifndef INGOT_RUNTIME_ORDER_VECTORS_H
+#define INGOT_RUNTIME_ORDER_VECTORS_H
+
+#include <stdint.h>
+
+/* Sorting networks work on whole blocks of at most this many words, and scratch is aligned to 64 bytes. */
+#define INGOT_SORT_BLOCK 64
+/* The fewest keys that the functions below take. */
+#define INGOT_SORT_MIN 8
+
+/* Keys, each with its position in the row; `positions` is NULL while they are the row itself. */
+typedef struct ingot_keys {
+    uint32_t *keys, *positions;
+} ingot_keys;
+
+typedef struct ingot_key_range {
+    uint32_t low, high;
+} ingot_key_range;
+
+typedef struct ingot_order_vectors {
+    ingot_key_range (*range)(const uint32_t *keys, int64_t count);
+    /* Orders up to 65536 keys. `words` has room for twice their count in whole blocks. */
+    void (*order)(ingot_keys from, int64_t count, uint32_t *words, int64_t *out);
+    /* Copies to `to`, in order, some keys that include the `wanted` lowest, and returns how many. It may
+     * leave out keys equal to the highest of those once it has `ties` of them. `width` is whole blocks, from
+     * `wanted` to `count`; the wider, the fewer keys too many. `scratch` has room for `count` keys. */
+    int64_t (*shortlist)(const uint32_t *keys, int64_t count, int64_t wanted, int64_t ties, int64_t width,
+                         ingot_keys scratch, ingot_keys to);
+} ingot_order_vectors;
+
+extern const ingot_order_vectors ingot_order_vectors_128, ingot_order_vectors_avx2;
+
+/* How many bits it takes to write `number`. */
+static inline int ingot_bit_width(uint64_t number) {
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+#endif

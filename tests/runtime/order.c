@@ -1,0 +1,180 @@
+/* Ordering and classifying, against qsort, at the lengths where the method changes and on awkward keys. */
+#include "runtime/context.h"
+#include "tests/support/files.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum pattern {
+    RANDOM,
+    EQUAL,
+    FEW,
+    RISING,
+    FALLING,
+    EXTREMES,
+    CLUSTERS,
+    SKEWED,
+    STRIPES,
+    PATTERNS
+} pattern;
+
+static uint64_t scramble(uint64_t x) {
+    x = (x + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    return x ^ x >> 29;
+}
+
+static uint64_t key_at(pattern kind, int64_t i, int64_t count, int bits) {
+    uint64_t noise = scramble((uint64_t)(i + 7919 * count)), top = UINT64_MAX >> (64 - bits);
+    switch (kind) {
+    case RANDOM: return noise & top;
+    case EQUAL: return count % 2 ? top : 0;
+    case FEW: return scramble(noise % 5) & top;
+    case RISING: return (uint64_t)i / 2;
+    case FALLING: return top - (uint64_t)i;
+    case EXTREMES: return noise % 3 ? noise % 1000 : top - noise % 2;
+    case CLUSTERS: return (scramble(noise % 3) + noise % 100003) & top;
+    case SKEWED: return (noise & top) >> scramble(noise) % (unsigned)bits;
+    default: return (uint64_t)(i % 64) << (bits - 6) | noise % 7;
+    }
+}
+
+typedef struct item {
+    uint64_t key;
+    int64_t position;
+} item;
+
+static int compare_items(const void *first, const void *second) {
+    const item *x = first, *y = second;
+    return x->key != y->key ? (x->key > y->key) - (x->key < y->key) : (int)(x->position - y->position);
+}
+
+typedef struct row {
+    int64_t count;
+    int bits;
+    void *keys; /* exactly as large as they need, for the sanitizer */
+    item *sorted;
+} row;
+
+static row new_row(pattern kind, int64_t count, int bits) {
+    row r = {count, bits, malloc((size_t)(count * bits / 8)), malloc((size_t)count * sizeof(item))};
+    for (int64_t i = 0; i < count; i++) {
+        r.sorted[i] = (item){key_at(kind, i, count, bits), i};
+        memcpy((char *)r.keys + i * bits / 8, &r.sorted[i].key, (size_t)bits / 8);
+    }
+    qsort(r.sorted, (size_t)count, sizeof(item), compare_items);
+    return r;
+}
+
+static void check_order(ingot_context *context, const row *r, int64_t wanted) {
+    int64_t *out = malloc((size_t)wanted * sizeof *out);
+    (r->bits == 32 ? ingot_rt_order_u32 : ingot_rt_order_u64)(context->workers, r->keys, r->count, out,
+                                                              wanted);
+    for (int64_t i = 0; i < wanted; i++)
+        if (out[i] != r->sorted[i].position)
+            fail_msg("place %ld of the lowest %ld of %ld %d-bit keys", i, wanted, r->count, r->bits);
+    free(out);
+}
+
+static void check_orders(ingot_context *context, const row *r) {
+    const int64_t wanted[] = {r->count, 1, 20, 33, r->count / 5, r->count / 2};
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
+        if (wanted[i] <= r->count) check_order(context, r, wanted[i]);
+}
+
+static void check_classes(ingot_context *context, const row *r) {
+    int64_t *out = malloc((size_t)r->count * sizeof *out), next = 0;
+    (r->bits == 32 ? ingot_rt_classify_u32 : ingot_rt_classify_u64)(context->workers, r->keys, r->count, out,
+                                                                    r->count);
+    for (int64_t i = 0; i < r->count; i++) {
+        assert_in_range(out[i], 0, next);
+        next += out[i] == next;
+    }
+    for (const item *x = r->sorted; x + 1 < r->sorted + r->count; x++) {
+        if (x->key == x[1].key) assert_int_equal(out[x->position], out[x[1].position]);
+        next -= x->key != x[1].key;
+    }
+    assert_int_equal(next, 1); /* as many classes as distinct keys */
+    free(out);
+}
+
+typedef void row_check(ingot_context *context, const row *r);
+
+static void check_length(row_check *check, ingot_context *context, int64_t count) {
+    for (pattern kind = RANDOM; kind < PATTERNS; kind++)
+        for (int bits = 32; bits <= 64; bits += 32) {
+            row r = new_row(kind, count, bits);
+            check(context, &r);
+            assert_string_equal(ingot_error_message(context), "");
+            assert_true(context->workers->workspace.bytes <= (size_t)INGOT_ROW_WORKSPACE_BYTES(count));
+            ingot_release_slots(context);
+            free(r.keys);
+            free(r.sorted);
+        }
+}
+
+static void check_lengths(row_check *check, uint64_t allowed_features) {
+    static const int64_t lengths[] = {192,  255,  256,  257,  512,  513,  1000,
+                                      1024, 2048, 2049, 4096, 4097, 9001, 50021};
+    ingot_context *context;
+    assert_int_equal(ingot_context_create(&(ingot_options){3}, &context), INGOT_OK);
+    context->cpu_features &= allowed_features;
+    for (int64_t count = 1; count <= 130; count++)
+        check_length(check, context, count);
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
+        check_length(check, context, lengths[i]);
+    ingot_context_destroy(context);
+}
+
+TEST(keys_are_ordered_stably) {
+    check_lengths(check_orders, UINT64_MAX);
+}
+
+TEST(keys_are_ordered_stably_with_baseline_instructions) {
+    check_lengths(check_orders, 0);
+}
+
+TEST(keys_are_numbered_by_first_appearance) {
+    check_lengths(check_classes, UINT64_MAX);
+}
+
+TEST(strings_are_numbered_by_first_appearance) {
+    enum { COUNT = 30000, DISTINCT = 9001 };
+    ingot_string *strings = until_test_ends(calloc(COUNT, sizeof *strings));
+    int64_t *classes = until_test_ends(calloc(COUNT, sizeof *classes));
+    char(*texts)[8] = until_test_ends(calloc(COUNT, sizeof *texts));
+    for (int i = 0; i < COUNT; i++) /* the empty ones stay NULL */
+        if (i % DISTINCT)
+            strings[i] = (ingot_string){texts[i], snprintf(texts[i], sizeof *texts, "%d", i % DISTINCT)};
+    ingot_context *context;
+    assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
+    ingot_rt_classify_string(context->workers, strings, COUNT, classes, COUNT);
+    for (int i = 0; i < COUNT; i++)
+        assert_int_equal(classes[i], i % DISTINCT);
+    ingot_context_destroy(context);
+}
+
+TEST(an_empty_row_touches_nothing_and_too_long_a_row_is_refused) {
+    ingot_context *context;
+    assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
+    ingot_rt_order_u64(context->workers, NULL, 0, NULL, 0);
+    ingot_rt_classify_u32(context->workers, NULL, 0, NULL, 0);
+    ingot_rt_classify_string(context->workers, NULL, 0, NULL, 0);
+    assert_string_equal(ingot_error_message(context), "");
+    ingot_rt_order_u32(context->workers, NULL, INT64_C(1) << 31, NULL, 1);
+    assert_contains(ingot_error_message(context), "too long to sort");
+    ingot_context_destroy(context);
+}
+
+TEST(search_counts_the_keys_below) {
+    const uint32_t keys[] = {0, 3, 3, 3, 9, UINT32_MAX};
+    const uint32_t probes[] = {0, 1, 3, 4, 9, 10, UINT32_MAX};
+    for (int64_t count = 0; count <= 6; count++)
+        for (size_t p = 0; p < sizeof probes / sizeof *probes; p++)
+            for (int or_equal = 0; or_equal <= 1; or_equal++) {
+                int64_t below = 0;
+                for (int64_t i = 0; i < count; i++)
+                    below += keys[i] < (uint64_t)probes[p] + (uint64_t)or_equal;
+                assert_int_equal(ingot_rt_search_u32(keys, count, probes[p], or_equal), below);
+            }
+}
