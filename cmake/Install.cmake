@@ -3,8 +3,8 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS ingot)
 install(FILES "${PROJECT_BINARY_DIR}/libingot_rt.a" "${PROJECT_BINARY_DIR}/libingot_io.a" TYPE LIB)
-foreach(architecture IN LISTS INGOT_CROSS_RUNTIMES)
-    install(DIRECTORY "${PROJECT_BINARY_DIR}/ingot-${architecture}" TYPE LIB)
+foreach(architecture aarch64 x86_64) # from scripts/build-cross-runtime
+    install(DIRECTORY "${PROJECT_BINARY_DIR}/ingot-${architecture}" TYPE LIB OPTIONAL)
 endforeach()
 install(FILES runtime/ingot.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ingot")
 install(DIRECTORY runtime DESTINATION "${CMAKE_INSTALL_DATADIR}/ingot") # for other toolchains to build

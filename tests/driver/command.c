@@ -118,7 +118,8 @@ static const char *on_terminal(int status, const char *command) {
 TEST(errors_have_colour_only_on_a_terminal_without_no_color) {
     copy_example("bag");
     write_text("bad.json", "{\"ids\": [[-1]]}");
-    static const char *const commands[] = {"ingot check missing.yaml", "ingot run bag.yaml --inputs bad.json"};
+    static const char *const commands[] = {"ingot check missing.yaml",
+                                           "ingot run bag.yaml --inputs bad.json"};
     for (int k = 0; k < 2; k++) {
         assert_contains(on_terminal(1, commands[k]), "\033[31merror:");
         assert_null(strstr(on_terminal(1, text_of("NO_COLOR=1 %s", commands[k])), "\033[31m"));

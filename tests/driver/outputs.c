@@ -20,7 +20,8 @@ TEST(an_output_never_replaces_a_source) {
 static const char *expect_no_trace(int status, const char *command) {
     shell(0, "mkdir -p out tmp && echo old | tee out/bag.o out/bag.h out/bag");
     const char *said = shell(status, text_of("export TMPDIR=$PWD/tmp; %s", command));
-    assert_string_equal(shell(0, "ls -A out tmp; cat out/*"), "out:\nbag\nbag.h\nbag.o\n\ntmp:\nold\nold\nold\n");
+    assert_string_equal(shell(0, "ls -A out tmp; cat out/*"),
+                        "out:\nbag\nbag.h\nbag.o\n\ntmp:\nold\nold\nold\n");
     return said;
 }
 
@@ -39,8 +40,9 @@ TEST(a_failure_keeps_the_old_files_and_leaves_no_new_ones) {
 TEST(an_interrupt_keeps_the_old_files_and_leaves_no_new_ones) {
     copy_example("bag");
     write_text("interrupting-cc", "#!/bin/sh\nkill -TERM $PPID; exec cc \"$@\"\n");
-    expect_no_trace(128 + 15,
-                    "chmod +x interrupting-cc; ingot build bag.yaml -o out/bag --cc ./interrupting-cc; exit $?");
+    expect_no_trace(
+        128 + 15,
+        "chmod +x interrupting-cc; ingot build bag.yaml -o out/bag --cc ./interrupting-cc; exit $?");
 }
 
 static void write_graph_of(const char *weight_file) {

@@ -70,8 +70,9 @@ TEST(the_manual_and_the_man_page_have_every_command_and_option) {
     assert_string_equal(shell(0, "groff -man -ww -z \"$SOURCE/docs/ingot.1\""), "");
     const char *man_page = shell(0, "sed 's/\\\\-/-/g' \"$SOURCE/docs/ingot.1\"");
     const char *manual = read_text(INGOT_SOURCE_DIR "/docs/command.md");
-    char *words = (char *)shell(0, "for command in $(ingot --help | sed -n 's/^  \\([a-z]\\+\\) .*/\\1/p'); do "
-                                   "echo $command; ingot $command --help | grep -oe '--[a-z-]*'; done");
+    char *words =
+        (char *)shell(0, "for command in $(ingot --help | sed -n 's/^  \\([a-z]\\+\\) .*/\\1/p'); do "
+                         "echo $command; ingot $command --help | grep -oe '--[a-z-]*'; done");
     for (const char *word; (word = strsep(&words, "\n"));) {
         assert_contains(man_page, word);
         assert_contains(manual, word);
@@ -80,6 +81,7 @@ TEST(the_manual_and_the_man_page_have_every_command_and_option) {
 
 TEST(the_man_pages_examples_run) {
     copy_example("bag");
-    shell(0, "sed -n '/^\\.EX/,/^\\.EE/{/^\\.E[XE]/d; s/\\\\-/-/g; p}' \"$SOURCE/docs/ingot.1\" >examples.sh");
+    shell(0,
+          "sed -n '/^\\.EX/,/^\\.EE/{/^\\.E[XE]/d; s/\\\\-/-/g; p}' \"$SOURCE/docs/ingot.1\" >examples.sh");
     assert_contains(shell(0, "sh -e examples.sh"), "1600");
 }
