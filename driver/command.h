@@ -4,7 +4,7 @@
 
 #include "driver/compile.h"
 #include "driver/link.h"
-#include "driver/terminal.h"
+#include "driver/progress.h"
 #include "runtime/io/command.h"
 
 /* Options come in groups, and a subcommand takes some of the groups. */

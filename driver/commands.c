@@ -1,5 +1,6 @@
 /* What each subcommand does. */
 #include "codegen/header.h"
+#include "driver/bench.h"
 #include "driver/command.h"
 #include "driver/depfile.h"
 #include "driver/drawing.h"
@@ -71,9 +72,15 @@ static void run(ingot_invocation *in) {
 static void bench(ingot_invocation *in) {
     int64_t start_ns = ingot_now_ns();
     ingot_compilation compilation = lower(in, read_graph(in));
+    ingot_profile *profile = in->profile ? ingot_add_clocks(&compilation) : NULL;
     const ingot_model *model = load_model(in, &compilation);
-    double compile_ms = (double)(ingot_now_ns() - start_ns) / 1e6;
-    in->exit_status = ingot_bench_model(model, &in->run, compile_ms);
+    ingot_timing timing = {.compile_ms = (double)(ingot_now_ns() - start_ns) / 1e6};
+    in->exit_status = ingot_time_model(model, &in->run, &timing);
+    if (in->exit_status != 0) return;
+    if (profile)
+        ingot_print_profile(in->session, &timing, ingot_read_profile(profile), in->run.json);
+    else
+        ingot_print_timing(&timing, in->run.json, NULL);
 }
 
 static void check(ingot_invocation *in) {

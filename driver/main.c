@@ -1,6 +1,7 @@
 /* The `ingot` command. It exits with 1 for a bad graph or bad data, and with 2 for a bad command line. */
 #include "driver/command.h"
 #include "driver/outputs.h"
+#include "runtime/io/terminal.h"
 #include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 /* Reads and writes zip archives with minizip. */
 #include "runtime/io/archive.h"
+#include <minizip/unzip.h>
+#include <minizip/zip.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <unzip.h>
-#include <zip.h>
 
 #define BLOCK_BYTES (1 << 18)  /* still in the cache when its CRC is taken */
 #define MAX_DEFLATE_RATIO 1032 /* zlib's technical notes derive it */

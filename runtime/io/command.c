@@ -1,15 +1,15 @@
 /* Calls a model on the files that the options name: once for its results, or many times for its speed. */
 #include "runtime/io/command.h"
+#include "runtime/io/clock.h"
 #include "runtime/io/support.h"
+#include "runtime/io/terminal.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define DEFAULT_SECONDS 0.5
 #define WARM_UP_SHARE 0.1    /* of the time that is measured */
-#define SAMPLE_SECONDS 20e-6 /* calls that are shorter are timed together, so the clock costs them nothing   \
-                              */
+#define SAMPLE_SECONDS 20e-6 /* shorter calls are timed together, so the clock costs them nothing */
 #define MIN_SAMPLES 5
 
 typedef struct job {
@@ -23,14 +23,15 @@ typedef struct job {
 
 static bool report_file_error(const ingot_io *io) {
     if (io->place_length)
-        fprintf(stderr, "%.*s: error%s\n", io->place_length, io->error, io->error + io->place_length);
+        ingot_begin_error("%.*s", io->place_length, io->error);
     else
-        fprintf(stderr, "%s: error: %s\n", program_invocation_short_name, io->error);
+        ingot_begin_error("%s", program_invocation_short_name);
+    fprintf(stderr, "%s\n", io->error + (io->place_length ? io->place_length + strlen(": ") : 0));
     return false;
 }
 
 static void quote_source(const ingot_origin *origin) {
-    fprintf(stderr, "%s\n", origin->source_line);
+    fprintf(stderr, "  %s\n  ", origin->source_line);
     int64_t column = 1;
     for (const char *at = origin->source_line; *at && column < origin->column; at++)
         if ((*at & 0xc0) != 0x80) fputc(*at == '\t' ? '\t' : ' ', stderr), column++;
@@ -39,11 +40,13 @@ static void quote_source(const ingot_origin *origin) {
 
 static bool report_call_error(const ingot_context *context) {
     const ingot_origin *origin = ingot_error_origin(context);
-    fputs(origin && origin->file ? origin->file : program_invocation_short_name, stderr);
+    const char *file = origin && origin->file ? origin->file : program_invocation_short_name;
     if (origin && origin->line)
-        fprintf(stderr, ":%lld:%lld", (long long)origin->line,
-                origin->column ? (long long)origin->column : 1);
-    fprintf(stderr, ": error: %s\n", ingot_error_message(context));
+        ingot_begin_error("%s:%lld:%lld", file, (long long)origin->line,
+                          origin->column ? (long long)origin->column : 1);
+    else
+        ingot_begin_error("%s", file);
+    fprintf(stderr, "%s\n", ingot_error_message(context));
     if (origin && origin->source_line) quote_source(origin);
     return false;
 }
@@ -58,7 +61,8 @@ static bool begin_job(job *j) {
     }
     j->outputs = calloc((size_t)j->model->output_count + 1, sizeof *j->outputs);
     if (!j->outputs || ingot_context_create(&(ingot_options){options->threads, options->seed}, &j->context)) {
-        fprintf(stderr, "%s: error: out of memory\n", program_invocation_short_name);
+        ingot_begin_error("%s", program_invocation_short_name);
+        fputs("out of memory\n", stderr);
         return false;
     }
     return !ingot_map_weights(j->context, j->model, options->weights_directory) ||
@@ -92,9 +96,7 @@ int ingot_run_model(const ingot_model *model, const ingot_run_options *options) 
 /* ---- Timing ---- */
 
 static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    return (double)ingot_now_ns() / 1e9;
 }
 
 /* Returns how many calls make a sample, or 0 if one fails. */
@@ -113,25 +115,7 @@ static int compare_times(const void *x, const void *y) {
     return (first > second) - (first < second);
 }
 
-static void print_figures(job *j, double *microseconds, size_t count, long long calls, double compile_ms) {
-    qsort(microseconds, count, sizeof *microseconds, compare_times);
-    double median = (microseconds[(count - 1) / 2] + microseconds[count / 2]) / 2;
-    double lowest = microseconds[0], ninetieth = microseconds[count * 9 / 10];
-    int threads = ingot_thread_count(j->context);
-    if (j->options->json) {
-        printf("{\"median_us\": %.4f, \"min_us\": %.4f, \"p90_us\": %.4f, \"calls\": %lld, \"threads\": %d",
-               median, lowest, ninetieth, calls, threads);
-        if (compile_ms >= 0) printf(", \"compile_ms\": %.1f", compile_ms);
-        puts("}");
-    } else {
-        printf("median   %.3f us\nmin      %.3f us\np90      %.3f us\ncalls    %lld\nthreads  %d\n", median,
-               lowest, ninetieth, calls, threads);
-        if (compile_ms >= 0) printf("compile  %.1f ms\n", compile_ms);
-    }
-    if (fflush(stdout)) ingot_io_fail_on_file(&j->io, "<stdout>", "write");
-}
-
-static bool time_calls(job *j, double compile_ms) {
+static bool time_calls(job *j, ingot_timing *timing) {
     double seconds = j->options->seconds > 0 ? j->options->seconds : DEFAULT_SECONDS;
     int64_t calls = warm_up(j, seconds * WARM_UP_SHARE);
     if (!calls) return false;
@@ -142,16 +126,34 @@ static bool time_calls(job *j, double compile_ms) {
         double microseconds = (now() - start) * 1e6 / (double)calls;
         *(double *)ingot_extend(&j->io, &samples, sizeof(double)) = microseconds;
     }
-    print_figures(j, (double *)samples.data, count, (long long)count * calls, compile_ms);
+    double *us = (double *)samples.data;
+    qsort(us, count, sizeof *us, compare_times);
+    *timing = (ingot_timing){(us[(count - 1) / 2] + us[count / 2]) / 2,
+                             us[0],
+                             us[count * 9 / 10],
+                             (int64_t)count * calls,
+                             ingot_thread_count(j->context),
+                             timing->compile_ms};
     return true;
 }
 
-static bool try_to_time_calls(job *j, double compile_ms) {
+static bool try_to_time_calls(job *j, ingot_timing *timing) {
     if (setjmp(j->io.on_error)) return report_file_error(&j->io);
-    return time_calls(j, compile_ms);
+    return time_calls(j, timing);
 }
 
-int ingot_bench_model(const ingot_model *model, const ingot_run_options *options, double compile_ms) {
+int ingot_time_model(const ingot_model *model, const ingot_run_options *options, ingot_timing *timing) {
     job j = {.model = model, .options = options};
-    return end_job(&j, begin_job(&j) && try_to_time_calls(&j, compile_ms));
+    return end_job(&j, begin_job(&j) && try_to_time_calls(&j, timing));
+}
+
+void ingot_print_timing(const ingot_timing *timing, bool as_json, const char *profile_json) {
+    printf(as_json
+               ? "{\"median_us\": %.4f, \"min_us\": %.4f, \"p90_us\": %.4f, \"calls\": %lld, \"threads\": %d"
+               : "median   %.3f us\nmin      %.3f us\np90      %.3f us\ncalls    %lld\nthreads  %d\n",
+           timing->median_us, timing->min_us, timing->p90_us, (long long)timing->calls, timing->threads);
+    if (timing->compile_ms > 0)
+        printf(as_json ? ", \"compile_ms\": %.1f" : "compile  %.1f ms\n", timing->compile_ms);
+    if (profile_json) printf(", \"profile\": %s", profile_json);
+    if (as_json) puts("}");
 }

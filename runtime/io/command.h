@@ -31,8 +31,18 @@ int ingot_parse_run_option(ingot_run_options *options, char *const *argv);
 
 /* Reads the inputs, calls the model once and writes the outputs. */
 int ingot_run_model(const ingot_model *model, const ingot_run_options *options);
-/* Times calls and prints the figures, with `compile_ms` among them unless it is negative. */
-int ingot_bench_model(const ingot_model *model, const ingot_run_options *options, double compile_ms);
+
+typedef struct ingot_timing {
+    double median_us, min_us, p90_us; /* of one call */
+    int64_t calls;
+    int32_t threads;
+    double compile_ms; /* the caller's to set; 0 for a model that was compiled earlier */
+} ingot_timing;
+
+/* Times calls, taking the input sets in turn. Each set's tensors stay at one address. */
+int ingot_time_model(const ingot_model *model, const ingot_run_options *options, ingot_timing *timing);
+/* To standard output, which the caller checks. `profile_json` is the member "profile", or NULL. */
+void ingot_print_timing(const ingot_timing *timing, bool as_json, const char *profile_json);
 
 /* All of a built executable's `main`. */
 int ingot_main(const ingot_model *model, int argc, char **argv);

@@ -1,6 +1,7 @@
 /* The options of `run` and `bench`, and the command line of a built executable. */
 #include "runtime/context.h"
 #include "runtime/io/command.h"
+#include "runtime/io/terminal.h"
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -22,7 +23,7 @@ const char ingot_bench_options_help[] =
 __attribute__((format(printf, 1, 2))) static bool refuse(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fprintf(stderr, "%s: error: ", program_invocation_short_name);
+    ingot_begin_error("%s", program_invocation_short_name);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
@@ -125,6 +126,13 @@ static int print_help(const ingot_model *model, const char *program) {
     return fflush(stdout) != 0;
 }
 
+static int bench(const ingot_model *model, const ingot_run_options *options) {
+    ingot_timing timing = {0};
+    if (ingot_time_model(model, options, &timing) != 0) return 1;
+    ingot_print_timing(&timing, options->json, NULL);
+    return fflush(stdout) != 0 && !refuse("cannot write to standard output: %s", strerror(errno));
+}
+
 int ingot_main(const ingot_model *model, int argc, char **argv) {
     ingot_run_options options = {.is_bench = argc > 1 && !strcmp(argv[1], "bench")};
     for (int at = 1 + options.is_bench, used; at < argc; at += used) {
@@ -135,5 +143,5 @@ int ingot_main(const ingot_model *model, int argc, char **argv) {
         fprintf(stderr, "Try `%s --help`.\n", argv[0]);
         return 2;
     }
-    return options.is_bench ? ingot_bench_model(model, &options, -1) : ingot_run_model(model, &options);
+    return options.is_bench ? bench(model, &options) : ingot_run_model(model, &options);
 }

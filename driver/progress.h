@@ -1,14 +1,11 @@
-/* What the command shows only to a person at a terminal: colour and progress. */
-#ifndef INGOT_DRIVER_TERMINAL_H
-#define INGOT_DRIVER_TERMINAL_H
+/* A line on standard error that tells a person at a terminal what a long compilation is doing. */
+#ifndef INGOT_DRIVER_PROGRESS_H
+#define INGOT_DRIVER_PROGRESS_H
 
 #include <pthread.h>
 #include <stdbool.h>
 
-/* Of standard error. */
-bool ingot_wants_colour(void);
-
-/* A line on standard error that says what a long compilation is doing. It starts as all zeros. */
+/* It starts as all zeros. */
 typedef struct ingot_progress {
     bool is_shown;
     _Atomic(const char *) activity; /* NULL tells the thread to stop */

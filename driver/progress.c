@@ -1,23 +1,11 @@
 /* The progress line is drawn by a thread of its own, since LLVM reports nothing while it works. */
-#include "driver/terminal.h"
+#include "driver/progress.h"
+#include "runtime/io/terminal.h"
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #define ERASE_LINE "\033[K"
-
-static bool is_terminal(void) {
-    const char *kind = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
-}
-
-bool ingot_wants_colour(void) {
-    const char *no_colour = getenv("NO_COLOR");
-    return is_terminal() && !(no_colour && *no_colour);
-}
 
 /* Once a second, so a quick compilation shows nothing. */
 static void *draw(void *argument) {
@@ -38,7 +26,7 @@ static void *draw(void *argument) {
 
 void ingot_show_progress(ingot_progress *progress, const char *activity) {
     progress->activity = activity;
-    if (progress->is_shown || !is_terminal()) return;
+    if (progress->is_shown || !ingot_is_terminal()) return;
     pthread_mutex_init(&progress->lock, NULL);
     pthread_cond_init(&progress->stopped, NULL);
     /* The thread inherits a mask of all signals, which leaves them to the main thread. */
