@@ -7,11 +7,13 @@
 #include "runtime/strings.h"
 #include <string.h>
 
-#define DIRECT_SPREAD 4 /* entries an element, up to which clearing a direct table is cheaper than hashing   \
-                         */
-#define BATCH 256       /* keys between looks at the hash table's load, or at the keys' range */
-#define LOOKAHEAD 32    /* keys between a slot's prefetch and its use */
+#define DIRECT_SPREAD                                                                                        \
+    4                /* entries an element, up to which clearing a direct table is cheaper than hashing      \
+                      */
+#define BATCH 256    /* keys between looks at the hash table's load, or at the keys' range */
+#define LOOKAHEAD 32 /* keys between a slot's prefetch and its use */
 #define FIRST_SLOTS 4096
+#define CACHED_SLOTS (1 << 18)
 #define GROWTH 4
 
 static int64_t least(int64_t x, int64_t y) {
@@ -68,6 +70,11 @@ INGOT_INLINE slot *find_slot(const hash_table *table, uint32_t home, uint64_t ke
     }
 }
 
+/* Each collision is a mispredicted branch, so while room is cheap the table is kept nearly empty. */
+static bool is_crowded(const hash_table *table) {
+    return table->next_class > (table->size < CACHED_SLOTS ? table->size / 16 : table->size * 2 / 5);
+}
+
 static void resize(hash_table *table, int64_t size) {
     table->size = size;
     memset(table->slots, 0, (size_t)size * sizeof(slot));
@@ -115,16 +122,29 @@ INGOT_INLINE void classify_by_hash(ingot_worker *worker, const uint64_t *keys, c
     if (strings) table.positions = (uint32_t *)(table.keys + count + 1);
     resize(&table, least(most_slots, FIRST_SLOTS));
     for (int64_t start = 0; start < count; start += BATCH) {
-        if (table.next_class > table.size * 2 / 5 && table.size < most_slots)
+        if (is_crowded(&table) && table.size < most_slots)
             resize(&table, least(most_slots, GROWTH * table.size));
         classify_batch(&table, keys, strings, start, count, classes);
     }
 }
 
+/* Widens [*low, *high] to hold the keys. Taking them in pairs halves the chains of comparisons. */
+static void widen_range(const uint64_t *keys, int64_t count, uint64_t *low, uint64_t *high) {
+    uint64_t lowest = *low, highest = *high;
+    for (int64_t first = 0, last = count - 1; first <= last; first++, last--) {
+        uint64_t lower = keys[first] < keys[last] ? keys[first] : keys[last];
+        uint64_t higher = keys[first] ^ keys[last] ^ lower;
+        lowest = lower < lowest ? lower : lowest;
+        highest = higher > highest ? higher : highest;
+    }
+    *low = lowest;
+    *high = highest;
+}
+
 static void classify_numbers(ingot_worker *worker, const uint64_t *keys, int64_t count, int64_t *classes) {
     uint64_t low = UINT64_MAX, high = 0;
     for (int64_t start = 0; start < count; start += BATCH) {
-        ingot_widen_range(keys + start, least(count - start, BATCH), &low, &high);
+        widen_range(keys + start, least(count - start, BATCH), &low, &high);
         if (high - low < DIRECT_SPREAD * (uint64_t)count) continue;
         classify_by_hash(worker, keys, NULL, count, classes);
         return;

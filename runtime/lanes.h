@@ -11,6 +11,7 @@
 #define UNROLL _Pragma("GCC unroll 8")
 
 typedef uint32_t lanes __attribute__((vector_size(4 * LANES), may_alias));
+typedef int32_t signed_lanes __attribute__((vector_size(4 * LANES)));
 
 INLINE lanes load(const uint32_t *from) {
     lanes loaded;
@@ -49,6 +50,20 @@ INLINE lanes exchange_lanes(lanes x, unsigned bits) {
 /* `y` in the lanes whose numbers have the bit, and `x` in the others. */
 INLINE lanes blend(lanes x, lanes y, unsigned bit) {
     return shuffle(x, y, lane_numbers() + ((lanes)((lane_numbers() & bit) != 0) & LANES));
+}
+
+/* Within each four lanes, `x` gets x0 y0 x1 y1, and `y` gets x2 y2 x3 y3. */
+INLINE void interleave(lanes *x, lanes *y) {
+    lanes i = lane_numbers(), from = (i & 4) + (i >> 1 & 1) + (i & 1) * LANES, first = shuffle(*x, *y, from);
+    *y = shuffle(*x, *y, from + 2);
+    *x = first;
+}
+
+/* `x` gets both first halves, and `y` both second halves. */
+INLINE void trade_halves(lanes *x, lanes *y) {
+    lanes from = lane_numbers() + (lane_numbers() & LANES / 2), first = shuffle(*x, *y, from);
+    *y = shuffle(*x, *y, from + LANES / 2);
+    *x = first;
 }
 
 #endif

@@ -8,12 +8,13 @@
 #include "runtime/rows.h"
 #include <string.h>
 
-#define LONGEST_NETWORK 2048 /* beyond it, too few of a key's bits fit beside its index */
-#define SEGMENT_KEYS 512     /* neighbouring bins are joined up to this size */
+#define LONGEST_NETWORK 4096 /* beyond it, too few of a key's bits fit beside its index */
+#define SEGMENT_KEYS 1024    /* neighbouring bins are joined up to this size */
 #define BIN_BITS 11
 #define BINS (1 << BIN_BITS)
 #define DEALS 3         /* of BIN_BITS each, after which a segment's keys are all equal */
 #define CYCLES_A_KEY 10 /* for deciding on threads */
+#define BATCH 256
 #define MOST_SHORTLISTED 8192
 
 /* What one worker needs. The tables are there only if the row is long enough to be dealt. */
@@ -55,14 +56,23 @@ static sorter new_sorter(ingot_worker *worker, uint32_t *memory, int64_t count) 
     return s;
 }
 
-/* A key's place is the number of keys that come before it. */
-static void order_by_counting(ingot_keys from, int64_t count, int64_t *out) {
-    for (int64_t i = 0; i < count; i++) {
+/* For a handful of keys: a key's place is the number of those that come before it. */
+INGOT_INLINE void order_by_counting(const void *keys, bool is_wide, const uint32_t *positions, int64_t count,
+                                    int64_t wanted, int64_t *out) {
+#define KEY(i) (is_wide ? ((const uint64_t *)keys)[i] : ((const uint32_t *)keys)[i])
+    int64_t places[INGOT_SORT_MIN] = {0};
+    for (int64_t i = 1; i < count; i++) {
         int64_t place = 0;
-        for (int64_t k = 0; k < count; k++)
-            place += from.keys[k] < (uint64_t)from.keys[i] + (k < i);
-        out[place] = position_of(from, i);
+        for (int64_t earlier = 0; earlier < i; earlier++) {
+            bool comes_first = KEY(i) < KEY(earlier);
+            places[earlier] += comes_first;
+            place += !comes_first;
+        }
+        places[i] = place;
     }
+#undef KEY
+    for (int64_t i = 0, unwanted; i < count; i++)
+        *(places[i] < wanted ? &out[places[i]] : &unwanted) = positions ? positions[i] : i;
 }
 
 /* Keys that have been dealt, in the order of their segments. */
@@ -109,15 +119,19 @@ static int64_t deal_keys(const sorter *s, ingot_keys from, ingot_keys to, int64_
     int excess_bits = ingot_bit_width(range.high - range.low) - BIN_BITS,
         shift = excess_bits > 0 ? excess_bits : 0;
     uint32_t *bins = memset(s->bins, 0, BINS * sizeof *bins), *next = s->ends;
-#pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++)
         bins[(from.keys[i] - range.low) >> shift]++;
     int64_t segment_count = join_bins(bins, next);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) {
-        uint32_t key = from.keys[i], place = next[bins[(key - range.low) >> shift]]++;
-        to.keys[place] = key;
-        to.positions[place] = position_of(from, i);
+    /* In one loop, each load of a place would wait to learn where the last key was stored. */
+    for (int64_t start = 0; start < count; start += BATCH) {
+        uint32_t places[BATCH];
+        int64_t size = count - start < BATCH ? count - start : BATCH;
+        for (int64_t i = 0; i < size; i++)
+            places[i] = next[bins[(from.keys[start + i] - range.low) >> shift]]++;
+        for (int64_t i = 0; i < size; i++) {
+            to.keys[places[i]] = from.keys[start + i];
+            to.positions[places[i]] = position_of(from, start + i);
+        }
     }
     return segment_count;
 }
@@ -127,7 +141,7 @@ static int64_t deal_keys(const sorter *s, ingot_keys from, ingot_keys to, int64_
 static int64_t order(const sorter *s, ingot_keys from, ingot_keys to, ingot_keys spare, int64_t count,
                      int64_t wanted, int64_t *out) {
     if (count <= LONGEST_NETWORK) {
-        count < INGOT_SORT_MIN ? order_by_counting(from, count, out)
+        count < INGOT_SORT_MIN ? order_by_counting(from.keys, false, from.positions, count, count, out)
                                : s->vectors->order(from, count, s->words, out);
         return count;
     }
@@ -185,6 +199,10 @@ static void finish_row(const row *r, int64_t *out, int64_t wanted) {
 }
 
 void ingot_rt_order_u32(INGOT_ROW_PARAMETERS) {
+    if (in_count < INGOT_SORT_MIN) {
+        order_by_counting(in, false, NULL, in_count, out_count, out);
+        return;
+    }
     row r;
     if (!begin_row(worker, in_count, out_count, out, &r)) return;
     order_row(&r, in, in_count, out_count, out_count);
@@ -202,21 +220,21 @@ static void order_by_low_bits(const row *r, const uint64_t *keys, uint64_t low, 
 }
 
 void ingot_rt_order_u64(INGOT_ROW_PARAMETERS) {
+    if (in_count < INGOT_SORT_MIN) {
+        order_by_counting(in, true, NULL, in_count, out_count, out);
+        return;
+    }
     row r;
     if (!begin_row(worker, in_count, out_count, out, &r)) return;
     const uint64_t *keys = in;
-    uint64_t low = UINT64_MAX, high = 0;
-    ingot_widen_range(keys, in_count, &low, &high);
-    int shift = ingot_bit_width((high - low) >> 32);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < in_count; i++)
-        r.digits[i] = (uint32_t)((keys[i] - low) >> shift);
-
+    ingot_wide_range range = r.sorter.vectors->wide_range(keys, in_count);
+    int shift = ingot_bit_width((range.high - range.low) >> 32);
+    r.sorter.vectors->narrow(keys, in_count, range.low, shift, r.digits);
     int64_t count = order_row(&r, r.digits, in_count, out_count, shift ? in_count : out_count);
     for (int64_t start = 0, end; shift && start < out_count && !worker->failure.status; start = end) {
         for (end = start + 1; end < count && r.digits[r.order[end]] == r.digits[r.order[start]];)
             end++;
-        if (end - start > 1) order_by_low_bits(&r, keys, low, shift, r.order + start, end - start);
+        if (end - start > 1) order_by_low_bits(&r, keys, range.low, shift, r.order + start, end - start);
     }
     finish_row(&r, out, out_count);
 }

@@ -39,4 +39,4 @@ INLINE unsigned true_lanes(lanes condition) {
 
 #include "runtime/order_template.h"
 
-const ingot_order_vectors ingot_order_vectors_128 = {find_range, order_by_network, shortlist};
+const ingot_order_vectors ingot_order_vectors_128 = ORDER_VECTORS;

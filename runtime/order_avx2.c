@@ -22,5 +22,5 @@ INLINE unsigned true_lanes(lanes condition) {
 
 #include "runtime/order_template.h"
 
-const ingot_order_vectors ingot_order_vectors_avx2 = {find_range, order_by_network, shortlist};
+const ingot_order_vectors ingot_order_vectors_avx2 = ORDER_VECTORS;
 #endif

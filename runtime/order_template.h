@@ -35,13 +35,19 @@ INLINE void clean_vectors(lanes *block, int level) {
     }
 }
 
-/* Sorts each bitonic run of 2^level columns. */
+/* Sorts each bitonic run of 2^level columns. Two vectors trade lanes so that the pairs to be compared face
+ * each other; each step brings up the next bit of the lanes' numbers, and the last puts all back. */
 INLINE void clean_columns(lanes *block, int level) {
-    UNROLL for (int bit = LEVELS - 1; bit >= 0; bit--) {
-        UNROLL for (int i = 0; i < LANES; i++) {
-            lanes other = exchange_lanes(block[i], 1u << bit);
-            if (bit < level) block[i] = blend(lower(block[i], other), higher(block[i], other), 1u << bit);
-        }
+    UNROLL for (int i = 0; i < LANES; i += 2) {
+        lanes *x = &block[i], *y = &block[i + 1];
+        if (!level) continue;
+        if (level == 3) trade_halves(x, y), order_pair(x, y);
+        interleave(x, y);
+        if (level >= 2) order_pair(x, y);
+        interleave(x, y);
+        order_pair(x, y);
+        interleave(x, y);
+        if (level == 3) trade_halves(x, y);
     }
     clean_vectors(block, LEVELS);
 }
@@ -85,13 +91,11 @@ INLINE void compare_blocks(lanes *restrict x, lanes *restrict y, bool from_oppos
 INLINE void transpose(lanes *stored) {
     lanes block[LANES];
     copy_block(block, stored);
-    UNROLL for (int level = 0; level < LEVELS; level++) {
+    UNROLL for (int level = LEVELS - 1; level >= 0; level--) {
         UNROLL for (int i = 0; i < LANES; i++) {
-            unsigned bit = 1u << level;
-            if (i & bit) continue;
-            lanes x = block[i], y = block[i + bit];
-            block[i] = blend(x, exchange_lanes(y, bit), bit);
-            block[i + bit] = blend(exchange_lanes(x, bit), y, bit);
+            if (i >> level & 1) continue;
+            level == 2 ? trade_halves(&block[i], &block[i + 4])
+                       : interleave(&block[i], &block[i + (1 << level)]);
         }
     }
     copy_block(stored, block);
@@ -142,6 +146,48 @@ TARGET static ingot_key_range find_range(const uint32_t *keys, int64_t count) {
         high = higher(high, exchange_lanes(high, 1u << level));
     }
     return (ingot_key_range){low[0], high[0]};
+}
+
+typedef int64_t wide_lanes __attribute__((vector_size(sizeof(lanes))));
+typedef uint64_t unsigned_wide_lanes __attribute__((vector_size(sizeof(lanes))));
+
+/* With the top bit flipped, since processors compare 64-bit lanes as signed. */
+INLINE wide_lanes load_signed(const uint64_t *keys) {
+    return (wide_lanes)load((const uint32_t *)keys) ^ INT64_MIN;
+}
+
+INLINE void order_wide_pair(wide_lanes *x, wide_lanes *y) {
+    wide_lanes change = (*x ^ *y) & (*x > *y);
+    *x ^= change;
+    *y ^= change;
+}
+
+TARGET static ingot_wide_range find_wide_range(const uint64_t *keys, int64_t count) {
+    wide_lanes low = load_signed(keys), high = low;
+    for (int64_t i = 0; i < count; i += LANES) {
+        const uint64_t *from = keys + (i + LANES < count ? i : count - LANES);
+        wide_lanes x = load_signed(from), y = load_signed(from + LANES / 2);
+        order_wide_pair(&x, &y);
+        order_wide_pair(&low, &x);
+        order_wide_pair(&y, &high);
+    }
+    UNROLL for (int level = 1; level < LEVELS; level++) {
+        wide_lanes x = (wide_lanes)exchange_lanes((lanes)low, 1u << level);
+        wide_lanes y = (wide_lanes)exchange_lanes((lanes)high, 1u << level);
+        order_wide_pair(&low, &x);
+        order_wide_pair(&y, &high);
+    }
+    return (ingot_wide_range){(uint64_t)(low[0] ^ INT64_MIN), (uint64_t)(high[0] ^ INT64_MIN)};
+}
+
+TARGET static void narrow(const uint64_t *keys, int64_t count, uint64_t low, int shift, uint32_t *digits) {
+    for (int64_t i = 0; i < count; i += LANES) {
+        int64_t at = i + LANES < count ? i : count - LANES;
+        unsigned_wide_lanes x = (unsigned_wide_lanes)load((const uint32_t *)(keys + at));
+        unsigned_wide_lanes y = (unsigned_wide_lanes)load((const uint32_t *)(keys + at + LANES / 2));
+        store(digits + at,
+              shuffle((lanes)((x - low) >> shift), (lanes)((y - low) >> shift), 2 * lane_numbers()));
+    }
 }
 
 typedef struct packing {
@@ -202,7 +248,28 @@ INLINE void widen_indices(const uint32_t *words, uint32_t index_mask, int64_t *o
     store((uint32_t *)out + LANES, shuffle(indices, splat(0), sources + LANES / 2));
 }
 
-TARGET static void order_by_network(ingot_keys from, int64_t count, uint32_t *words, int64_t *out) {
+/* Up to a third of a block, counting the keys that come before each one is quicker than the network. */
+INLINE void order_by_counting(ingot_keys from, int64_t count, int64_t *out) {
+    for (int64_t start = 0; start < count; start += LANES) {
+        uint32_t at = (uint32_t)(start + LANES < count ? start : count - LANES), places[LANES];
+        signed_lanes keys = (signed_lanes)load(from.keys + at) ^ INT32_MIN, before = {0};
+        signed_lanes distances = (signed_lanes)(lane_numbers() + at);
+        for (int64_t i = 0; i < count; i++, distances -= 1) {
+            signed_lanes other = (signed_lanes)splat(from.keys[i]) ^ INT32_MIN;
+            before -= (other < keys) | ((other == keys) & (distances > 0));
+        }
+        store(places, (lanes)before);
+        UNROLL for (uint32_t i = 0; i < LANES; i++) {
+            out[places[i]] = from.positions ? from.positions[at + i] : at + i;
+        }
+    }
+}
+
+TARGET static void order_short_row(ingot_keys from, int64_t count, uint32_t *words, int64_t *out) {
+    if (count <= BLOCK / 3) {
+        order_by_counting(from, count, out);
+        return;
+    }
     ingot_key_range range = find_range(from.keys, count);
     int index_bits = ingot_bit_width((uint64_t)count - 1);
     int excess_bits = ingot_bit_width(range.high - range.low) + index_bits - 32;
@@ -297,5 +364,8 @@ TARGET static int64_t shortlist(const uint32_t *keys, int64_t count, int64_t wan
     }
     return kept;
 }
+
+#define ORDER_VECTORS                                                                                        \
+    { find_range, find_wide_range, narrow, order_short_row, shortlist }
 
 #endif

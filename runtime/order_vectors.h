@@ -18,8 +18,15 @@ typedef struct ingot_key_range {
     uint32_t low, high;
 } ingot_key_range;
 
+typedef struct ingot_wide_range {
+    uint64_t low, high;
+} ingot_wide_range;
+
 typedef struct ingot_order_vectors {
     ingot_key_range (*range)(const uint32_t *keys, int64_t count);
+    ingot_wide_range (*wide_range)(const uint64_t *keys, int64_t count);
+    /* digits[i] = (keys[i] - low) >> shift */
+    void (*narrow)(const uint64_t *keys, int64_t count, uint64_t low, int shift, uint32_t *digits);
     /* Orders up to 65536 keys. `words` has room for twice their count in whole blocks. */
     void (*order)(ingot_keys from, int64_t count, uint32_t *words, int64_t *out);
     /* Copies to `to`, in order, some keys that include the `wanted` lowest, and returns how many. It may

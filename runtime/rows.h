@@ -12,17 +12,4 @@ static inline bool ingot_check_row_length(ingot_worker *worker, int64_t count) {
                         (long long)count);
 }
 
-/* Widens [*low, *high] to hold the keys. Taking them in pairs halves the chains of comparisons. */
-static inline void ingot_widen_range(const uint64_t *keys, int64_t count, uint64_t *low, uint64_t *high) {
-    uint64_t least = *low, most = *high;
-    for (int64_t first = 0, last = count - 1; first <= last; first++, last--) {
-        uint64_t lower = keys[first] < keys[last] ? keys[first] : keys[last];
-        uint64_t higher = keys[first] ^ keys[last] ^ lower;
-        least = lower < least ? lower : least;
-        most = higher > most ? higher : most;
-    }
-    *low = least;
-    *high = most;
-}
-
 #endif

@@ -55,10 +55,14 @@ const char *ingot_json_quote(ingot_io *io, const char *text) {
     return quote(&w, (ingot_string){text, (int64_t)strlen(text)});
 }
 
-/* The fewest digits that read back as the same double, or float. */
+/* A whole number in full; otherwise the fewest digits that read back as the same double, or float. */
 static void print_float(FILE *out, double value, bool is_double) {
     if (!isfinite(value)) {
         fputs(isnan(value) ? "\"NaN\"" : value < 0 ? "\"-Infinity\"" : "\"Infinity\"", out);
+        return;
+    }
+    if (fabs(value) < 1e16 && value == trunc(value)) {
+        fprintf(out, "%.1f", value);
         return;
     }
     char text[32];

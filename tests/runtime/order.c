@@ -115,7 +115,7 @@ static void check_length(row_check *check, ingot_context *context, int64_t count
 
 static void check_lengths(row_check *check, uint64_t allowed_features) {
     static const int64_t lengths[] = {192,  255,  256,  257,  512,  513,  1000,
-                                      1024, 2048, 2049, 4096, 4097, 9001, 50021};
+                                      1024, 2049, 4096, 4097, 9001, 50021};
     ingot_context *context;
     assert_int_equal(ingot_context_create(&(ingot_options){3}, &context), INGOT_OK);
     context->cpu_features &= allowed_features;
