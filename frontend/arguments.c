@@ -104,10 +104,7 @@ ingot_node *ingot_arg_tensor(const ingot_args *args, const char *name, ingot_dty
 ingot_node *ingot_arg_hinted(const ingot_args *args, const char *name, ingot_dtypes allowed,
                              ingot_type hint) {
     const ingot_value *value = ingot_arg(args, name);
-    /* As in TensorFlow, a hint does not make bools into numbers or the reverse. */
-    bool changes_kind = (hint == INGOT_BOOL) != (ingot_natural_dtype(value) == INGOT_BOOL) &&
-                        ingot_natural_dtype(value) != INGOT_NO_DTYPE;
-    if (allows(allowed, hint) && !changes_kind && !ingot_conversion_fault(args->b, value, hint))
+    if (allows(allowed, hint) && !ingot_conversion_fault(args->b, value, hint))
         return ingot_to_tensor(args->b, value, hint);
     return ingot_arg_tensor(args, name, allowed);
 }
@@ -235,6 +232,7 @@ static const ingot_expr *known(const ingot_args *args, const char *name, const i
 bool ingot_arg_bool(const ingot_args *args, const char *name) {
     const ingot_value *value = ingot_arg(args, name);
     if (value->kind == INGOT_VALUE_NONE) return false;
+    if (value->kind == INGOT_VALUE_INT) return ingot_arg_int(args, name) != 0;
     if (value->kind == INGOT_VALUE_LIST || ingot_conversion_fault(args->b, value, INGOT_BOOL))
         expected(args, name, "True or False", value);
     return known(args, name, ingot_arg_scalar(args, name, INGOT_BOOL))->integer;

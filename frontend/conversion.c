@@ -12,9 +12,8 @@ ingot_type ingot_tensor_dtype(const ingot_value *value) {
     return dtype;
 }
 
-static bool holds_integer(ingot_type dtype, ingot_wide integer) {
-    if (dtype == INGOT_UINT64) return integer >= 0 && integer <= UINT64_MAX;
-    return integer >= ingot_type_min(dtype) && integer <= ingot_type_max(dtype);
+static bool is_between(ingot_wide integer, ingot_wide low, ingot_wide high) {
+    return integer >= low && integer <= high;
 }
 
 /* A list takes the last of these that one of its items needs. */
@@ -24,7 +23,7 @@ static int widest_need(const ingot_value *value) {
     switch (value->kind) {
     case INGOT_VALUE_BOOL: return BOOLS;
     case INGOT_VALUE_INT:
-        if (value->symbolic || holds_integer(INGOT_INT32, value->integer)) return SMALL_INTS;
+        if (value->symbolic || is_between(value->integer, INT32_MIN, INT32_MAX)) return SMALL_INTS;
         return value->integer <= INT64_MAX ? INTS : HUGE_INTS;
     case INGOT_VALUE_FLOAT: return FLOATS;
     case INGOT_VALUE_COMPLEX: return COMPLEXES;
@@ -54,13 +53,14 @@ typedef struct layout {
     bool is_constant;             /* it holds no tensor, and no number made of dims */
 } layout;
 
+/* As in TensorFlow, a 64-bit integer wraps into a narrower dtype: `x & 0xffffffff` works on int32. */
 static bool holds(ingot_type dtype, const ingot_value *value) {
     bool is_inexact = ingot_is_float(ingot_part_type(dtype));
     switch (value->kind) {
     case INGOT_VALUE_BOOL: return dtype != INGOT_STRING;
     case INGOT_VALUE_INT:
-        if (dtype == INGOT_STRING) return false;
-        return is_inexact || value->symbolic || holds_integer(dtype, value->integer);
+        if (!ingot_is_integer(dtype) || value->symbolic) return is_inexact || ingot_is_integer(dtype);
+        return is_between(value->integer, INT64_MIN, dtype == INGOT_UINT64 ? UINT64_MAX : INT64_MAX);
     case INGOT_VALUE_FLOAT: return is_inexact;
     case INGOT_VALUE_COMPLEX: return ingot_is_complex(dtype);
     case INGOT_VALUE_TEXT: return dtype == INGOT_STRING;
@@ -128,8 +128,9 @@ static layout require_layout(ingot_builder *b, const ingot_value *value, ingot_t
 
 /* ---- Converting ---- */
 
+/* A size does not wrap, since TensorFlow would have made a large one an int64. */
 static ingot_expr *convert_symbolic(ingot_builder *b, ingot_expr *number, ingot_type dtype) {
-    if (number->type == INGOT_INDEX && (ingot_is_integer(dtype) || dtype == INGOT_BOOL)) {
+    if (number->type == INGOT_INDEX && ingot_is_integer(dtype)) {
         int64_t low = dtype == INGOT_UINT64 ? 0 : ingot_type_min(dtype), high = ingot_type_max(dtype);
         ingot_expr *fits = ingot_bool(b, true);
         if (number->min < low) fits = ingot_ge(b, number, ingot_index(b, low));

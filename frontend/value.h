@@ -93,8 +93,8 @@ ingot_type ingot_tensor_dtype(const ingot_value *value);
 /* That, or else the dtype that TensorFlow gives Python values: bool, int32 (int64 if need be), float32,
  * complex128 or string. INGOT_NO_DTYPE if the value has no elements. */
 ingot_type ingot_natural_dtype(const ingot_value *value);
-/* A Python number, text or scalar tensor as a scalar of `dtype`. Fails if the dtype cannot hold it: 1.5 or
- * 300 as an int8, or a tensor of another dtype. */
+/* A Python number, text or scalar tensor as a scalar of `dtype`. Fails on a value of another kind,
+ * such as 1.5 as an int8 or 1 as a bool, and on a tensor of another dtype. Integers wrap. */
 ingot_expr *ingot_to_scalar(ingot_builder *b, const ingot_value *value, ingot_type dtype);
 /* Likewise for any tensor or rectangular nest of lists, whose items may be tensors. INGOT_NO_DTYPE asks for
  * the natural dtype, or float32 if there is none. */

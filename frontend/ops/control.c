@@ -54,6 +54,29 @@ static structure structure_of(const ingot_args *args, const char *name, const in
     return result;
 }
 
+static bool holds_number(const ingot_value *value) {
+    bool found = ingot_is_number(value);
+    for (int k = 0; value->kind == INGOT_VALUE_LIST && !found && k < value->count; k++)
+        found = holds_number(value->items[k]);
+    return found;
+}
+
+/* A loop's first state, from argument `name`. A Python number in it takes the dtype that one step gives it,
+ * as the 0 of `foldl(add, floats, 0)` does when run eagerly; that step is traced where it never runs. */
+static structure first_state(const ingot_args *args, const char *name, const ingot_value *initial,
+                             const char *step, int count, const ingot_value *const *arguments) {
+    if (!holds_number(initial)) return structure_of(args, name, initial);
+    ingot_builder *b = args->b;
+    ingot_nodes stepped = {0};
+    ingot_region *trial = ingot_begin_region(b);
+    flatten(args, step, ingot_call_arg(args, step, NULL, count, arguments), initial, &stepped);
+    b->region = trial->parent;
+    structure state = {0};
+    flatten(args, name, initial, rebuild(b, initial, stepped.items), &state.leaves);
+    state.value = rebuild(b, initial, state.leaves.items);
+    return state;
+}
+
 /* The loop's state, as its body sees it. */
 static const ingot_value *state_in(ingot_builder *b, const structure *state, const ingot_region *body) {
     return rebuild(b, state->value, body->states.items + 1);
@@ -115,7 +138,8 @@ static const ingot_value *fold_rows(ingot_builder *b, const ingot_args *args, bo
         trips = ingot_max(b, ingot_plus(b, r.count, -1), zero);
         initial = row_at(b, &r, reverse ? trips : zero);
     }
-    structure state = structure_of(args, "initializer", initial);
+    const ingot_value *first_row = row_at(b, &r, zero);
+    structure state = first_state(args, "initializer", initial, "fn", INGOT_VALUES(initial, first_row));
     int count = state.leaves.count;
 
     ingot_region *body = ingot_begin_loop(b, count, state.leaves.items);
@@ -191,11 +215,10 @@ static const ingot_value *op_vectorized_map(ingot_builder *b, const ingot_args *
 /* What argument `name` is or returns, as a condition. */
 static ingot_expr *truth_of(const ingot_args *args, const char *name, const ingot_value *value) {
     ingot_builder *b = args->b;
-    bool is_bool = ingot_natural_dtype(value) == INGOT_BOOL;
-    ingot_node *truth = is_bool ? ingot_to_tensor(b, value, INGOT_BOOL) : NULL;
-    if (!truth || !ingot_is_int(truth->count, 1))
+    ingot_node *truth = ingot_arg_tensor(ingot_rebind(args, name, value), name, INGOT_BOOLS | INGOT_INTEGERS);
+    if (!ingot_is_int(truth->count, 1))
         ingot_fail_arg(args, name, "must give one bool, but gives %s", ingot_value_text(b, value));
-    return ingot_load(b, ingot_reshape(b, truth, &(ingot_shape){0}), NULL);
+    return ingot_cast(b, INGOT_BOOL, ingot_load(b, ingot_reshape(b, truth, &(ingot_shape){0}), NULL));
 }
 
 static ingot_node *goes_on(const ingot_args *args, const ingot_value *state) {
@@ -216,7 +239,7 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
     if (ingot_has_arg(args, "maximum_iterations"))
         trips = ingot_clamp(b, ingot_arg_index(args, "maximum_iterations"), ingot_index(b, 0),
                             ingot_index(b, INGOT_MAX_SIZE));
-    structure state = structure_of(args, "loop_vars", initial);
+    structure state = first_state(args, "loop_vars", initial, "body", initial->count, initial->items);
     int count = state.leaves.count;
     INGOT_PUSH(b->session, state.leaves, goes_on(args, state.value));
 
@@ -230,22 +253,17 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
     return next->kind == INGOT_VALUE_LIST ? result : result->items[0];
 }
 
-static const ingot_value *call_arm(const ingot_args *args, const char *name) {
-    const ingot_value *result = ingot_call_arg(args, name, NULL, 0, NULL);
-    return result->kind == INGOT_VALUE_LIST && result->count == 1 ? result->items[0] : result;
-}
-
 static const ingot_value *op_cond(ingot_builder *b, const ingot_args *args) {
     static const char *const names[] = {"true_fn", "false_fn"};
     ingot_expr *condition = truth_of(args, "pred", ingot_arg(args, "pred"));
     /* As when run eagerly, the other arm need not even be valid. */
-    if (ingot_is_constant(condition)) return call_arm(args, names[!condition->integer]);
+    if (ingot_is_constant(condition)) return ingot_call_arg(args, names[!condition->integer], NULL, 0, NULL);
 
     ingot_region *outside = b->region, *arms[2];
     const ingot_value *results[2];
     for (int k = 0; k < 2; k++) {
         arms[k] = ingot_begin_region(b);
-        results[k] = call_arm(args, names[k]);
+        results[k] = ingot_call_arg(args, names[k], NULL, 0, NULL);
         b->region = outside;
     }
     /* A Python value in one arm takes the dtype of the tensor in the other. */

@@ -7,6 +7,10 @@ static ingot_expr *add(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     return x->type == INGOT_STRING ? ingot_join(b, INGOT_EXPRS(x, y)) : ingot_add(b, x, y);
 }
 
+static ingot_expr *multiply(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
+    return ingot_combine(b, INGOT_COMBINE_MUL, x, y);
+}
+
 static ingot_expr *squared_difference(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     ingot_expr *difference = ingot_sub(b, x, y);
     return ingot_mul(b, ingot_conj(b, difference), difference);
@@ -223,7 +227,8 @@ const ingot_op ingot_arithmetic_ops[] = {
     {"math.add", "x, y", "x + y, which joins strings.", BINARY(INGOT_NUMBERS | INGOT_STRINGS, add),
      .aliases = "Tensor.__add__"},
     {"math.subtract", "x, y", "x - y.", BINARY(INGOT_NUMBERS, ingot_sub), .aliases = "Tensor.__sub__"},
-    {"math.multiply", "x, y", "x * y.", BINARY(INGOT_NUMBERS, ingot_mul), .aliases = "Tensor.__mul__"},
+    {"math.multiply", "x, y", "x * y.", BINARY(INGOT_NUMBERS | INGOT_BOOLS, multiply),
+     .aliases = "Tensor.__mul__"},
     {"math.negative", "x", "-x.", UNARY(SIGNED_NUMBERS, ingot_neg), .aliases = "Tensor.__neg__"},
     {"math.square", "x", "x * x.", UNARY(INGOT_NUMBERS, square)},
     {"math.squared_difference", "x, y", "The square of |x - y|.", BINARY(INGOT_NUMBERS, squared_difference)},

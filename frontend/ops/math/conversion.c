@@ -3,7 +3,9 @@
 #include <float.h>
 
 static ingot_node *op_cast(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = ingot_arg_tensor(args, "x", INGOT_ANY_DTYPE);
+    const ingot_value *given = ingot_arg(args, "x");
+    bool is_size = given->kind == INGOT_VALUE_INT && given->symbolic; /* which int32 might not hold */
+    ingot_node *x = ingot_arg_hinted(args, "x", INGOT_ANY_DTYPE, is_size ? INGOT_INT64 : INGOT_NO_DTYPE);
     ingot_type dtype = ingot_arg_dtype(args, "dtype", INGOT_ANY_DTYPE);
     if (dtype == x->dtype) return x;
     if (dtype == INGOT_STRING || x->dtype == INGOT_STRING)
