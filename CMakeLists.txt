@@ -11,8 +11,13 @@ if(CMAKE_CROSSCOMPILING AND NOT top_level)
     return()
 endif()
 
+# A compiler other than CI's may know new warnings, which should not stop a user's build.
+set(like_ci OFF)
+if(top_level AND "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}" MATCHES "^GNU 12\\.")
+    set(like_ci ON)
+endif()
+option(INGOT_WERROR "Treat warnings as errors" ${like_ci})
 option(INGOT_TESTS "Build the tests" ${top_level})
-option(INGOT_WERROR "Treat warnings as errors" ${top_level})
 option(INGOT_COVERAGE "Record line coverage for gcov" OFF)
 set(INGOT_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 

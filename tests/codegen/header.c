@@ -1,5 +1,5 @@
 /* The generated header. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 #include <string.h>
 
 static void expect_valid_header(const char *header) {

@@ -1,5 +1,5 @@
 /* What an object file holds and needs. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 #include <stdlib.h>
 
 TEST(an_object_is_the_same_from_any_directory) {

@@ -1,5 +1,5 @@
 /* The command line, and what each subcommand prints. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 #include <string.h>
 
 TEST(help_lists_the_commands_and_each_commands_options) {

@@ -1,5 +1,5 @@
 /* The files that compile and build write, and what is left when they fail. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 
 TEST(outputs_are_named_after_the_graph_and_directories_are_made) {
     copy_example("bag");

@@ -1,5 +1,5 @@
 /* Objects, libraries and executables, linked and run as users do. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 #include <string.h>
 
 TEST(a_c_program_links_the_object_and_the_runtime_alone) {

@@ -1,5 +1,5 @@
 /* CMake projects that use an installed Ingot. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The Debian package. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 
 TEST(the_installed_package_builds_a_static_executable) {
     if (!file_exists("/etc/debian_version")) skip();

@@ -1,5 +1,5 @@
 /* CMake projects that fetch Ingot from a git URL and build it. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 
 static void build_with_fetched_ingot(const char *options) {
     /* The working tree as it is now, committed or not. */

@@ -1,6 +1,6 @@
 /* Runs the manual's examples. A `console` block holds commands after "$ ", each followed by what it prints,
  * if the page shows that; "..." stands for any text. A block of code quotes one of the files in examples/. */
-#include "tests/driver/examples.h"
+#include "tests/support/examples.h"
 #include <string.h>
 
 static bool matches(const char *text, const char *pattern) {

@@ -1,6 +1,6 @@
 /* The examples, for tests that use Ingot from outside. */
-#ifndef INGOT_TESTS_DRIVER_EXAMPLES_H
-#define INGOT_TESTS_DRIVER_EXAMPLES_H
+#ifndef INGOT_TESTS_SUPPORT_EXAMPLES_H
+#define INGOT_TESTS_SUPPORT_EXAMPLES_H
 
 #include "tests/support/files.h"
 #include "tests/support/json.h"
