@@ -9,6 +9,9 @@ typedef struct ingot_read_options {
     size_t text_bytes;
     const char *const *defines; /* overrides of params, each "NAME=VALUE" */
     int define_count;
+    /* NULL, or from a weight's name to an ingot_tensor that stands in for its file and outlives the session.
+     */
+    const struct ingot_dictionary *weights;
 } ingot_read_options;
 
 typedef struct ingot_named_type {
@@ -16,18 +19,11 @@ typedef struct ingot_named_type {
     const char *type; /* "float32[batch, 3]"; "(int32[2], int32[2])" for several results */
 } ingot_named_type;
 
-/* From `dims: {batch: 1..64}`. The graph already checks it at each call. */
-typedef struct ingot_dim_bound {
-    ingot_expr *symbol;
-    int64_t min, max;
-} ingot_dim_bound;
-
 typedef struct ingot_graph_file {
     ingot_builder *graph;
     INGOT_LIST(ingot_named_type) inputs, weights, nodes; /* in the file's order */
     INGOT_LIST(const char *) files;                      /* all that were read, once each */
-    INGOT_LIST(ingot_dim_bound) bounds;
-    INGOT_LIST(const ingot_op *) ops; /* those that the file calls, once each */
+    INGOT_LIST(const ingot_op *) ops;                    /* those that the file calls, once each */
 } ingot_graph_file;
 
 /* `path` names the graph in messages, gives the model's default name, and is what weights are relative to.

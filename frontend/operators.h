@@ -2,7 +2,7 @@
 #ifndef INGOT_FRONTEND_OPERATORS_H
 #define INGOT_FRONTEND_OPERATORS_H
 
-#include "frontend/value.h"
+#include "frontend/frontend.h"
 
 /* From the loosest to the tightest. */
 typedef enum ingot_precedence {
@@ -35,5 +35,11 @@ typedef struct ingot_operator_row {
 } ingot_operator_row;
 
 extern const ingot_operator_row ingot_operators[INGOT_OPERATOR_COUNT];
+
+/* `x op y`, or `op x` if `y` is NULL, for any operator but `and`, `or` and `not`. */
+const ingot_value *ingot_operate(ingot_library *library, ingot_operator op, const ingot_value *x,
+                                 const ingot_value *y);
+/* Python's bool(value), which may be known only at run time. Fails on a tensor that is not a scalar. */
+ingot_expr *ingot_truth(ingot_builder *b, const ingot_value *value);
 
 #endif

@@ -42,6 +42,7 @@ struct ingot_syntax {
     const char *path; /* "tf.math.add", if the whole is a dotted name */
     const ingot_syntax *base;
     ingot_items items;
+    const char *const *fields; /* of a tuple, or NULL */
     const struct ingot_procedure *procedure;
 };
 
@@ -86,7 +87,7 @@ typedef INGOT_LIST(ingot_definition) ingot_definitions;
 typedef struct ingot_procedure {
     const char *name;
     ingot_parameters parameters;
-    ingot_definitions nodes;
+    ingot_definitions nodes, unused; /* those that the result needs and the others, each in order */
     const ingot_syntax *result;
 } ingot_procedure;
 

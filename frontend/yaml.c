@@ -356,6 +356,21 @@ void ingot_yaml_expect(ingot_session *session, const ingot_yaml *yaml, ingot_yam
         ingot_fail_at(session, yaml->at, "%s, but this holds a zero byte", what);
 }
 
+ingot_yaml_entries ingot_yaml_mapping(ingot_session *session, const ingot_yaml *yaml, const char *what) {
+    if (ingot_yaml_is_null(yaml)) return (ingot_yaml_entries){0};
+    ingot_yaml_expect(session, yaml, INGOT_YAML_MAPPING, what);
+    return yaml->entries;
+}
+
+ingot_yaml_items ingot_yaml_list(ingot_session *session, const ingot_yaml *yaml) {
+    ingot_yaml_items items = {0};
+    if (ingot_yaml_is_null(yaml)) return items;
+    if (yaml->kind != INGOT_YAML_SEQUENCE) INGOT_PUSH(session, items, yaml);
+    for (int k = 0; yaml->kind == INGOT_YAML_SEQUENCE && k < yaml->entries.count; k++)
+        INGOT_PUSH(session, items, yaml->entries.items[k].value);
+    return items;
+}
+
 void ingot_yaml_allow_keys(ingot_session *session, const ingot_yaml *mapping, const char *keys) {
     ingot_words allowed = ingot_split_words(session, keys);
     for (int k = 0; k < mapping->entries.count; k++) {

@@ -22,10 +22,13 @@ typedef struct ingot_yaml_entry {
     const ingot_yaml *value;
 } ingot_yaml_entry;
 
+typedef INGOT_LIST(ingot_yaml_entry) ingot_yaml_entries;
+typedef INGOT_LIST(const ingot_yaml *) ingot_yaml_items;
+
 struct ingot_yaml {
     ingot_yaml_kind kind;
     ingot_location at;
-    INGOT_LIST(ingot_yaml_entry) entries;
+    ingot_yaml_entries entries;
     int size, depth; /* with aliases expanded */
 
     const char *text; /* terminated, but it may hold zeros */
@@ -46,6 +49,10 @@ const ingot_yaml *ingot_yaml_get(const ingot_yaml *mapping, const char *key);
 /* Fails unless the value is of that kind, which `what` describes: "'nodes' maps names to nodes". */
 void ingot_yaml_expect(ingot_session *session, const ingot_yaml *yaml, ingot_yaml_kind kind,
                        const char *what);
+/* The entries of a mapping, as ingot_yaml_expect requires it; a null has none. */
+ingot_yaml_entries ingot_yaml_mapping(ingot_session *session, const ingot_yaml *yaml, const char *what);
+/* The items of a list. A null has none, and any other value is a list of one. */
+ingot_yaml_items ingot_yaml_list(ingot_session *session, const ingot_yaml *yaml);
 /* Fails at a key that is not among `keys`, which spaces part. */
 void ingot_yaml_allow_keys(ingot_session *session, const ingot_yaml *mapping, const char *keys);
 
