@@ -15,7 +15,9 @@ if(llvm_version VERSION_LESS 19)
 endif()
 
 ask_llvm(llvm_headers --includedir)
-ask_llvm(llvm_libraries --link-shared --libfiles)
+ask_llvm(llvm_library --link-shared --libfiles)
+# Debian's is a link from a development package, which an installed command should not need.
+file(REAL_PATH "${llvm_library}" llvm_library)
 add_library(ingot_llvm INTERFACE)
 target_include_directories(ingot_llvm SYSTEM INTERFACE ${llvm_headers})
-target_link_libraries(ingot_llvm INTERFACE ${llvm_libraries})
+target_link_libraries(ingot_llvm INTERFACE "${llvm_library}")
