@@ -101,29 +101,20 @@ ingot_expr *ingot_real_softplus(ingot_builder *b, ingot_expr *x) {
     return ingot_fma(b, w, ratio, at_least(b, x, 0));
 }
 
-/* 2^shift * expm1(rate * x), from 2^(n + shift) and r. Subtracting the other way round keeps -0. */
-static ingot_expr *expm1_from(ingot_builder *b, power_of_two power, ingot_expr *r, double rate, int shift) {
-    ingot_expr *rise = ingot_mul(b, r, ingot_scaled_polynomial(b, expm1_series, r, rate, rate));
-    return ingot_fma(b, power.scale, rise, ingot_neg(b, minus_from(b, ldexp(1, shift), power.scale)));
-}
-
 /* Works at half scale, since 2^n overflows just before the result does. */
 ingot_expr *ingot_real_expm1(ingot_builder *b, ingot_expr *x) {
     ingot_expr *bounded = between(b, x, -saturation(x), (ingot_float_format_of(x)->bias + 1.25) * M_LN2);
     power_of_two power = nearest_power(b, bounded, M_LOG2E, -1);
-    ingot_expr *half = expm1_from(b, power, remainder_of(b, bounded, power.n, 1), 1, -1);
+    ingot_expr *r = remainder_of(b, bounded, power.n, 1);
+    ingot_expr *rise = ingot_mul(b, r, polynomial(b, expm1_series, r));
+    ingot_expr *half = ingot_fma(b, power.scale, rise, plus(b, power.scale, -0.5));
     ingot_expr *result = ingot_add(b, half, half);
     return ingot_select(b, below(b, ingot_abs(b, x), 0x1p-60), x, result);
 }
 
-/* t / (t + 2) for t = expm1(2x). One step of reduction serves, as the result flattens faster than the
- * step's error grows. */
+/* A ratio of polynomials is shorter than any form in exp. */
 ingot_expr *ingot_real_tanh(ingot_builder *b, ingot_expr *x) {
-    double reach = (saturation(x) + M_LN2) / 2;
-    ingot_expr *bounded = between(b, x, -reach, reach);
-    power_of_two power = nearest_power(b, bounded, 2 * M_LOG2E, 0);
-    ingot_expr *t = expm1_from(b, power, times_add(b, power.n, -M_LN2 / 2, bounded), 2, 0);
-    return ingot_div(b, t, plus(b, t, 2));
+    return ingot_odd_step(b, tanh_series, tanh_divisor, x, x->type == INGOT_FLOAT32 ? 64 : 365);
 }
 
 /* (exp(a) + sign * exp(-a)) / 2, which is still finite where exp(a) is not. */

@@ -34,6 +34,13 @@ ingot_expr *ingot_polynomial_tail(ingot_builder *b, const ingot_series *table, i
     return horner(b, table, 1, x, 1, gain);
 }
 
+/* Past the end the ratio is held, and the product grows into the bound. */
+ingot_expr *ingot_odd_step(ingot_builder *b, const ingot_series *dividend, const ingot_series *divisor,
+                           ingot_expr *x, double end) {
+    ingot_expr *z = at_most(b, square(b, x), end);
+    return between(b, ingot_mul(b, x, ratio(b, dividend, divisor, z)), -1, 1);
+}
+
 ingot_expr *ingot_sign_bit(ingot_builder *b, ingot_expr *x) {
     ingot_expr *mask = bits_of(b, like(b, x, -0.0));
     return ingot_and(b, bits_of(b, x), mask);

@@ -37,6 +37,17 @@ static inline ingot_expr *odd_polynomial(ingot_builder *b, const ingot_series *t
     return ingot_mul(b, x, polynomial(b, table, ingot_mul(b, x, x)));
 }
 
+static inline ingot_expr *ratio(ingot_builder *b, const ingot_series *dividend, const ingot_series *divisor,
+                                ingot_expr *x) {
+    ingot_expr *top = polynomial(b, dividend, x);
+    return ingot_div(b, top, polynomial(b, divisor, x));
+}
+
+/* x p(x^2) / q(x^2), for an odd function that rises to 1 and is as near it as the fit's error by x^2 = `end`.
+ */
+ingot_expr *ingot_odd_step(ingot_builder *b, const ingot_series *dividend, const ingot_series *divisor,
+                           ingot_expr *x, double end);
+
 /* The constant k, in the type of x. */
 static inline ingot_expr *like(ingot_builder *b, const ingot_expr *x, double k) {
     return ingot_real(b, x->type, k);

@@ -2,16 +2,8 @@
 #include "frontend/math/bodies.h"
 #include "frontend/math/series.h"
 
-static ingot_expr *ratio(ingot_builder *b, const ingot_series *dividend, const ingot_series *divisor,
-                         ingot_expr *x) {
-    ingot_expr *top = polynomial(b, dividend, x);
-    return ingot_div(b, top, polynomial(b, divisor, x));
-}
-
-/* The fit ends where erf rounds to 1. Past that the ratio is held, and the product grows into the bound. */
 ingot_expr *ingot_real_erf(ingot_builder *b, ingot_expr *x) {
-    ingot_expr *z = at_most(b, square(b, x), x->type == INGOT_FLOAT32 ? 15.4 : 35.2);
-    return between(b, ingot_mul(b, x, ratio(b, erf_series, erf_divisor, z)), -1, 1);
+    return ingot_odd_step(b, erf_series, erf_divisor, x, x->type == INGOT_FLOAT32 ? 14.4 : 35.2);
 }
 
 /* exp(-a^2) times a slowly falling ratio. The square is taken in two parts, as its rounding error would
