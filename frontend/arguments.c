@@ -1,7 +1,7 @@
 /* The readers that turn an op's arguments into tensors, constants and sizes. */
 #include "frontend/names.h"
 #include "frontend/op.h"
-#include "frontend/yaml.h"
+#include "frontend/syntax/yaml.h"
 #include <assert.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The inputs' types, and the dims that they name. */
-#include "frontend/sections.h"
+#include "frontend/file/sections.h"
 #include <inttypes.h>
 #include <string.h>
 

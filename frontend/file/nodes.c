@@ -1,6 +1,6 @@
 /* Reads mapping nodes, lists and functions. The parser reads the expressions inside them. */
-#include "frontend/nodes.h"
-#include "frontend/order.h"
+#include "frontend/file/nodes.h"
+#include "frontend/evaluator/order.h"
 #include <string.h>
 
 /* ---- Text that is given to a parameter ---- */

@@ -1,9 +1,9 @@
 /* Cuts a YAML scalar into the tokens of Python's expressions. */
-#ifndef INGOT_FRONTEND_LEXER_H
-#define INGOT_FRONTEND_LEXER_H
+#ifndef INGOT_FRONTEND_SYNTAX_LEXER_H
+#define INGOT_FRONTEND_SYNTAX_LEXER_H
 
+#include "frontend/syntax/yaml.h"
 #include "frontend/value.h"
-#include "frontend/yaml.h"
 
 typedef enum ingot_token_kind {
     INGOT_TOKEN_END,

@@ -1,8 +1,8 @@
 /* The sections of a graph file that bring tensors in. Each declares its names in the evaluator. */
-#ifndef INGOT_FRONTEND_SECTIONS_H
-#define INGOT_FRONTEND_SECTIONS_H
+#ifndef INGOT_FRONTEND_FILE_SECTIONS_H
+#define INGOT_FRONTEND_FILE_SECTIONS_H
 
-#include "frontend/evaluator.h"
+#include "frontend/evaluator/evaluator.h"
 
 /* `dims` holds the bounds of the dims that the inputs name. Either section may be NULL. */
 void ingot_read_inputs_section(ingot_evaluator *e, const ingot_yaml *inputs, const ingot_yaml *dims,

@@ -2,12 +2,12 @@
  *
  * A run of operators of one precedence is one CHAIN, so a long sum is a shallow tree. The parser bounds
  * the depth, and a walk may therefore recurse. */
-#ifndef INGOT_FRONTEND_SYNTAX_H
-#define INGOT_FRONTEND_SYNTAX_H
+#ifndef INGOT_FRONTEND_SYNTAX_SYNTAX_H
+#define INGOT_FRONTEND_SYNTAX_SYNTAX_H
 
 #include "frontend/library.h"
-#include "frontend/operators.h"
-#include "frontend/yaml.h"
+#include "frontend/syntax/operators.h"
+#include "frontend/syntax/yaml.h"
 
 typedef enum ingot_syntax_kind {
     INGOT_SYNTAX_LITERAL,   /* value */

@@ -1,8 +1,8 @@
 /* Turns the YAML of nodes and functions into syntax, in which a mapping is one more call. */
-#ifndef INGOT_FRONTEND_NODES_H
-#define INGOT_FRONTEND_NODES_H
+#ifndef INGOT_FRONTEND_FILE_NODES_H
+#define INGOT_FRONTEND_FILE_NODES_H
 
-#include "frontend/evaluator.h"
+#include "frontend/evaluator/evaluator.h"
 
 /* An expression, a list or a mapping. */
 const ingot_syntax *ingot_read_expression(ingot_evaluator *e, const ingot_yaml *yaml);

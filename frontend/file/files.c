@@ -1,5 +1,5 @@
 /* Reads a text file whole. */
-#include "frontend/sections.h"
+#include "frontend/file/sections.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>

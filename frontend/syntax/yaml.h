@@ -2,8 +2,8 @@
  *
  * Scalars stay text, since what `on` or `1e5` means depends on where it stands. An alias is the very value
  * that it names, merge keys are applied, and a mapping's keys are distinct scalars. */
-#ifndef INGOT_FRONTEND_YAML_H
-#define INGOT_FRONTEND_YAML_H
+#ifndef INGOT_FRONTEND_SYNTAX_YAML_H
+#define INGOT_FRONTEND_SYNTAX_YAML_H
 
 #include "ir/session.h"
 

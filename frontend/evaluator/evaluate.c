@@ -1,6 +1,7 @@
 /* Evaluates expressions. Errors are reported at the part that is being applied. */
-#include "frontend/evaluator.h"
-#include "frontend/members.h"
+#include "frontend/evaluator/evaluator.h"
+#include "frontend/evaluator/members.h"
+#include "frontend/evaluator/operate.h"
 
 static void spend(ingot_evaluator *e, int64_t steps) {
     e->steps += steps;

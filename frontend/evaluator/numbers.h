@@ -2,10 +2,11 @@
  *
  * What Python would raise is a compile error between constants, and otherwise fails the call. Constant
  * integers have 128 bits, and the others 64. */
-#ifndef INGOT_FRONTEND_NUMBERS_H
-#define INGOT_FRONTEND_NUMBERS_H
+#ifndef INGOT_FRONTEND_EVALUATOR_NUMBERS_H
+#define INGOT_FRONTEND_EVALUATOR_NUMBERS_H
 
-#include "frontend/operators.h"
+#include "frontend/syntax/operators.h"
+#include "frontend/value.h"
 
 /* `x op y`, or NULL if Python has no such operation for their kinds. */
 const ingot_value *ingot_calculate(ingot_builder *b, ingot_operator op, const ingot_value *x,

@@ -1,5 +1,5 @@
 /* A depth-first search with a stack of its own, so that a long chain of nodes costs no depth. */
-#include "frontend/order.h"
+#include "frontend/evaluator/order.h"
 #include <string.h>
 
 typedef struct vertex vertex;

@@ -1,5 +1,5 @@
 /* What a name stands for, and what to say when it stands for nothing. */
-#include "frontend/evaluator.h"
+#include "frontend/evaluator/evaluator.h"
 #include <math.h>
 #include <string.h>
 #include <strings.h>

@@ -1,5 +1,5 @@
 /* Builds the tree of yaml.h from libyaml's events, and finds where a scalar's characters are written. */
-#include "frontend/yaml.h"
+#include "frontend/syntax/yaml.h"
 #include "frontend/limits.h"
 #include "frontend/names.h"
 #include <string.h>

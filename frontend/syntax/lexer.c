@@ -1,5 +1,5 @@
 /* Names, numbers, strings and symbols, spelled as in Python. The text is valid UTF-8. */
-#include "frontend/lexer.h"
+#include "frontend/syntax/lexer.h"
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Weights: the entries of tensor files, and vocabularies. */
-#include "frontend/nodes.h"
-#include "frontend/sections.h"
+#include "frontend/file/nodes.h"
+#include "frontend/file/sections.h"
 #include "runtime/io/io.h"
 #include "runtime/strings.h"
 #include <string.h>

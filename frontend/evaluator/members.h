@@ -1,6 +1,6 @@
 /* The parts of a value: `x.name` and `x[key]`. */
-#ifndef INGOT_FRONTEND_MEMBERS_H
-#define INGOT_FRONTEND_MEMBERS_H
+#ifndef INGOT_FRONTEND_EVALUATOR_MEMBERS_H
+#define INGOT_FRONTEND_EVALUATOR_MEMBERS_H
 
 #include "frontend/library.h"
 

@@ -1,7 +1,7 @@
 /* Evaluates nodes, and inlines functions and lambdas where they are called. */
 #include "frontend/binding.h"
-#include "frontend/evaluator.h"
-#include "frontend/members.h"
+#include "frontend/evaluator/evaluator.h"
+#include "frontend/evaluator/members.h"
 
 /* ---- Nodes ---- */
 

@@ -1,8 +1,8 @@
 /* Python's arithmetic on numbers made of dims: the scalar expression, after a check for whatever Python
  * would raise. Indices are taken never to overflow, so that is checked too, unless their ranges rule it out.
  */
+#include "frontend/evaluator/numbers.h"
 #include "frontend/math/math.h"
-#include "frontend/numbers.h"
 #include <math.h>
 
 enum { SAFE_BITS = 62 };

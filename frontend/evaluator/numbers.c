@@ -1,5 +1,5 @@
 /* Python's arithmetic between constants. */
-#include "frontend/numbers.h"
+#include "frontend/evaluator/numbers.h"
 #include <complex.h>
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Puts nodes, which may stand in any order, after the nodes that they use. */
-#ifndef INGOT_FRONTEND_ORDER_H
-#define INGOT_FRONTEND_ORDER_H
+#ifndef INGOT_FRONTEND_EVALUATOR_ORDER_H
+#define INGOT_FRONTEND_EVALUATOR_ORDER_H
 
-#include "frontend/evaluator.h"
+#include "frontend/evaluator/evaluator.h"
 
 typedef struct ingot_order ingot_order;
 

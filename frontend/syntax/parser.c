@@ -1,7 +1,7 @@
 /* Parses Python's expression syntax by precedence climbing. */
-#include "frontend/lexer.h"
 #include "frontend/limits.h"
-#include "frontend/syntax.h"
+#include "frontend/syntax/lexer.h"
+#include "frontend/syntax/syntax.h"
 #include <string.h>
 
 typedef struct parser {

@@ -1,5 +1,5 @@
 /* Attributes and indexing. Those of Python's values are worked out here; a tensor's go to the op table. */
-#include "frontend/members.h"
+#include "frontend/evaluator/members.h"
 #include <math.h>
 #include <string.h>
 

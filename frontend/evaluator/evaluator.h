@@ -2,11 +2,11 @@
  *
  * Scopes nest: the dims; the params and weights; then either the inputs and the graph's nodes, or one
  * call's arguments and nodes. A lambda's scope lies inside the one where it was written. */
-#ifndef INGOT_FRONTEND_EVALUATOR_H
-#define INGOT_FRONTEND_EVALUATOR_H
+#ifndef INGOT_FRONTEND_EVALUATOR_EVALUATOR_H
+#define INGOT_FRONTEND_EVALUATOR_EVALUATOR_H
 
 #include "frontend/limits.h"
-#include "frontend/syntax.h"
+#include "frontend/syntax/syntax.h"
 
 typedef struct ingot_binding {
     ingot_name name;

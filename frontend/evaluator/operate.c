@@ -1,16 +1,8 @@
 /* Sends each operator to an op if it has a tensor, and otherwise gives it Python's meaning. */
-#include "frontend/operators.h"
-#include "frontend/library.h"
+#include "frontend/evaluator/operate.h"
+#include "frontend/evaluator/numbers.h"
 #include "frontend/limits.h"
-#include "frontend/numbers.h"
 #include <string.h>
-
-const ingot_operator_row ingot_operators[INGOT_OPERATOR_COUNT] = {
-#define INGOT_OPERATOR(NAME, symbol, operands, precedence, op)                                               \
-    {symbol, operands, INGOT_BINDS_##precedence, op},
-#include "frontend/operators.def"
-#undef INGOT_OPERATOR
-};
 
 ingot_expr *ingot_truth(ingot_builder *b, const ingot_value *value) {
     if (value->symbolic) return ingot_cast(b, INGOT_BOOL, value->symbolic);

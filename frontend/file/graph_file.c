@@ -1,7 +1,7 @@
 /* Reads a graph file's sections in the order in which they depend on each other. */
-#include "frontend/nodes.h"
-#include "frontend/order.h"
-#include "frontend/sections.h"
+#include "frontend/evaluator/order.h"
+#include "frontend/file/nodes.h"
+#include "frontend/file/sections.h"
 #include <ctype.h>
 #include <string.h>
 
