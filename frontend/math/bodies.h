@@ -24,10 +24,9 @@ ingot_binary_formula ingot_simple_power;
 ingot_expr *ingot_exp_of_sum(ingot_builder *b, ingot_expr *high, ingot_expr *low);
 /* Beyond this, in either direction, exp has overflowed or vanished. */
 double ingot_exp_reach(const ingot_expr *x);
-/* gain * exp(-rate * (x * y + rest)), for powers of two `gain` and `rate`; `rest` may be NULL. The product
- * is not rounded where the target can fuse it. The exponent is at least -ingot_decay_reach, which gives 0. */
-ingot_expr *ingot_decay(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *y,
-                        ingot_expr *rest);
+/* gain * exp(-rate * x^2) * factor, for powers of two `gain` and `rate`. The exponent is at least
+ * -ingot_decay_reach, which gives 0. */
+ingot_expr *ingot_bell(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *factor);
 double ingot_decay_reach(const ingot_expr *x);
 
 /* Of complex numbers, in terms of math.h's real functions. */

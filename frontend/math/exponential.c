@@ -16,9 +16,11 @@ static power_of_two nearest_power(ingot_builder *b, ingot_expr *x, double k, int
     return (power_of_two){n.value, from_bits(b, shift_left(b, n.low_bits, format->fraction_bits))};
 }
 
-/* x - n ln 2 / rate, in two steps of which the first is exact. */
+/* x - n ln 2 / rate, in two steps of which the first is exact. One fused step serves float32, whose ln 2
+ * happens to be right to 2e-9. */
 static ingot_expr *remainder_of(ingot_builder *b, ingot_expr *x, ingot_expr *n, double rate) {
     const ingot_float_format *format = ingot_float_format_of(x);
+    if (x->type == INGOT_FLOAT32 && !b->lacks_fma) return times_add(b, n, -M_LN2 / rate, x);
     return times_add(b, n, -format->ln2_low / rate, times_add(b, n, -format->ln2_high / rate, x));
 }
 
@@ -59,15 +61,21 @@ ingot_expr *ingot_exp_of_sum(ingot_builder *b, ingot_expr *high, ingot_expr *low
     return ingot_mul(b, ingot_mul(b, result, first.scale), second.scale);
 }
 
-ingot_expr *ingot_decay(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *y,
-                        ingot_expr *rest) {
+/* The square is not rounded, as that error would become the result's relative error: either it is fused, or
+ * it is taken in two parts of which the first is exact. */
+ingot_expr *ingot_bell(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *factor) {
     const ingot_float_format *format = ingot_float_format_of(x);
-    ingot_expr *whole = rest ? ingot_fma(b, x, y, rest) : ingot_mul(b, x, y);
-    power_of_two power = nearest_power(b, whole, -rate * M_LOG2E, format->underflow_shift);
-    ingot_expr *r = ingot_fma(b, x, y, times(b, power.n, format->ln2_high / rate));
-    r = times_add(b, power.n, format->ln2_low / rate, rest ? ingot_add(b, r, rest) : r);
-    gain = ldexp(gain, -format->underflow_shift);
-    return ingot_mul(b, ingot_scaled_polynomial(b, exp_series, r, -rate, gain), power.scale);
+    power_of_two power = nearest_power(b, square(b, x), -rate * M_LOG2E, format->underflow_shift);
+    ingot_expr *high = b->lacks_fma ? ingot_high_half(b, x) : x;
+    ingot_expr *r = ingot_fma(b, high, high, times(b, power.n, format->ln2_high / rate));
+    if (b->lacks_fma) {
+        ingot_expr *low = ingot_sub(b, x, high);
+        r = ingot_fma(b, low, ingot_add(b, x, high), r);
+    }
+    r = times_add(b, power.n, format->ln2_low / rate, r);
+    ingot_expr *curve =
+        ingot_scaled_polynomial(b, exp_series, r, -rate, ldexp(gain, -format->underflow_shift));
+    return ingot_mul(b, ingot_mul(b, curve, factor), power.scale);
 }
 
 /* float32 takes the shortest way, which doubles the rounding error; float64 takes the most accurate. */

@@ -77,7 +77,7 @@ static inline ingot_expr *root(ingot_builder *b, ingot_expr *x) {
     return ingot_unary(b, INGOT_SQRT, x);
 }
 
-/* x * k + z. No formula relies on its being fused, since some targets cannot. */
+/* x * k + z. A formula that relies on its being fused first tests b->lacks_fma. */
 static inline ingot_expr *times_add(ingot_builder *b, ingot_expr *x, double k, ingot_expr *z) {
     return ingot_fma(b, x, like(b, x, k), z);
 }

@@ -6,22 +6,18 @@ ingot_expr *ingot_real_erf(ingot_builder *b, ingot_expr *x) {
     return ingot_odd_step(b, erf_series, erf_divisor, x, x->type == INGOT_FLOAT32 ? 14.4 : 35.2);
 }
 
-/* exp(-a^2) times a slowly falling ratio. The square is taken in two parts, as its rounding error would
- * become the result's relative error. */
+/* exp(-a^2) times a slowly falling ratio. */
 ingot_expr *ingot_real_erfc(ingot_builder *b, ingot_expr *x) {
-    ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(ingot_decay_reach(x))), *high = ingot_high_half(b, a);
-    ingot_expr *low = ingot_sub(b, a, high), *rest = ingot_mul(b, low, ingot_add(b, a, high));
-    ingot_expr *bell = ingot_decay(b, 1, 1, high, high, rest);
-    ingot_expr *tail = ingot_mul(b, bell, ratio(b, erfc_series, erfc_divisor, a));
+    ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(ingot_decay_reach(x)));
+    ingot_expr *tail = ingot_bell(b, 1, 1, a, ratio(b, erfc_series, erfc_divisor, a));
     ingot_expr *negative = below(b, x, 0);
     return ingot_select(b, negative, minus_from(b, 2, tail), tail);
 }
 
-/* x times the normal distribution function, whose tail is found as in erfc but with fewer operations. */
+/* x times the normal distribution function, whose tail is found as in erfc but with a shorter ratio. */
 ingot_expr *ingot_real_gelu(ingot_builder *b, ingot_expr *x) {
     ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(2 * ingot_decay_reach(x)));
-    ingot_expr *bell = ingot_decay(b, 0.5, 0.5, a, a, NULL);
-    ingot_expr *tail = ingot_mul(b, bell, ratio(b, gelu_series, gelu_divisor, a));
+    ingot_expr *tail = ingot_bell(b, 0.5, 0.5, a, ratio(b, gelu_series, gelu_divisor, a));
     ingot_expr *negative = below(b, x, 0);
     return ingot_mul(b, x, ingot_select(b, negative, tail, minus_from(b, 1, tail)));
 }

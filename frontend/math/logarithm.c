@@ -144,7 +144,7 @@ ingot_expr *ingot_real_pow(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     ingot_expr *a = ingot_abs(b, x);
     result = positive_power(b, a, y);
 
-    ingot_expr *whole = is_whole(b, y), *even = is_whole(b, times(b, y, 0.5));
+    ingot_expr *whole = is_whole(b, y), *even = ingot_and(b, whole, is_whole(b, times(b, y, 0.5)));
     ingot_expr *odd = ingot_and(b, whole, ingot_not(b, even));
     result = ingot_select(b, odd, ingot_flip_sign(b, result, ingot_sign_bit(b, x)), result);
     ingot_expr *negative = below(b, x, 0);

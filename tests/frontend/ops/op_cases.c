@@ -103,7 +103,7 @@ TEST(every_op_has_a_case) {
         if (!ingot_table_get(&called, ops.items[k])) missing = text_of("%s %s", missing, ops.items[k]->path);
     ingot_session_release(&session);
     if (*missing) fprintf(stderr, "no case calls:%s\n", missing);
-    assert_string_equal(missing, "");
+    assert_false(*missing);
 }
 
 TEST(the_op_reference_is_current) {
