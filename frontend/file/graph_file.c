@@ -1,4 +1,5 @@
 /* Reads a graph file's sections in the order in which they depend on each other. */
+#include "frontend/evaluator/operate.h"
 #include "frontend/evaluator/order.h"
 #include "frontend/file/nodes.h"
 #include "frontend/file/sections.h"
