@@ -42,6 +42,11 @@ static bool same_letter(char x, char y) {
 
 /* How many insertions, deletions, substitutions and swaps of neighbours turn one text into the other. */
 static int edit_distance(const char *x, int x_length, const char *y, int y_length) {
+    /* Generated names differ in a few characters, and there may be many of them. */
+    for (; x_length && y_length && same_letter(*x, *y); x_length--, y_length--)
+        x++, y++;
+    while (x_length && y_length && same_letter(x[x_length - 1], y[y_length - 1]))
+        x_length--, y_length--;
     int rows[3][LONGEST_COMPARED + 1] = {{0}};
     for (int i = 0; i <= x_length; i++) {
         int *row = rows[i % 3];

@@ -119,7 +119,8 @@ struct ingot_builder {
     int stream_count;     /* of random ops, each of which draws from a stream of its own */
     ingot_table elements; /* loads of small tensors, and the expressions that they stand for */
     int element_depth;
-    bool lacks_fma; /* set while lowering for such a target, where math functions take longer forms */
+    ingot_table quotients; /* of indices: by divisor, a table by dividend */
+    bool lacks_fma;        /* set while lowering for such a target, where math functions take longer forms */
 };
 
 ingot_builder *ingot_new_builder(ingot_session *session);

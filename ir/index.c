@@ -247,9 +247,7 @@ static bool is_plain(const ingot_expr *divisor) {
     return divisor->max > 0;
 }
 
-ingot_expr *ingot_index_div(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {
-    if (!is_plain(divisor)) return ingot_index(b, 0);
-    if (x == divisor) return ingot_index(b, 1);
+static ingot_expr *divide(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {
     division whole = split(b, x, divisor), parts;
     x = whole.rest;
     if (ingot_is_int(x, 0) || is_remainder(b, x, divisor)) return whole.quotient;
@@ -260,6 +258,23 @@ ingot_expr *ingot_index_div(ingot_builder *b, ingot_expr *x, ingot_expr *divisor
             ? ingot_index_div(b, x->operands[0], ingot_index_mul(b, x->operands[1], divisor))
             : ingot_make(b, INGOT_DIV, INGOT_INDEX, INGOT_EXPRS(x, divisor));
     return ingot_index_add(b, whole.quotient, 1, quotient);
+}
+
+/* Sums try divisions and divisions build sums, which would take exponential time if nothing were kept. */
+ingot_expr *ingot_index_div(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {
+    if (!is_plain(divisor)) return ingot_index(b, 0);
+    if (x == divisor) return ingot_index(b, 1);
+    ingot_table *by_dividend = ingot_table_get(&b->quotients, divisor);
+    if (!by_dividend) {
+        by_dividend = INGOT_NEW(b->session, ingot_table, 1);
+        ingot_table_put(b->session, &b->quotients, divisor, by_dividend);
+    }
+    ingot_expr *quotient = ingot_table_get(by_dividend, x);
+    if (!quotient) {
+        quotient = divide(b, x, divisor);
+        ingot_table_put(b->session, by_dividend, x, quotient);
+    }
+    return quotient;
 }
 
 ingot_expr *ingot_index_mod(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {

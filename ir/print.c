@@ -123,6 +123,7 @@ const char *ingot_expr_text(ingot_builder *b, const ingot_expr *e) {
 
 /* Users know a dim by the inputs' dims; one that comes from data has no name. */
 static const char *dim_text(ingot_builder *b, ingot_expr *dim) {
+    if (dim->weight > QUOTED_WEIGHT) return "?";
     ingot_expr_set parts = {0};
     ingot_collect(b, &parts, dim);
     for (int k = 0; k < parts.list.count; k++)

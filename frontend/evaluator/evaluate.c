@@ -8,6 +8,9 @@ static void spend(ingot_evaluator *e, int64_t steps) {
     if (e->steps > INGOT_MAX_STEPS)
         ingot_fail(e->b, "the graph computes more than %d values, with its functions inlined",
                    INGOT_MAX_STEPS);
+    if (e->b->node_count > INGOT_MAX_PRIMITIVES || e->b->expr_count > INGOT_MAX_SCALARS)
+        ingot_fail(e->b, "the graph's ops come to more than %d primitives or %d scalar expressions",
+                   INGOT_MAX_PRIMITIVES, INGOT_MAX_SCALARS);
 }
 
 /* Charges for a value that is about to be read or has just been built, item by item. */

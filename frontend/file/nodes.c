@@ -38,7 +38,10 @@ static void try_to_parse(void *argument) {
 static const ingot_syntax *spelled_constant(ingot_evaluator *e, const ingot_yaml *scalar,
                                             bool allows_numbers) {
     attempt a = {e->library, scalar};
-    if (!ingot_try(e->session, try_to_parse, &a)) return NULL;
+    if (!ingot_try(e->session, try_to_parse, &a)) {
+        if (e->library->tokens > INGOT_MAX_TOKENS) ingot_fail(e->b, "%s", e->session->error);
+        return NULL;
+    }
     if (a.syntax->value && a.syntax->value->kind == INGOT_VALUE_TEXT) return a.syntax;
     return allows_numbers && scalar->is_plain && is_plain_constant(e->b, a.syntax, true) ? a.syntax : NULL;
 }

@@ -102,6 +102,7 @@ void ingot_yaml_follow(const ingot_yaml *scalar, ingot_cursor *cursor, int from,
 
 typedef struct reader {
     ingot_session *session;
+    const char *text; /* past any byte order mark */
     ingot_source source;
     yaml_parser_t parser;
     yaml_event_t event;
@@ -147,6 +148,7 @@ _Noreturn static void fail_to_parse(reader *r) {
     const yaml_parser_t *parser = &r->parser;
     const char *problem = parser->problem ? parser->problem : "out of memory";
     if (parser->error == YAML_READER_ERROR) {
+        if (parser->encoding == YAML_UTF8_ENCODING) r->source.text = r->text;
         ingot_cursor cursor = {r->source.text, {&r->source, 1, 1}};
         while (cursor.raw && *cursor.raw && (size_t)(cursor.raw - r->source.text) < parser->problem_offset)
             step(&cursor);
@@ -217,6 +219,8 @@ static const ingot_yaml *read_alias(reader *r) {
 }
 
 static void add_entry(reader *r, ingot_yaml *mapping, ingot_dictionary *keys, ingot_yaml_entry entry) {
+    if (mapping->entries.count == INGOT_MAX_ENTRIES)
+        ingot_fail_at(r->session, entry.key->at, "a mapping has at most %d entries", INGOT_MAX_ENTRIES);
     ingot_define(r->session, keys, entry.key->text, entry.key);
     INGOT_PUSH(r->session, mapping->entries, entry);
 }
@@ -302,13 +306,14 @@ const ingot_yaml *ingot_parse_yaml(ingot_session *session, const char *path, con
     size_t mark_bytes = strncmp(text, "\xEF\xBB\xBF", 3) ? 0 : 3;
     reader *r = INGOT_NEW(session, reader, 1);
     r->session = session;
+    r->text = text + mark_bytes;
     if (!yaml_parser_initialize(&r->parser)) ingot_session_fail(session, "out of memory");
     ingot_on_release(session, release_reader, r);
-    yaml_parser_set_input_string(&r->parser, (const unsigned char *)text + mark_bytes, bytes - mark_bytes);
+    yaml_parser_set_input_string(&r->parser, (const unsigned char *)r->text, bytes - mark_bytes);
     r->source.path = path;
     next_event(r);
     /* libyaml reads UTF-16 too, whose lines cannot be quoted. */
-    if (r->event.data.stream_start.encoding == YAML_UTF8_ENCODING) r->source.text = text + mark_bytes;
+    if (r->event.data.stream_start.encoding == YAML_UTF8_ENCODING) r->source.text = r->text;
     r->cursor = (ingot_cursor){r->source.text, {&r->source, 1, 1}};
 
     const ingot_yaml *root = NULL;
@@ -365,6 +370,8 @@ ingot_yaml_entries ingot_yaml_mapping(ingot_session *session, const ingot_yaml *
 ingot_yaml_items ingot_yaml_list(ingot_session *session, const ingot_yaml *yaml) {
     ingot_yaml_items items = {0};
     if (ingot_yaml_is_null(yaml)) return items;
+    if (yaml->entries.count > INGOT_MAX_ENTRIES)
+        ingot_fail_at(session, yaml->at, "this list has more than %d entries", INGOT_MAX_ENTRIES);
     if (yaml->kind != INGOT_YAML_SEQUENCE) INGOT_PUSH(session, items, yaml);
     for (int k = 0; yaml->kind == INGOT_YAML_SEQUENCE && k < yaml->entries.count; k++)
         INGOT_PUSH(session, items, yaml->entries.items[k].value);
