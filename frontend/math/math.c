@@ -27,10 +27,10 @@ static ingot_expr *apply(ingot_builder *b, const ingot_function *function, int c
         return apply(b, &name##_function, INGOT_EXPRS(x));                                                   \
     }
 
-#define REAL_PAIR(name, cost)                                                                                \
+#define REAL_PAIR(name, cost, first, second)                                                                 \
     FUNCTION(name, cost, x[0], x[1])                                                                         \
-    ingot_expr *ingot_##name(ingot_builder *b, ingot_expr *x, ingot_expr *y) {                               \
-        return apply(b, &name##_function, INGOT_EXPRS(x, y));                                                \
+    ingot_expr *ingot_##name(ingot_builder *b, ingot_expr *(first), ingot_expr *(second)) {                  \
+        return apply(b, &name##_function, INGOT_EXPRS(first, second));                                       \
     }
 
 #define REAL_OR_COMPLEX(name, cost)                                                                          \
@@ -50,7 +50,7 @@ REAL_OR_COMPLEX(cos, 30)
 REAL_OR_COMPLEX(tan, 42)
 REAL_OR_COMPLEX(sinh, 32)
 REAL_OR_COMPLEX(cosh, 23)
-REAL_OR_COMPLEX(tanh, 20)
+REAL_OR_COMPLEX(tanh, 17)
 REAL_OR_COMPLEX(asin, 33)
 REAL_OR_COMPLEX(acos, 35)
 REAL_OR_COMPLEX(atan, 24)
@@ -59,14 +59,14 @@ REAL_OR_COMPLEX(acosh, 54)
 REAL_OR_COMPLEX(atanh, 50)
 REAL(exp_nonpositive, 12)
 REAL(softplus, 27)
-REAL(erf, 19)
+REAL(erf, 18)
 REAL(erfc, 37)
 REAL(erfinv, 48)
 REAL(erfcinv, 48)
 REAL(gelu, 31)
-REAL_PAIR(atan2, 34)
-REAL_PAIR(hypot, 26)
-REAL_PAIR(fmod, 24)
+REAL_PAIR(atan2, 34, y, x)
+REAL_PAIR(hypot, 26, x, y)
+REAL_PAIR(fmod, 24, x, y)
 FUNCTION(pow, 100, x[0], x[1])
 
 ingot_expr *ingot_pow(ingot_builder *b, ingot_expr *x, ingot_expr *y) {

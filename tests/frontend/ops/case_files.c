@@ -40,9 +40,10 @@ static const char *parse_result(const char *place, char *text) {
     bool has_dims = text[strcspn(text, "[ ")] == '[';
     char *dims = has_dims ? must_cut(place, text, "[") : NULL;
     const char *values = has_dims ? must_cut(place, dims, "] ") : must_cut(place, text, " ");
-    for (char *ragged = dims; ragged && (ragged = strstr(ragged, "ragged"));)
-        memcpy(ragged, "null  ", strlen("ragged"));
-    return text_of("{\"dtype\": \"%s\", \"shape\": [%s], \"values\": %s}", text, dims ? dims : "", values);
+    const char *shape = "";
+    for (const char *dim; (dim = strsep(&dims, ","));)
+        shape = text_of("%s%s%s", shape, *shape ? "," : "", strstr(dim, "ragged") ? "null" : dim);
+    return text_of("{\"dtype\": \"%s\", \"shape\": [%s], \"values\": %s}", text, shape, values);
 }
 
 static op_case parse_case(const char *place, char *line, const case_input *inputs) {
