@@ -106,8 +106,8 @@ static double fold_reals(ingot_opcode op, double x, double y) {
     case INGOT_SUB: return x - y;
     case INGOT_MUL: return x * y;
     case INGOT_DIV: return x / y;
-    case INGOT_MIN: return x < y || isnan(x) ? x : y;
-    default: return x > y || isnan(x) ? x : y;
+    case INGOT_MIN: return y < x || isnan(y) ? y : x;
+    default: return y > x || isnan(y) ? y : x;
     }
 }
 

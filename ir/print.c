@@ -13,6 +13,10 @@ static const char *const op_names[] = {
 #undef INGOT_OPCODE
 };
 
+const char *ingot_op_name(ingot_opcode op) {
+    return op_names[op];
+}
+
 static bool is_infix(const ingot_expr *e) {
     return e->op == INGOT_SUM || e->op == INGOT_PRODUCT || !isalpha((unsigned char)op_names[e->op][0]);
 }
@@ -85,6 +89,9 @@ static void print_definition(const ingot_printer *p, const ingot_expr *e) {
               : is_typed            ? ingot_type_name(e->type)
                                     : op_names[e->op],
               out);
+        if (e->op == INGOT_READ || e->op == INGOT_BITCAST) fprintf(out, "<%s>", ingot_type_name(e->type));
+        for (int k = 0; e->op == INGOT_SHUFFLE && k < e->lanes; k++)
+            fprintf(out, "%c%" PRId64 "%s", k ? ' ' : '<', e->factors[k], k == e->lanes - 1 ? ">" : "");
         print_list(p, "()", e->count, e->operands);
     }
 }

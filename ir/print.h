@@ -17,6 +17,7 @@ typedef struct ingot_printer {
 void ingot_print_parts(ingot_printer *printer, ingot_expr *e);
 void ingot_print_expr(const ingot_printer *printer, const ingot_expr *e);
 
+const char *ingot_op_name(ingot_opcode op);
 const char *ingot_primitive_name(ingot_primitive primitive);
 void ingot_print_graph(ingot_builder *b, FILE *out);
 

@@ -1,0 +1,118 @@
+/* What the parts of emission share. They take loop IR that ingot_legalize has rewritten.
+ *
+ * A bool is an i1, a 16-bit float an i16, and a pair a struct of its two parts, which may be vectors. */
+#ifndef INGOT_CODEGEN_EMIT_EMITTER_H
+#define INGOT_CODEGEN_EMIT_EMITTER_H
+
+#include "codegen/emit.h"
+#include "codegen/emit/legalize.h"
+
+/* A variable of the entry that a kernel uses, and where in the kernel's captures it lies. */
+typedef struct ingot_capture {
+    LLVMValueRef outside;
+    int64_t offset;
+} ingot_capture;
+
+/* The LLVM function that is being written: the entry, or one of its kernels. */
+typedef struct ingot_frame {
+    LLVMValueRef function;
+    LLVMBasicBlockRef prologue; /* for stack slots and the loads of captures */
+    LLVMValueRef temporary;
+    int64_t temporary_bytes, capture_bytes;
+    INGOT_LIST(ingot_capture) captures;
+    ingot_table captured; /* variables, and their loads */
+} ingot_frame;
+
+/* A stretch of code whose values are forgotten at its end: a function, a loop's body or an arm. */
+typedef struct ingot_scope {
+    struct ingot_scope *outer;
+    ingot_frame *frame;
+    int depth;
+    bool is_closed;
+} ingot_scope;
+
+typedef struct ingot_memo {
+    LLVMValueRef value;
+    const ingot_scope *scope;    /* that `value` was made in */
+    const ingot_scope *promised; /* a scope that is sure to evaluate the expression */
+    int visited, judged;         /* the last walks to have done so */
+    int variance;                /* what that judgement was */
+} ingot_memo;
+
+typedef struct ingot_emitter {
+    ingot_session *session;
+    const ingot_variant *variant;
+    const ingot_target *target;
+    bool is_x86;
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    LLVMTypeRef i8, i32, i64, pointer;
+    ingot_scope *scope;
+    ingot_memo *memos; /* by the expression's id */
+    int walk;          /* counts walks over expressions */
+} ingot_emitter;
+
+/* Spreads LLVM values as `count, values`. */
+#define INGOT_VALUES(...)                                                                                    \
+    (int)(sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)), ((LLVMValueRef[]){__VA_ARGS__})
+
+/* ---- build.c: LLVM's types, constants and vectors ---- */
+
+LLVMTypeRef ingot_llvm_type(const ingot_emitter *em, ingot_type type, int lanes);
+LLVMValueRef ingot_llvm_int(LLVMTypeRef type, int64_t value); /* in every lane */
+/* `x` itself, unless it is a scalar and `lanes` is not 1. */
+LLVMValueRef ingot_llvm_broadcast(const ingot_emitter *em, LLVMValueRef x, int lanes);
+LLVMValueRef ingot_llvm_lane(const ingot_emitter *em, LLVMValueRef x, int lane); /* a scalar gives itself */
+/* A source of -1 stands for any value. */
+LLVMValueRef ingot_llvm_shuffle(const ingot_emitter *em, LLVMValueRef x, LLVMValueRef y, int lanes,
+                                const int64_t *sources);
+LLVMValueRef ingot_llvm_mask_bits(const ingot_emitter *em, LLVMValueRef mask);
+LLVMValueRef ingot_llvm_pair(const ingot_emitter *em, LLVMValueRef first, LLVMValueRef second);
+LLVMValueRef ingot_llvm_offset(const ingot_emitter *em, LLVMValueRef pointer, int64_t bytes);
+/* `overload` and `second_overload` are the types in the intrinsic's full name, or NULL. */
+LLVMValueRef ingot_llvm_intrinsic(const ingot_emitter *em, const char *name, LLVMTypeRef overload,
+                                  LLVMTypeRef second_overload, int count, LLVMValueRef *arguments);
+LLVMAttributeRef ingot_llvm_attribute(const ingot_emitter *em, const char *name);
+LLVMBasicBlockRef ingot_llvm_block(const ingot_emitter *em);
+/* Ends the current block, and moves to `next`. */
+void ingot_llvm_branch(const ingot_emitter *em, LLVMValueRef condition, LLVMBasicBlockRef next,
+                       LLVMBasicBlockRef otherwise);
+void ingot_llvm_continue_at(const ingot_emitter *em, LLVMBasicBlockRef block);
+LLVMValueRef ingot_llvm_stack(const ingot_emitter *em, int64_t bytes, int alignment);
+/* Stack that the whole function shares, so its contents last only until the next request. */
+LLVMValueRef ingot_llvm_temporary(const ingot_emitter *em, int64_t bytes);
+
+/* ---- values.c: where and how often each expression is evaluated ---- */
+
+/* `frame` is NULL but for a function's outermost scope. */
+void ingot_open_scope(ingot_emitter *em, ingot_frame *frame);
+void ingot_close_scope(ingot_emitter *em);
+void ingot_bind_value(ingot_emitter *em, const ingot_expr *var, LLVMValueRef value);
+/* The value of `e`, broadcast to `lanes`. */
+LLVMValueRef ingot_emit_value(ingot_emitter *em, const ingot_expr *e, int lanes);
+/* Evaluates the operands of `e` alone. */
+void ingot_emit_operands(ingot_emitter *em, const ingot_expr *e);
+/* Operand `k` of an expression whose operands have been evaluated, and how many scopes deep that was. */
+LLVMValueRef ingot_operand_value(ingot_emitter *em, const ingot_expr *e, int k);
+int ingot_operand_depth(const ingot_emitter *em, const ingot_expr *e, int k);
+/* Whether using `e` here takes no more code. */
+bool ingot_has_value(const ingot_emitter *em, const ingot_expr *e);
+
+/* ---- hoist.c ---- */
+
+/* Evaluates what the loop would compute alike in every step, given that it takes at least one. */
+void ingot_hoist(ingot_emitter *em, const ingot_statement *loop);
+
+/* ---- ops.c, memory.c, calls.c: one op each, once its operands have been evaluated ---- */
+
+LLVMValueRef ingot_emit_op(ingot_emitter *em, const ingot_expr *e);
+LLVMValueRef ingot_emit_read(ingot_emitter *em, const ingot_expr *place);
+void ingot_emit_store(ingot_emitter *em, const ingot_expr *place, LLVMValueRef value);
+LLVMValueRef ingot_emit_compress(ingot_emitter *em, const ingot_expr *e);
+LLVMValueRef ingot_emit_call(ingot_emitter *em, const ingot_expr *e, bool returns);
+/* Calls a C function whose parameters are scalars. */
+LLVMValueRef ingot_llvm_call(const ingot_emitter *em, const char *symbol, LLVMTypeRef result, int count,
+                             LLVMValueRef *arguments);
+
+#endif

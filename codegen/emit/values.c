@@ -1,0 +1,149 @@
+/* Evaluates each expression once in a scope, and keeps the arms of a CASES lazy. */
+#include "codegen/emit/emitter.h"
+#include <llvm-c/Target.h>
+
+typedef INGOT_LIST(const ingot_expr *) expr_list;
+
+void ingot_open_scope(ingot_emitter *em, ingot_frame *frame) {
+    ingot_scope *scope = INGOT_NEW(em->session, ingot_scope, 1), *outer = em->scope;
+    *scope = frame ? (ingot_scope){outer, frame} : (ingot_scope){outer, outer->frame, outer->depth + 1};
+    em->scope = scope;
+}
+
+void ingot_close_scope(ingot_emitter *em) {
+    em->scope->is_closed = true;
+    em->scope = em->scope->outer;
+}
+
+static bool is_open(const ingot_scope *scope) {
+    return scope && !scope->is_closed;
+}
+
+static bool encloses_here(const ingot_emitter *em, const ingot_scope *scope) {
+    return is_open(scope) && scope->frame == em->scope->frame;
+}
+
+static bool is_variable(const ingot_expr *e) {
+    return e->op == INGOT_VAR || e->op == INGOT_SYMBOL;
+}
+
+bool ingot_has_value(const ingot_emitter *em, const ingot_expr *e) {
+    const ingot_scope *scope = em->memos[e->id].scope;
+    return is_variable(e) ? is_open(scope) : !e->count || encloses_here(em, scope);
+}
+
+void ingot_bind_value(ingot_emitter *em, const ingot_expr *var, LLVMValueRef value) {
+    value = ingot_llvm_broadcast(em, value, var->lanes);
+    em->memos[var->id].value = value;
+    em->memos[var->id].scope = em->scope;
+}
+
+/* A kernel's captures are in order of first use, so that kernels that differ only in them come out equal. */
+static LLVMValueRef capture(ingot_emitter *em, const ingot_expr *var) {
+    ingot_frame *frame = em->scope->frame;
+    LLVMValueRef outside = em->memos[var->id].value, inside = ingot_table_get(&frame->captured, var);
+    if (inside) return inside;
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
+    LLVMPositionBuilderAtEnd(em->builder, frame->prologue);
+    LLVMValueRef address = ingot_llvm_offset(em, LLVMGetParam(frame->function, 1), frame->capture_bytes);
+    inside = LLVMBuildLoad2(em->builder, LLVMTypeOf(outside), address, "");
+    LLVMSetAlignment(inside, 8);
+    LLVMPositionBuilderAtEnd(em->builder, here);
+    ingot_table_put(em->session, &frame->captured, var, inside);
+    INGOT_PUSH(em->session, frame->captures, (ingot_capture){outside, frame->capture_bytes});
+    uint64_t bytes = LLVMABISizeOfType(LLVMGetModuleDataLayout(em->module), LLVMTypeOf(outside));
+    frame->capture_bytes += (int64_t)(bytes + 7) / 8 * 8;
+    return inside;
+}
+
+LLVMValueRef ingot_operand_value(ingot_emitter *em, const ingot_expr *e, int k) {
+    return ingot_emit_value(em, e->operands[k], 1);
+}
+
+int ingot_operand_depth(const ingot_emitter *em, const ingot_expr *e, int k) {
+    const ingot_scope *scope = em->memos[e->operands[k]->id].scope;
+    return encloses_here(em, scope) ? scope->depth : 0;
+}
+
+static int eager_operand_count(const ingot_expr *e) {
+    return e->op == INGOT_CASES ? 1 : e->count;
+}
+
+/* Notes all that evaluating `e` is sure to evaluate. */
+static void promise(ingot_emitter *em, const ingot_expr *e) {
+    if (ingot_has_value(em, e) || encloses_here(em, em->memos[e->id].promised)) return;
+    em->memos[e->id].promised = em->scope;
+    for (int k = 0; k < eager_operand_count(e); k++)
+        promise(em, e->operands[k]);
+}
+
+static void find_promised(ingot_emitter *em, const ingot_expr *e, bool in_arms_too, expr_list *found) {
+    ingot_memo *memo = &em->memos[e->id];
+    if (ingot_has_value(em, e) || memo->visited == em->walk) return;
+    memo->visited = em->walk;
+    if (encloses_here(em, memo->promised)) {
+        INGOT_PUSH(em->session, *found, e);
+        return;
+    }
+    for (int k = 0; k < (in_arms_too ? e->count : eager_operand_count(e)); k++)
+        find_promised(em, e->operands[k], in_arms_too, found);
+}
+
+/* What the arms need is evaluated before them if it is needed anyway, or by both. Otherwise a chain of CASES
+ * would double in size with each link. */
+static void evaluate_shared_parts(ingot_emitter *em, const ingot_expr *cases) {
+    expr_list shared = {0};
+    em->walk++;
+    find_promised(em, cases->operands[1], true, &shared);
+    find_promised(em, cases->operands[2], true, &shared);
+    ingot_open_scope(em, NULL);
+    promise(em, cases->operands[1]);
+    em->walk++;
+    find_promised(em, cases->operands[2], false, &shared);
+    ingot_close_scope(em);
+    for (int k = 0; k < shared.count; k++)
+        ingot_emit_value(em, shared.items[k], 1);
+}
+
+static LLVMValueRef emit_cases(ingot_emitter *em, const ingot_expr *e) {
+    evaluate_shared_parts(em, e);
+    LLVMBasicBlockRef arms[] = {ingot_llvm_block(em), ingot_llvm_block(em)}, join = ingot_llvm_block(em);
+    LLVMValueRef values[2];
+    LLVMBuildCondBr(em->builder, ingot_operand_value(em, e, 0), arms[0], arms[1]);
+    for (int k = 0; k < 2; k++) {
+        ingot_llvm_continue_at(em, arms[k]);
+        ingot_open_scope(em, NULL);
+        values[k] = ingot_emit_value(em, e->operands[1 + k], e->lanes);
+        ingot_close_scope(em);
+        arms[k] = LLVMGetInsertBlock(em->builder);
+        LLVMBuildBr(em->builder, join);
+    }
+    ingot_llvm_continue_at(em, join);
+    LLVMValueRef phi = LLVMBuildPhi(em->builder, LLVMTypeOf(values[0]), "");
+    LLVMAddIncoming(phi, values, arms, 2);
+    return phi;
+}
+
+static void evaluate(ingot_emitter *em, const ingot_expr *e) {
+    if (!e->count || ingot_has_value(em, e)) return;
+    for (int k = 0; k < eager_operand_count(e); k++)
+        evaluate(em, e->operands[k]);
+    ingot_bind_value(em, e, e->op == INGOT_CASES ? emit_cases(em, e) : ingot_emit_op(em, e));
+}
+
+void ingot_emit_operands(ingot_emitter *em, const ingot_expr *e) {
+    for (int k = 0; k < e->count; k++)
+        promise(em, e->operands[k]);
+    for (int k = 0; k < e->count; k++)
+        evaluate(em, e->operands[k]);
+}
+
+LLVMValueRef ingot_emit_value(ingot_emitter *em, const ingot_expr *e, int lanes) {
+    promise(em, e);
+    evaluate(em, e);
+    const ingot_memo *memo = &em->memos[e->id];
+    LLVMValueRef value = encloses_here(em, memo->scope)           ? memo->value
+                         : is_variable(e) && is_open(memo->scope) ? capture(em, e)
+                                                                  : ingot_emit_op(em, e);
+    return ingot_llvm_broadcast(em, value, lanes);
+}
