@@ -1,12 +1,14 @@
 /* Reads and writes zip archives with minizip. */
 #include "runtime/io/archive.h"
+#include "runtime/context.h"
 #include <minizip/unzip.h>
 #include <minizip/zip.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BLOCK_BYTES (1 << 18)  /* still in the cache when its CRC is taken */
+#define BLOCK_BYTES (1 << 18) /* still in the cache when its CRC is taken */
+#define STRETCH_BYTES (8 << 20)
 #define MAX_DEFLATE_RATIO 1032 /* zlib's technical notes derive it */
 
 struct ingot_archive {
@@ -93,18 +95,50 @@ bool ingot_next_member(ingot_archive *archive, ingot_member *out_member) {
     return true;
 }
 
-/* minizip would copy a stored member a byte at a time. */
+/* A stored member, which minizip would copy a byte at a time. Threads take a stretch each. */
+typedef struct stored_member {
+    int file;
+    uint64_t start, bytes;
+    char *to;
+    uLong *crcs; /* of each stretch */
+} stored_member;
+
+static uint64_t stretch_end(const stored_member *member, int64_t stretch) {
+    uint64_t end = (uint64_t)(stretch + 1) * STRETCH_BYTES;
+    return end < member->bytes ? end : member->bytes;
+}
+
+static void read_stretches(ingot_worker *worker, const void *captures, int64_t begin, int64_t end) {
+    const stored_member *member = captures;
+    for (int64_t stretch = begin; stretch < end; stretch++)
+        for (uint64_t done = (uint64_t)stretch * STRETCH_BYTES; done < stretch_end(member, stretch);) {
+            ssize_t got =
+                pread(member->file, member->to + done, next_block(done, stretch_end(member, stretch)),
+                      (off_t)(member->start + done));
+            if (got <= 0) {
+                ingot_rt_reject(worker, "cut short");
+                return;
+            }
+            member->crcs[stretch] = crc32_z(member->crcs[stretch], (Bytef *)member->to + done, (size_t)got);
+            done += (uint64_t)got;
+        }
+}
+
 static bool read_stored(const ingot_archive *archive, char *to, const unz_file_info64 *info) {
-    uint64_t start = unzGetCurrentFileZStreamPos64(archive->reader);
-    uLong crc = 0;
-    for (uint64_t done = 0; done < info->uncompressed_size;) {
-        ssize_t got = pread(fileno(archive->stream), to + done, next_block(done, info->uncompressed_size),
-                            (off_t)(start + done));
-        if (got <= 0) return false;
-        crc = crc32_z(crc, (const Bytef *)to + done, (size_t)got);
-        done += (uint64_t)got;
-    }
-    return crc == info->crc;
+    int64_t count = (int64_t)(info->uncompressed_size / STRETCH_BYTES) + 1;
+    stored_member member = {fileno(archive->stream), unzGetCurrentFileZStreamPos64(archive->reader),
+                            info->uncompressed_size, to, ingot_io_zeros(archive->io, count, sizeof(uLong))};
+    ingot_context *context;
+    if (ingot_context_create(&(ingot_options){count > 2 ? 0 : 1}, &context))
+        ingot_io_fail(archive->io, NULL, "out of memory");
+    bool is_whole =
+        !ingot_rt_parallel(context->workers, read_stretches, &member, count, (int64_t)member.bytes);
+    ingot_context_destroy(context);
+    uLong crc = member.crcs[0];
+    for (int64_t i = 1; i < count; i++)
+        crc = crc32_combine(crc, member.crcs[i],
+                            (z_off_t)(stretch_end(&member, i) - stretch_end(&member, i - 1)));
+    return is_whole && crc == info->crc;
 }
 
 static bool read_deflated(const ingot_archive *archive, char *to, const unz_file_info64 *info) {

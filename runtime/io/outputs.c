@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define DATA_ALIGNMENT 64
+#define BUFFER_BYTES (1 << 21) /* the page cache takes large, aligned writes fastest */
 
 typedef struct array {
     const char *name;
@@ -156,8 +157,10 @@ static void write_file(ingot_io *io, const char *path, const ingot_tensor_type *
                        const ingot_tensor *tensors, int64_t count) {
     ingot_file_format format = ingot_format_of(io, path);
     ingot_replacement *replacement = ingot_io_allocate(io, 1, sizeof *replacement);
+    char *buffer = ingot_io_allocate(io, BUFFER_BYTES, 1);
     if (!ingot_begin_replacement(replacement, path, 0666)) ingot_io_fail_on_file(io, path, "write");
     ingot_io_own(io, replacement, 0, abandon);
+    setvbuf(replacement->stream, buffer, _IOFBF, BUFFER_BYTES);
 
     output_file file = {io, path, replacement->stream,
                         ingot_io_allocate(io, count, INGOT_MAX_RANK * sizeof(array))};
