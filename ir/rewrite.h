@@ -4,8 +4,8 @@
 
 #include "ir/graph.h"
 
-/* `e` with other operands, simplified. */
-ingot_expr *ingot_rebuild(ingot_builder *b, ingot_expr *e, ingot_expr *const *operands);
+/* `e` with the operands `x`, simplified. */
+ingot_expr *ingot_rebuild(ingot_builder *b, ingot_expr *e, ingot_expr *const *x);
 
 typedef struct ingot_rewriter {
     ingot_builder *b;

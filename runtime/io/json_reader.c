@@ -267,7 +267,7 @@ static int on_string(void *context, const unsigned char *text, size_t length) {
     }
     const char *name = word + (*word == '-' || *word == '+');
     if (!expects_float(r) ||
-        (strcasecmp(name, "NaN") && strcasecmp(name, "Infinity") && strcasecmp(name, "Inf")))
+        (strcasecmp(name, "NaN") != 0 && strcasecmp(name, "Infinity") != 0 && strcasecmp(name, "Inf") != 0))
         fail_on_token(r, ingot_io_format(r->io, "\"%.36s\"", word));
     return push_float(r, strtod(word, NULL));
 }

@@ -16,7 +16,7 @@ enum { SUMS, LABELS, SORTED, OUTPUT_COUNT };
 /* Its bounds suppose MAX_ROW and MAX_TAG too. */
 extern const ingot_model bags_model;
 /* The same, with the table in a file. */
-ingot_model with_external_table(const ingot_external_weight *table);
+ingot_model with_external_table(const ingot_external_weight *external);
 
 /* Row r has r % MAX_ROW ids, which fall from TABLE_SIZE - 1 and wrap. */
 typedef struct bags {

@@ -5,8 +5,8 @@
 #include "runtime/io/io.h"
 #include "tests/support/files.h"
 
-/* `dims` has a character for each: a digit, `?`, or `r` for a ragged one. */
-const ingot_tensor_type *type_of(int32_t dtype, const char *dims);
+/* `letters` has a character for each: a digit, `?`, or `r` for a ragged one. */
+const ingot_tensor_type *type_of(int32_t dtype, const char *letters);
 
 /* Returns the error, or NULL. `single` is a NAME=FILE; it and `from` may be NULL. */
 const char *convert(const ingot_tensor_type *type, const char *from, const char *single, const char *to);
