@@ -8,6 +8,7 @@ foreach(architecture aarch64 x86_64) # from scripts/build-cross-runtime
 endforeach()
 install(FILES runtime/ingot.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ingot")
 install(DIRECTORY runtime DESTINATION "${CMAKE_INSTALL_DATADIR}/ingot") # for other toolchains to build
+install(FILES docs/graph.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/ingot")
 install(FILES docs/ingot.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES driver/completion.bash RENAME ingot
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")

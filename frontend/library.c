@@ -170,6 +170,43 @@ static const ingot_value *run_op(ingot_library *library, const ingot_op *op, int
     return op->tensor ? ingot_tensor_value(b, op->tensor(b, &args)) : op->value(b, &args);
 }
 
+typedef struct application {
+    ingot_library *library;
+    const ingot_op *op;
+    int count;
+    const ingot_argument *arguments;
+    const ingot_value *result;
+} application;
+
+static void apply(void *argument) {
+    application *a = argument;
+    a->result = run_op(a->library, a->op, a->count, a->arguments);
+}
+
+/* Appends the types of the first few tensors that are not scalars. */
+static void gather_types(ingot_builder *b, const ingot_value *value, ingot_words *types) {
+    enum { MOST_NAMED = 4 };
+    if (value->kind == INGOT_VALUE_TENSOR && value->tensor->shape.rank && types->count <= MOST_NAMED)
+        INGOT_PUSH(b->session, *types, types->count < MOST_NAMED ? ingot_value_text(b, value) : "...");
+    for (int k = 0; value->kind == INGOT_VALUE_LIST && k < value->count; k++)
+        gather_types(b, value->items[k], types);
+}
+
+/* An op that fails on one dim knows no more than that dim, so its operands' shapes are added here. A message
+ * that names a shape stays as it is, as does one about an argument or from inside a function. */
+_Noreturn static void fail_with_shapes(const application *a, ingot_location call) {
+    ingot_session *session = a->library->b->session;
+    ingot_location at = session->at = session->error_at;
+    ingot_words types = {0};
+    bool needs_shapes = at.line == call.line && at.column == call.column && !strchr(session->error, '[');
+    for (int k = 0; needs_shapes && k < a->count; k++)
+        gather_types(a->library->b, a->arguments[k].value, &types);
+    const char *text = "";
+    for (int k = 0; k < types.count; k++)
+        text = ingot_format(session, "%s%s%s", text, k ? ", " : " (given ", types.items[k]);
+    ingot_session_fail(session, "%s%s%s", session->error, text, types.count ? ")" : "");
+}
+
 void ingot_count_call(ingot_library *library) {
     if (++library->calls > INGOT_MAX_CALLS)
         ingot_fail(library->b, "the graph makes more than %d calls, with its functions inlined",
@@ -183,7 +220,10 @@ const ingot_value *ingot_apply_op(ingot_library *library, const ingot_op *op, in
     while (seen < library->called.count && library->called.items[seen] != op)
         seen++;
     if (seen == library->called.count) INGOT_PUSH(library->b->session, library->called, op);
-    const ingot_value *result = run_op(library, op, count, arguments);
+    ingot_location call = library->b->session->at;
+    application a = {library, op, count, arguments};
+    if (!ingot_try(library->b->session, apply, &a)) fail_with_shapes(&a, call);
+    const ingot_value *result = a.result;
     const ingot_node *deep = find_tensor(result, exceeds_rank);
     if (deep)
         ingot_fail(library->b, "%s: the result's rank, %d, is above the limit of %d", op->path,

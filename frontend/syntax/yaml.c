@@ -127,12 +127,27 @@ static ingot_cursor seek(ingot_cursor cursor, ingot_location at) {
     return cursor;
 }
 
+static const char *line_text(reader *r, int number) {
+    ingot_cursor top = {r->source.text, {&r->source, 1, 1}};
+    const char *line = seek(top, (ingot_location){.line = number, .column = 1}).raw;
+    return ingot_format(r->session, "%.*s", (int)strcspn(line, "\r\n"), line);
+}
+
+static const char colon_advice[] = "; a key is followed by an ASCII ':' and a plain space";
+
+/* Whether a word and a colon start the text, and yet YAML sees no key there. */
+static bool has_false_key(const char *text) {
+    text += strspn(text, " ");
+    const char *end = text + strcspn(text, ": ([{\"'#\xEF");
+    return end > text && (*end == ':' ? end[1] && !is_blank(end[1]) : !strncmp(end, "\xEF\xBC\x9A", 3));
+}
+
 /* What most likely made YAML stumble on the line of `at`. */
 static const char *advice(reader *r, ingot_location at) {
     if (!r->source.text) return "";
-    ingot_cursor top = {r->source.text, {&r->source, 1, 1}};
-    const char *line = seek(top, (ingot_location){.line = at.line, .column = 1}).raw;
-    line = ingot_format(r->session, "%.*s", (int)strcspn(line, "\r\n"), line);
+    const char *line = line_text(r, at.line);
+    if (has_false_key(line) || has_false_key(line_text(r, at.line - 1))) return colon_advice;
+    if (!strncmp(line, "```", 3)) return "; remove Markdown's ``` lines";
     if (line[strspn(line, " ")] == '\t') return "; indent with spaces, since YAML takes no tabs";
     const char *value = strstr(line, ": ");
     value = value ? value + 1 : line + strspn(line, " -");
@@ -356,7 +371,8 @@ void ingot_yaml_expect(ingot_session *session, const ingot_yaml *yaml, ingot_yam
     static const char *const kinds[] = {"text", "a list", "a mapping"};
     bool is_empty = yaml->is_plain && !yaml->length;
     if (yaml->kind != kind || is_empty)
-        ingot_fail_at(session, yaml->at, "%s, but this is %s", what, is_empty ? "empty" : kinds[yaml->kind]);
+        ingot_fail_at(session, yaml->at, "%s, but this is %s%s", what, is_empty ? "empty" : kinds[yaml->kind],
+                      yaml->text && has_false_key(yaml->text) ? colon_advice : "");
     if (kind == INGOT_YAML_SCALAR && strlen(yaml->text) != (size_t)yaml->length)
         ingot_fail_at(session, yaml->at, "%s, but this holds a zero byte", what);
 }

@@ -1,5 +1,6 @@
 /* Runs the manual's examples. A `console` block holds commands after "$ ", each followed by what it prints,
- * if the page shows that; "..." stands for any text. A block of code quotes one of the files in examples/. */
+ * if the page shows that; "..." stands for any text. A YAML block that opens with the comment
+ * "# NAME.yaml" is that file, and any other block of code quotes one of the files in examples/. */
 #include "tests/support/examples.h"
 #include <string.h>
 
@@ -30,6 +31,11 @@ static void run_console(const char *block) {
     }
 }
 
+static const char *file_named_by(const char *block) {
+    const char *line = between(block, strchr(block, '\n')), *space = strrchr(line, ' ');
+    return line[0] == '#' && space == line + 1 && strstr(line, ".yaml") ? space + 1 : NULL;
+}
+
 static void run_page(const char *page) {
     install_ingot();
     shell(0, "cp -r \"$SOURCE/examples\" . && mkdir build && ln -s \"$BUILD/ingot\" \"$BUILD\"/*.a build");
@@ -41,6 +47,8 @@ static void run_page(const char *page) {
         const char *language = between(fence + strlen("\n```"), start - 1), *block = between(start, end);
         if (strcmp(language, "console") == 0)
             run_console(block);
+        else if (file_named_by(block))
+            write_text(file_named_by(block), block);
         else if (strcmp(language, "sh") != 0) /* those change the system, or run these tests */
             assert_contains(examples, block);
         text = end;
@@ -50,6 +58,10 @@ static void run_page(const char *page) {
 
 TEST(the_readme_is_true) {
     run_page("README.md");
+}
+
+TEST(the_page_on_the_graph_file_is_true) {
+    run_page("docs/graph-file.md");
 }
 
 TEST(the_page_on_the_command_is_true) {
