@@ -68,6 +68,14 @@ TEST(the_page_on_the_command_is_true) {
     run_page("docs/command.md");
 }
 
+TEST(the_page_on_data_files_is_true) {
+    run_page("docs/data-files.md");
+}
+
+TEST(the_page_on_the_c_interface_is_true) {
+    run_page("docs/c-interface.md");
+}
+
 TEST(the_page_on_build_systems_is_true) {
     run_page("docs/build-systems.md");
 }
