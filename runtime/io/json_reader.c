@@ -2,6 +2,7 @@
  */
 #include "runtime/context.h"
 #include "runtime/io/support.h"
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
@@ -366,6 +367,11 @@ static _Noreturn void fail_on_syntax(reader *r, int64_t offset) {
     for (int64_t at = offset - 1; at <= offset + 1; at++)
         if (has_at(r->text, at, "NaN") || has_at(r->text, at, "Inf"))
             fail_at(r, at, "JSON needs quotes around \"NaN\", \"Infinity\" and \"-Infinity\"");
+    int64_t before = offset - 1;
+    while (before > 0 && isspace((unsigned char)r->text.bytes[before]))
+        before--;
+    if (has_at(r->text, before, ",") && (has_at(r->text, offset, "]") || has_at(r->text, offset, "}")))
+        fail_at(r, before, "JSON allows no comma after the last item");
     unsigned char *message = yajl_get_error(r->parser, false, NULL, 0);
     char reason[200];
     snprintf(reason, sizeof reason, "%s", message ? (const char *)message : "");

@@ -118,6 +118,8 @@ TEST(a_file_as_people_save_it_reads_the_same_or_names_the_cause) {
     assert_contains(echo_text("{\"x\": [-Infinity]}"), "JSON needs quotes");
     assert_contains(echo_text("\xff\xfe{"), "the file is in UTF-16");
     assert_contains(echo_text("{\"x\": [1, 2"), "not valid JSON: premature EOF");
+    assert_contains(echo_text("{\"x\": [1,]}"), ":1:9: JSON allows no comma after the last item");
+    assert_contains(echo_text("{\"x\": [1],\n}"), ":1:10: JSON allows no comma");
     assert_contains(echo_text(""), "not valid JSON");
     assert_contains(echo_text("{\"x\": [1]}\n{\"x\": [2]}"), "saved.JSON:2:");
     assert_contains(echo_text("[1, 2]"), "expected an object");
