@@ -52,6 +52,7 @@ struct ingot_pool {
     ingot_job *job;
     void *argument;
     atomic_bool is_stopping, was_helped;
+    atomic_int callers_core;
 
     _Alignas(INGOT_LINE_BYTES) int32_t started; /* with the caller, whose place is helpers[0] */
     pid_t process;
@@ -72,6 +73,21 @@ static int64_t nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Negative if the system does not say. */
+static int current_core(void) {
+#ifdef __linux__
+    return sched_getcpu();
+#else
+    return -1;
+#endif
+}
+
+/* On a busy machine the two may share a core, where spinning would only keep the caller from running. */
+static bool is_in_callers_way(const ingot_pool *pool) {
+    int core = current_core();
+    return core >= 0 && core == atomic_load_explicit(&pool->callers_core, memory_order_relaxed);
 }
 
 static void wake(helper *sleeper) {
@@ -102,7 +118,7 @@ static uint64_t await_job(helper *self, uint64_t last_gate) {
             if (is_called(self, gate, last_gate)) return gate;
         }
         if (!deadline) deadline = nanoseconds() + SPIN_NANOSECONDS;
-        if (nanoseconds() < deadline) continue;
+        if (nanoseconds() < deadline && !is_in_callers_way(self->pool)) continue;
         /* Either this look at the gate sees a new job, or its caller sees the flag. */
         atomic_store(&self->is_asleep, true);
         if (is_called(self, atomic_load(&self->pool->gate), last_gate)) wake(self);
@@ -168,6 +184,7 @@ void ingot_run_in_pool(ingot_context *context, ingot_job *job, void *argument, i
     ingot_pool *pool = context->pool;
     pool->job = job;
     pool->argument = argument;
+    atomic_store_explicit(&pool->callers_core, current_core(), memory_order_relaxed);
     atomic_store_explicit(&pool->was_helped, false, memory_order_relaxed);
     atomic_store(&pool->gate,
                  (uint64_t)++pool->job_count << JOB_SHIFT | (uint64_t)count << COUNT_SHIFT | OPEN);
