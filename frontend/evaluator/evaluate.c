@@ -44,7 +44,12 @@ static bool is_free_path(const ingot_environment *scope, const ingot_syntax *syn
 static const ingot_value *evaluate_name(ingot_evaluator *e, const ingot_environment *scope,
                                         const ingot_syntax *syntax) {
     const ingot_binding *binding = ingot_binding_of(scope, syntax->name);
-    return binding ? binding->value : ingot_resolve(e, scope, syntax->name);
+    if (!binding) return ingot_resolve(e, scope, syntax->name);
+    /* Ordering does not look inside functions, whose use of a param matters only if another param calls them.
+     */
+    if (!binding->value)
+        ingot_fail(e->b, "'%s' has no value yet; pass it to this function as an argument", syntax->name);
+    return binding->value;
 }
 
 static const ingot_value *evaluate_attribute(ingot_evaluator *e, const ingot_environment *scope,

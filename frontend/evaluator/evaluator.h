@@ -45,7 +45,8 @@ const ingot_value *ingot_find_callee(ingot_evaluator *e, const char *path);
 /* What a name or a dotted path stands for where it is not called, and no binding has its first part. */
 const ingot_value *ingot_resolve(ingot_evaluator *e, const ingot_environment *scope, const char *path);
 _Noreturn void ingot_fail_to_call(ingot_evaluator *e, const char *path);
-/* Whether a path is `tf`, lies under it, or has ops under it, as `math` has. A dtype is no module. */
+/* Whether a path is `tf` or `np`, lies under `tf`, or has ops under it, as `math` has. A dtype is no module.
+ */
 bool ingot_is_module(const ingot_library *library, const char *path);
 /* "; did you mean 'NAME'?" for the binding that is nearest, or "". */
 const char *ingot_suggest_binding(ingot_evaluator *e, const ingot_environment *scope, const char *name);

@@ -43,15 +43,21 @@ const ingot_value *ingot_word_value(ingot_builder *b, const char *word) {
     return strcasecmp(word, "nan") ? NULL : ingot_float_value(b, NAN);
 }
 
-/* Words that are constants in an expression, but that a list of strings may well hold. */
+/* Words that are constants in an expression, but that a list of strings may well hold, and the constants
+ * that TensorFlow programs take from NumPy and Python's math. */
 static const ingot_value *other_constant(ingot_builder *b, const char *word) {
     if (!strcasecmp(word, "yes") || !strcasecmp(word, "on")) return ingot_bool_value(b, true);
     if (!strcasecmp(word, "no") || !strcasecmp(word, "off")) return ingot_bool_value(b, false);
-    return strcmp(ingot_without_tf(word), "newaxis") ? NULL : &ingot_none;
+    word = ingot_without_tf(word);
+    const char *member =
+        !strncmp(word, "np.", 3) || !strncmp(word, "math.", 5) ? strchr(word, '.') + 1 : NULL;
+    if (!strcmp(member ? member : word, "newaxis")) return &ingot_none;
+    if (!member) return NULL;
+    return strcmp(member, "pi") ? ingot_word_value(b, member) : ingot_float_value(b, M_PI);
 }
 
 bool ingot_is_module(const ingot_library *library, const char *path) {
-    bool found = !strcmp(path, "tf") || !strncmp(path, "tf.", 3);
+    bool found = !strcmp(path, "tf") || !strcmp(path, "np") || !strncmp(path, "tf.", 3);
     size_t length = strlen(path);
     for (int k = 0; !found && k < library->spellings.count; k++)
         found =
@@ -86,6 +92,12 @@ static const char *suggestion_or_op(ingot_evaluator *e, ingot_suggestion *sugges
 }
 
 void ingot_fail_to_call(ingot_evaluator *e, const char *path) {
+    static const char *const builtins[][2] = {
+        {"len", "x.shape[0] or x.ndim"},  {"sum", "reduce_sum or add_n"}, {"max", "reduce_max or maximum"},
+        {"min", "reduce_min or minimum"}, {"mean", "reduce_mean"},        {"int", "cast(x, int32) or //"}};
+    for (size_t k = 0; k < INGOT_COUNT_OF(builtins); k++)
+        if (!strcmp(ingot_without_tf(path), builtins[k][0]))
+            ingot_fail(e->b, "unknown op '%s'; use %s", path, builtins[k][1]);
     ingot_suggestion suggestion = {.wanted = path};
     const char *advice = suggestion_or_op(e, &suggestion);
     if (ingot_find_dtype(path) >= 0)

@@ -48,6 +48,8 @@ TEST(constants_divide_as_in_python) {
 TEST(numbers_and_text_have_pythons_spellings) {
     expect_constant("0x1F + 0o17 + 0b11 + 1_000", "the integer 1049");
     expect_constant("2. + .5 + 1E1 + 25e-2", "the float 12.75");
+    expect_constant("[math.pi, np.inf, np.newaxis, tf.newaxis] == [3.141592653589793, inf, None, None]",
+                    "True");
     expect_constant("-.inf", "the float -inf");
     expect_constant("TRUE and yes and not off", "True");
     expect_constant("'\\x41\\u00e9\\101' + r'\\n' + \"'\" * 2", "the text 'AéA\\n'''");
@@ -85,6 +87,7 @@ TEST(attributes_describe_tensors_and_dtypes) {
     expect_mistake("top_k(x).best", "use values or indices");
     expect_mistake("x.shape()", "'shape' is a list of 2 items, which cannot be called");
     expect_mistake("math.epx(x)", "did you mean 'math.exp'?");
+    expect_mistake("max(x)", "use reduce_max or maximum");
     expect_mistake("float32(x)", "cast(x, float32)");
 }
 

@@ -7,9 +7,8 @@
 #define ONE_TWO "{'x': [1, 2]}"
 
 TEST(nodes_stand_in_any_order_and_may_be_named_as_ops) {
-    expect_results(
-        "outputs: [square, b]\nnodes:\n  square: square(a) + 图\n  a, b: [x + 1, x[0]]\n  图: b\n" X, ONE_TWO,
-        "{'square': [5, 10], 'b': 1}");
+    expect_results("outputs: [square, b]\nnodes:\n  square: square(a) + 图\n  a, b: x + 1, x[0]\n  图: b\n" X,
+                   ONE_TWO, "{'square': [5, 10], 'b': 1}");
 }
 
 TEST(a_tensor_unpacks_into_its_rows) {
@@ -68,6 +67,11 @@ TEST(a_function_sees_no_node_of_the_graph) {
     expect_compile_error(
         X "functions:\n  f: {args: [], nodes: {y: x}, outputs: [y]}\nnodes:\n  z: f()\noutputs: [z]",
         "4:28: error: z/y: 'x' is an input of the graph, which a function does not see");
+}
+
+TEST(a_function_in_a_param_cannot_use_a_later_one) {
+    expect_compile_error(X "functions: {f: {outputs: b}}\nparams: {a: f(), b: 1}\noutputs: x",
+                         "'b' has no value yet");
 }
 
 TEST(a_function_cannot_call_itself) {
