@@ -49,10 +49,7 @@ TEST(an_external_weight_stays_in_its_file) {
 }
 
 TEST(a_vocabulary_reads_the_same_however_it_was_saved) {
-    static const char *const texts[] = {"a\n\n é\n",
-                                        "\xEF\xBB\xBF"
-                                        "a\r\n\r\n é\r\n",
-                                        "a\r\r é"};
+    static const char *const texts[] = {"a\n\n é\n", "\uFEFFa\r\n\r\n é\r\n", "a\r\r é"};
     for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) {
         write_text("v.txt", texts[k]);
         expect_results("weights: {v: v.txt}\noutputs: [v]", NULL, "{'v': ['a', '', ' é']}");
