@@ -84,6 +84,8 @@ int64_t ingot_rt_call_count(ingot_worker *worker);
  */
 void ingot_rt_order_u32(INGOT_ROW_PARAMETERS);
 void ingot_rt_order_u64(INGOT_ROW_PARAMETERS);
+/* Likewise of floats, or of the highest. NaN is the largest, and the two zeros are equal. */
+void ingot_rt_order_f32(INGOT_ROW_PARAMETERS, int64_t descending);
 
 /* How many of the sorted keys are below `key`, or if `or_equal`, not above it. */
 int64_t ingot_rt_search_u32(const uint32_t *keys, int64_t count, uint32_t key, int64_t or_equal);

@@ -165,7 +165,7 @@ static int64_t order(const sorter *s, ingot_keys from, ingot_keys to, ingot_keys
 typedef struct row {
     sorter sorter;
     ingot_keys first, second;
-    uint32_t *digits; /* of 64-bit keys */
+    uint32_t *digits; /* the keys of floats, or 32 bits of 64-bit ones */
     int64_t *order;   /* the caller's `out`, if that has room for the whole row */
 } row;
 
@@ -184,12 +184,18 @@ INGOT_INLINE bool begin_row(ingot_worker *worker, int64_t count, int64_t wanted,
 }
 
 /* As `order`, but of the keys that equal the highest wanted one it may keep as few as `ties`. */
-static int64_t order_row(const row *r, const uint32_t *keys, int64_t count, int64_t wanted, int64_t ties) {
+static int64_t order_row(const row *r, const uint32_t *words, ingot_encoding encoding, int64_t count,
+                         int64_t wanted, int64_t ties) {
     const sorter *s = &r->sorter;
-    int64_t width = whole_blocks(2 * wanted);
-    if (2 * width > count || wanted > MOST_SHORTLISTED)
-        return order(s, (ingot_keys){(uint32_t *)keys}, r->first, r->second, count, wanted, r->order);
-    count = s->vectors->shortlist(keys, count, wanted, ties, width, r->second, r->first);
+    int64_t width = wanted <= MOST_SHORTLISTED ? whole_blocks(2 * wanted) : count;
+    if (encoding != INGOT_PLAIN_KEYS && count < INGOT_SORT_LONG * width) {
+        s->vectors->encode(words, count, encoding, r->digits);
+        words = r->digits;
+        encoding = INGOT_PLAIN_KEYS;
+    }
+    if (count < 2 * width)
+        return order(s, (ingot_keys){(uint32_t *)words}, r->first, r->second, count, wanted, r->order);
+    count = s->vectors->shortlist(words, encoding, count, wanted, ties, width, r->second, r->first);
     return order(s, r->first, r->second, r->first, count, wanted, r->order);
 }
 
@@ -198,15 +204,29 @@ static void finish_row(const row *r, int64_t *out, int64_t wanted) {
         memcpy(out, r->order, (size_t)wanted * sizeof *out);
 }
 
-void ingot_rt_order_u32(INGOT_ROW_PARAMETERS) {
-    if (in_count < INGOT_SORT_MIN) {
-        order_by_counting(in, false, NULL, in_count, out_count, out);
-        return;
-    }
+__attribute__((noinline)) static void order_words(INGOT_ROW_PARAMETERS, ingot_encoding encoding) {
     row r;
-    if (!begin_row(worker, in_count, out_count, out, &r)) return;
-    order_row(&r, in, in_count, out_count, out_count);
-    finish_row(&r, out, out_count);
+    if (in_count < INGOT_SORT_MIN) {
+        uint32_t floats[INGOT_SORT_MIN] = {0}, keys[INGOT_SORT_MIN];
+        if (encoding != INGOT_PLAIN_KEYS && in_count) {
+            memcpy(floats, in, (size_t)in_count * sizeof *floats);
+            ingot_order_vectors_128.encode(floats, INGOT_SORT_MIN, encoding, keys);
+            in = keys;
+        }
+        order_by_counting(in, false, NULL, in_count, out_count, out);
+    } else if (begin_row(worker, in_count, out_count, out, &r)) {
+        order_row(&r, in, encoding, in_count, out_count, out_count);
+        finish_row(&r, out, out_count);
+    }
+}
+
+void ingot_rt_order_u32(INGOT_ROW_PARAMETERS) {
+    order_words(worker, in, in_count, out, out_count, INGOT_PLAIN_KEYS);
+}
+
+void ingot_rt_order_f32(INGOT_ROW_PARAMETERS, int64_t descending) {
+    order_words(worker, in, in_count, out, out_count,
+                descending ? INGOT_FALLING_FLOATS : INGOT_RISING_FLOATS);
 }
 
 /* Sorts a stretch of the order again, by the bits that its digits lack. */
@@ -230,7 +250,8 @@ void ingot_rt_order_u64(INGOT_ROW_PARAMETERS) {
     ingot_wide_range range = r.sorter.vectors->wide_range(keys, in_count);
     int shift = ingot_bit_width((range.high - range.low) >> 32);
     r.sorter.vectors->narrow(keys, in_count, range.low, shift, r.digits);
-    int64_t count = order_row(&r, r.digits, in_count, out_count, shift ? in_count : out_count);
+    int64_t count =
+        order_row(&r, r.digits, INGOT_PLAIN_KEYS, in_count, out_count, shift ? in_count : out_count);
     for (int64_t start = 0, end; shift && start < out_count && !worker->failure.status; start = end) {
         for (end = start + 1; end < count && r.digits[r.order[end]] == r.digits[r.order[start]];)
             end++;

@@ -137,7 +137,7 @@ INLINE uint32_t *pad_words(uint32_t *words, int64_t count) {
 
 TARGET static ingot_key_range find_range(const uint32_t *keys, int64_t count) {
     lanes low = load(keys + count - LANES), high = low;
-    UNROLL for (int64_t i = 0; i < count - LANES; i += LANES) {
+    for (int64_t i = 0; i < count - LANES; i += LANES) {
         low = lower(low, load(keys + i));
         high = higher(high, load(keys + i));
     }
@@ -188,6 +188,23 @@ TARGET static void narrow(const uint64_t *keys, int64_t count, uint64_t low, int
         store(digits + at,
               shuffle((lanes)((x - low) >> shift), (lanes)((y - low) >> shift), 2 * lane_numbers()));
     }
+}
+
+INLINE lanes encode_lanes(lanes bits, uint32_t flip) {
+    signed_lanes magnitude = (signed_lanes)bits & INT32_MAX, sign = (signed_lanes)bits >> 31;
+    lanes is_nan = (lanes)(magnitude > 0x7f800000);
+    return (((lanes)((magnitude ^ sign) - sign) ^ 0x80000000) | is_nan) ^ flip;
+}
+
+INLINE uint32_t flip_of(ingot_encoding encoding) {
+    return encoding == INGOT_FALLING_FLOATS ? UINT32_MAX : 0;
+}
+
+TARGET __attribute__((noinline)) static void encode(const uint32_t *floats, int64_t count,
+                                                    ingot_encoding encoding, uint32_t *keys) {
+    for (int64_t i = 0; i < count - LANES; i += LANES)
+        store(keys + i, encode_lanes(load(floats + i), flip_of(encoding)));
+    store(keys + count - LANES, encode_lanes(load(floats + count - LANES), flip_of(encoding)));
 }
 
 typedef struct packing {
@@ -286,9 +303,8 @@ TARGET static void order_short_row(ingot_keys from, int64_t count, uint32_t *wor
     *spare = 0;
     if (p.dropped_bits) break_ties(&p, words, count, spare);
     if (from.positions) {
-        UNROLL for (int64_t i = 0; i < count; i++) {
+        for (int64_t i = 0; i < count; i++)
             out[i] = from.positions[words[i] & p.index_mask];
-        }
         return;
     }
     for (int64_t i = 0; i < last; i += LANES)
@@ -301,14 +317,33 @@ TARGET static void order_short_row(ingot_keys from, int64_t count, uint32_t *wor
  * Deal the keys into `width` heaps: the k-th lowest of the heaps' minima has at least k keys at or below it,
  * and seldom many more. The minima of each block's columns, found on the way, tell which blocks hold any. */
 
-INLINE void find_column_minima(const uint32_t *keys, int64_t block_count, lanes *minima) {
-    for (int64_t block = 0; block < block_count; block++, keys += BLOCK) {
-        lanes low = load(keys);
-        UNROLL for (int i = LANES; i < BLOCK; i += LANES) {
-            low = lower(low, load(keys + i));
+/* The one pass over the whole row, which should go as fast as memory does. */
+INLINE void find_column_minima(const uint32_t *row, ingot_encoding encoding, int64_t block_count,
+                               lanes *minima) {
+    enum { LINE = 16, AHEAD = 1024 }; /* words */
+    for (int64_t block = 0; block < block_count; block++, row += BLOCK) {
+        lanes low = splat(UINT32_MAX);
+        UNROLL for (int i = 0; i < BLOCK; i += LINE) {
+            __builtin_prefetch(row + AHEAD + i);
+        }
+        if (encoding == INGOT_PLAIN_KEYS) {
+            UNROLL for (int i = 0; i < BLOCK; i += LANES) {
+                low = lower(low, load(row + i));
+            }
+        } else {
+            UNROLL for (int i = 0; i < BLOCK; i += LANES) {
+                low = lower(low, encode_lanes(load(row + i), flip_of(encoding)));
+            }
         }
         minima[block] = low;
     }
+}
+
+/* The keys of BLOCK words: in place, or in `room`. */
+INLINE const uint32_t *block_keys(const uint32_t *words, ingot_encoding encoding, uint32_t *room) {
+    if (encoding == INGOT_PLAIN_KEYS) return words;
+    encode(words, BLOCK, encoding, room);
+    return room;
 }
 
 INLINE uint32_t find_bound(const uint32_t *keys, int64_t count, int64_t wanted, int64_t width,
@@ -333,39 +368,37 @@ INLINE unsigned lanes_at_most(lanes x, uint32_t bound) {
     return true_lanes((lanes)(lower(x, splat(bound)) == x));
 }
 
-TARGET static int64_t shortlist(const uint32_t *keys, int64_t count, int64_t wanted, int64_t ties,
-                                int64_t width, ingot_keys scratch, ingot_keys to) {
+TARGET static int64_t shortlist(const uint32_t *row, ingot_encoding encoding, int64_t count, int64_t wanted,
+                                int64_t ties, int64_t width, ingot_keys scratch, ingot_keys to) {
     int64_t block_count = count / BLOCK, kept = 0;
     lanes *minima = (lanes *)scratch.positions;
-    find_column_minima(keys, block_count, minima);
-    bool has_enough = block_count * LANES >= 2 * width;
-    uint32_t bound = find_bound(has_enough ? scratch.positions : keys,
-                                has_enough ? block_count * LANES : count, wanted, width, scratch.keys);
-    for (int64_t block = 0, start = 0; block < block_count; block++, start += BLOCK) {
+    find_column_minima(row, encoding, block_count, minima);
+    bool is_long = count >= INGOT_SORT_LONG * width; /* with minima enough to stand for its keys */
+    uint32_t bound = find_bound(is_long ? scratch.positions : row, is_long ? block_count * LANES : count,
+                                wanted, width, scratch.keys);
+    minima[block_count] = splat(0); /* for the rest of the row, as a block that overlaps the last */
+    for (int64_t block = 0; block * BLOCK < count; block++) {
         if (!lanes_at_most(minima[block], bound)) continue;
+        int64_t start = block < block_count ? block * BLOCK : count - BLOCK;
+        const uint32_t *keys = block_keys(row + start, encoding, scratch.keys);
         uint64_t found = 0;
         UNROLL for (int i = 0; i < BLOCK; i += LANES) {
-            found |= (uint64_t)lanes_at_most(load(keys + start + i), bound) << i;
+            found |= (uint64_t)lanes_at_most(load(keys + i), bound) << i;
         }
-        for (; found; found &= found - 1) {
-            int64_t at = start + __builtin_ctzll(found);
+        for (found &= UINT64_MAX << (block * BLOCK - start); found; found &= found - 1) {
+            int at = __builtin_ctzll(found);
             to.keys[kept] = keys[at];
-            to.positions[kept++] = (uint32_t)at;
+            to.positions[kept++] = (uint32_t)(start + at);
             ties -= keys[at] == bound;
         }
         if (ties > 0) continue;
-        if (!bound--) return kept;
+        if (!bound--) break;
         ties = INT64_MAX;
-    }
-    for (int64_t at = block_count * BLOCK; at < count; at++) {
-        to.keys[kept] = keys[at];
-        to.positions[kept] = (uint32_t)at;
-        kept += keys[at] <= bound;
     }
     return kept;
 }
 
 #define ORDER_VECTORS                                                                                        \
-    { find_range, find_wide_range, narrow, order_short_row, shortlist }
+    { find_range, find_wide_range, narrow, encode, order_short_row, shortlist }
 
 #endif

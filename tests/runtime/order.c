@@ -1,6 +1,7 @@
 /* Ordering and classifying, against qsort, at the lengths where the method changes and on awkward keys. */
 #include "runtime/context.h"
 #include "tests/support/files.h"
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +83,35 @@ static void check_orders(ingot_context *context, const row *r) {
         if (wanted[i] <= r->count) check_order(context, r, wanted[i]);
 }
 
+static int compare_floats(const void *first, const void *second, void *sign) {
+    const item *x = first, *y = second;
+    float a, b;
+    memcpy(&a, &x->key, sizeof a);
+    memcpy(&b, &y->key, sizeof b);
+    int order = isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
+    return order ? order * *(int *)sign : (int)(x->position - y->position);
+}
+
+/* The same bits as floats, which makes NaNs and subnormals of both signs; zeros and infinities are added. */
+static void check_float_orders(ingot_context *context, const row *r) {
+    static const uint32_t specials[] = {0x80000000, 0, 0x7f800000, 0xff800000};
+    uint32_t *floats = r->keys;
+    int64_t *out = malloc((size_t)r->count * sizeof *out);
+    for (int sign = 1; r->bits == 32 && sign >= -1; sign -= 2) {
+        for (int64_t i = 0; i < r->count; i++) {
+            if (i % 5 == 1) floats[i] = specials[scramble((uint64_t)i) % 4];
+            r->sorted[i] = (item){floats[i], i};
+        }
+        qsort_r(r->sorted, (size_t)r->count, sizeof(item), compare_floats, &sign);
+        for (int64_t wanted = r->count; wanted; wanted /= 7) {
+            ingot_rt_order_f32(context->workers, floats, r->count, out, wanted, sign < 0);
+            for (int64_t i = 0; i < wanted; i++)
+                assert_int_equal(out[i], r->sorted[i].position);
+        }
+    }
+    free(out);
+}
+
 static void check_classes(ingot_context *context, const row *r) {
     int64_t *out = malloc((size_t)r->count * sizeof *out), next = 0;
     (r->bits == 32 ? ingot_rt_classify_u32 : ingot_rt_classify_u64)(context->workers, r->keys, r->count, out,
@@ -132,6 +162,11 @@ TEST(keys_are_ordered_stably) {
 
 TEST(keys_are_ordered_stably_with_baseline_instructions) {
     check_lengths(check_orders, 0);
+}
+
+TEST(floats_are_ordered_either_way_with_nan_largest) {
+    check_lengths(check_float_orders, UINT64_MAX);
+    check_lengths(check_float_orders, 0);
 }
 
 TEST(keys_are_numbered_by_first_appearance) {

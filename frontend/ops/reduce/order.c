@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const ingot_routine order_u32 = {"ingot_rt_order_u32", .cost = 12, .takes_worker = true};
+static const ingot_routine order_f32 = {"ingot_rt_order_f32", .cost = 12, .takes_worker = true};
 static const ingot_routine order_u64 = {"ingot_rt_order_u64", .cost = 24, .takes_worker = true};
 static const ingot_routine search_u32 = {"ingot_rt_search_u32", .cost = 40};
 static const ingot_routine search_u64 = {"ingot_rt_search_u64", .cost = 40};
@@ -37,6 +38,9 @@ static ingot_node *order_keys(ingot_builder *b, ingot_node *x, bool descending) 
 }
 
 ingot_node *ingot_order_rows(ingot_builder *b, ingot_node *x, bool descending, ingot_expr *count) {
+    if (x->dtype == INGOT_FLOAT32) /* the commonest needs no pass to make keys */
+        return ingot_apply_rows(b, &order_f32, INGOT_INT64, x, count,
+                                INGOT_EXPRS(ingot_index(b, descending)));
     ingot_node *keys = order_keys(b, x, descending);
     const ingot_routine *order = keys->dtype == INGOT_UINT32 ? &order_u32 : &order_u64;
     return ingot_apply_rows(b, order, INGOT_INT64, keys, count, 0, NULL);
