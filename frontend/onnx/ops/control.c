@@ -1,0 +1,241 @@
+/* If, Loop and Scan, whose subgraphs become functions; and sequences, which are lists that exist only at
+ * import. */
+#include "frontend/onnx/ops/ops.h"
+#include <string.h>
+
+enum { MAX_SEQUENCE_LENGTH = 4096 };
+
+static onnx_values values_between(onnx_values values, int first, int end) {
+    return (onnx_values){values.items + first, end - first};
+}
+
+static void require_tensors(onnx_node *n, onnx_values values) {
+    onnx_list_of_tensors(n, values);
+}
+
+onnx_body onnx_begin_body(onnx_node *n, onnx_values state, const char *const *names) {
+    require_tensors(n, state);
+    ingot_nodes initial = {0};
+    for (int k = 0; k < state.count; k++)
+        onnx_push(n, initial, state.items[k]->node);
+    onnx_body body = {ingot_begin_loop(n->s->b, state.count, initial.items)};
+    onnx_begin_function(n->s);
+    for (int k = 0; k <= state.count; k++)
+        onnx_push(n, body.parameters, onnx_add_parameter(n->s, k ? names[k - 1] : "step", body.region->states.items[k]));
+    return body;
+}
+
+static const char *end_function(onnx_node *n, const char *suffix, onnx_body body, onnx_values results) {
+    if (results.count == 0) onnx_fail(n, "its graph has no outputs");
+    require_tensors(n, results);
+    const char *name = onnx_format(n->s, "%s_%s", n->op->type, suffix);
+    const char *lambda = onnx_end_function(n->s, name, body.parameters, results);
+    n->s->b->region = body.region->parent;
+    return lambda;
+}
+
+const char *onnx_end_body(onnx_node *n, onnx_body body, onnx_values results) {
+    return end_function(n, "body", body, results);
+}
+
+static void give_all(onnx_node *n, onnx_values values) {
+    for (int k = 0; k < values.count; k++)
+        onnx_give(n, values.items[k]);
+}
+
+static void convert_if(onnx_node *n) {
+    static const char *const branches[] = {"then_branch", "else_branch"};
+    onnx_run(n, "condition = reshape($condition, [])");
+    const ingot_expr *condition = onnx_read_items(n, "condition", 1).items[0].value;
+    if (ingot_is_constant(condition)) {
+        give_all(n, onnx_walk(n, onnx_graph(n, branches[!condition->integer]), (onnx_values){0}));
+        return;
+    }
+    const char *lambdas[2];
+    int count = 0;
+    for (int k = 0; k < 2; k++) {
+        onnx_body body = {ingot_begin_region(n->s->b)};
+        onnx_begin_function(n->s);
+        onnx_values results = onnx_walk(n, onnx_graph(n, branches[k]), body.parameters);
+        lambdas[k] = end_function(n, branches[k], body, results);
+        count = results.count;
+    }
+    onnx_run(n, "results = cond($condition, %s, %s)", lambdas[0], lambdas[1]);
+    for (int k = 0; k < count; k++)
+        onnx_run(n, "$results%s", count == 1 ? "" : onnx_format(n->s, "[%d]", k));
+}
+
+static const char *const *input_names(onnx_node *n, const Onnx__GraphProto *graph, int count) {
+    if (graph->n_input != (size_t)count) onnx_fail(n, "its graph takes %zu inputs, not %d", graph->n_input, count);
+    ingot_words names = {0};
+    for (int k = 0; k < count; k++)
+        onnx_push(n, names, onnx_text(graph->input[k]->name));
+    return names.items;
+}
+
+/* The counter and the condition are scalars, unless the body declares them as vectors of one. */
+static const onnx_value *as_declared(onnx_node *n, const char *scalar, const Onnx__ValueInfoProto *info) {
+    const Onnx__TypeProto__Tensor *type = onnx_tensor_type(info);
+    bool is_vector = type && type->shape && type->shape->n_dim == 1;
+    return onnx_inline(n->s, onnx_format(n->s, "%s%s", scalar, is_vector ? "[None]" : ""));
+}
+
+static bool is_true(const onnx_value *value) {
+    return strcmp(onnx_text(value->bare), "True") == 0;
+}
+
+static void convert_loop(onnx_node *n) {
+    const Onnx__GraphProto *graph = onnx_graph(n, "body");
+    onnx_values state = n->parts, inputs = {0};
+    onnx_run(n, "if trips: trips = reshape($trips, []); if condition: condition = reshape($condition, [])");
+    onnx_body body = onnx_begin_body(n, state, input_names(n, graph, state.count + 2) + 2);
+    onnx_push(n, inputs, as_declared(n, body.parameters.items[0]->text, graph->input[0]));
+    onnx_push(n, inputs, as_declared(n, "constant(True)", graph->input[1]));
+    for (int k = 0; k < state.count; k++)
+        onnx_push(n, inputs, body.parameters.items[k + 1]);
+    onnx_values results = onnx_walk(n, graph, inputs);
+    if (results.count <= state.count) onnx_fail(n, "its graph gives too few outputs");
+    onnx_set(n, "goes_on", results.items[0]);
+    results.items[0] = onnx_let(n, "goes_on", "reshape($goes_on, [])");
+
+    bool stops = onnx_has(n, "condition") && !(is_true(results.items[0]) && is_true(onnx_argument_of(n, "condition")->value));
+    if (!stops && !onnx_has(n, "trips")) onnx_fail(n, "the loop never ends");
+    const char *lambda = onnx_end_body(n, body, values_between(results, !stops, results.count));
+    /* Exporters write the largest integer for "no limit". */
+    bool has_limit = onnx_has(n, "trips") && !(stops && onnx_tensor(n, "trips")->min >= INT32_MAX);
+    onnx_run(n, "results = loop(%s, %s, %s%s)", lambda, onnx_list_of_tensors(n, state), has_limit ? "#trips" : "None",
+             stops ? ", #condition" : "");
+    for (int k = 1; k < results.count; k++)
+        onnx_run(n, "$results[%d]", k - 1);
+}
+
+static int64_t item_or_zero(onnx_node *n, const char *name, int count, int k) {
+    return onnx_has(n, name) ? onnx_ints(n, name, count).items[k] : 0;
+}
+
+/* Item `k` of a list of axes, for argument `x`. */
+static int scan_axis(onnx_node *n, const char *name, int count, int k) {
+    onnx_run(n, "axis = constant(%lld, int64)", (long long)item_or_zero(n, name, count, k));
+    return onnx_axis(n, "axis", onnx_rank(n, "x"));
+}
+
+static void convert_scan(onnx_node *n) {
+    const Onnx__GraphProto *graph = onnx_graph(n, "body");
+    int64_t scanned = onnx_int(n, "num_scan_inputs");
+    if (scanned < 1 || scanned > n->parts.count) onnx_fail(n, "'num_scan_inputs' is out of range");
+    onnx_values state = values_between(n->parts, 0, n->parts.count - (int)scanned), rows = {0}, inputs = {0};
+    const char *trips = NULL;
+    for (int k = 0; k < scanned; k++) {
+        onnx_set(n, "x", n->parts.items[state.count + k]);
+        int axis = scan_axis(n, "scan_input_axes", (int)scanned, k);
+        if (axis) onnx_run(n, "x = transpose($x, %s)", onnx_moving(n->s, onnx_rank(n, "x"), axis, 0));
+        if (item_or_zero(n, "scan_input_directions", (int)scanned, k)) onnx_run(n, "x = $x[::-1]");
+        if (!trips) trips = onnx_dim(n, "x", 0);
+        onnx_push(n, rows, onnx_let(n, "rows", "$x"));
+    }
+    onnx_body body = onnx_begin_body(n, state, input_names(n, graph, n->parts.count));
+    for (int k = 0; k < n->parts.count; k++)
+        onnx_push(n, inputs,
+                  k < state.count ? body.parameters.items[k + 1]
+                                  : onnx_let(n, "row", "%s[%s]", rows.items[k - state.count]->text, body.parameters.items[0]->text));
+    onnx_values results = onnx_walk(n, graph, inputs);
+    onnx_run(n, "results = loop(%s, %s, %s)", onnx_end_body(n, body, results), onnx_list_of_tensors(n, state), trips);
+    for (int k = -state.count, stacked = results.count - state.count; k < stacked; k++) {
+        onnx_run(n, "x = $results[%d]", state.count + k);
+        int axis = k < 0 ? 0 : scan_axis(n, "scan_output_axes", stacked, k);
+        if (k >= 0 && item_or_zero(n, "scan_output_directions", stacked, k)) onnx_run(n, "x = $x[::-1]");
+        if (axis) onnx_run(n, "x = transpose($x, %s)", onnx_moving(n->s, onnx_rank(n, "x"), 0, axis));
+        onnx_run(n, "$x");
+    }
+}
+
+/* ---- Sequences ---- */
+
+static void give_sequence(onnx_node *n, onnx_values items) {
+    require_tensors(n, items);
+    if (items.count > MAX_SEQUENCE_LENGTH) onnx_fail(n, "a sequence has at most %d items", MAX_SEQUENCE_LENGTH);
+    onnx_value *sequence = INGOT_NEW(n->s->b->session, onnx_value, 1);
+    *sequence = (onnx_value){.items = items, .is_sequence = true};
+    onnx_give(n, sequence);
+}
+
+static onnx_values read_sequence(onnx_node *n) {
+    const onnx_value *sequence = onnx_argument_of(n, "sequence")->value;
+    if (!sequence || !sequence->is_sequence) onnx_fail(n, "the first input must be a sequence");
+    return sequence->items;
+}
+
+/* From 0 to `last`, which is also the default. */
+static int read_position(onnx_node *n, int last) {
+    int count = read_sequence(n).count;
+    int64_t position = onnx_has(n, "position") ? onnx_int(n, "position") : last;
+    if (position < 0) position += count;
+    if (position < 0 || position > last) onnx_fail(n, "the position is out of range for %d items", count);
+    return (int)position;
+}
+
+static void convert_construct(onnx_node *n) {
+    give_sequence(n, n->parts);
+}
+
+static void convert_at(onnx_node *n) {
+    onnx_values items = read_sequence(n);
+    onnx_give(n, items.items[read_position(n, items.count - 1)]);
+}
+
+static void convert_length(onnx_node *n) {
+    onnx_run(n, "constant(%d, int64)", read_sequence(n).count);
+}
+
+/* Inserts `x` if there is one, and otherwise erases. */
+static void convert_edit(onnx_node *n) {
+    onnx_values items = read_sequence(n), edited = {0};
+    bool inserts = onnx_has(n, "x");
+    int position = read_position(n, items.count - !inserts);
+    for (int k = 0; k <= items.count; k++) {
+        if (inserts && k == position) onnx_push(n, edited, onnx_argument_of(n, "x")->value);
+        if (k < items.count && (inserts || k != position)) onnx_push(n, edited, items.items[k]);
+    }
+    give_sequence(n, edited);
+}
+
+static void convert_split_to_sequence(onnx_node *n) {
+    int axis = onnx_axis(n, "axis", onnx_rank(n, "x"));
+    onnx_values items = {0};
+    if (onnx_has(n, "split") && onnx_rank(n, "split") > 0) {
+        onnx_run(n, "parts = split($x, #split, %d)", axis);
+        for (int k = 0, count = onnx_read_items(n, "split", -1).count; k < count; k++)
+            onnx_push(n, items, onnx_let(n, "part", "$parts[%d]", k));
+    } else {
+        const ingot_expr *dim = onnx_tensor(n, "x")->shape.dims[axis];
+        long long size = onnx_has(n, "split") ? onnx_int(n, "split") : 1;
+        if (!ingot_is_constant(dim) || size < 1) onnx_fail(n, "the number of parts must be known at compile time");
+        bool keeps_axis = onnx_has(n, "split") || onnx_is_set(n, "keepdims");
+        for (long long at = 0; at < dim->integer && items.count <= MAX_SEQUENCE_LENGTH; at += size) {
+            const char *span = keeps_axis ? onnx_format(n->s, "%lld:%lld", at, at + size) : onnx_format(n->s, "%lld", at);
+            onnx_push(n, items, onnx_let(n, "part", "$x%s", onnx_at_axis(n->s, axis, span)));
+        }
+    }
+    give_sequence(n, items);
+}
+
+static void convert_concat_from_sequence(onnx_node *n) {
+    onnx_run(n, "%s(%s, $axis)", onnx_is_set(n, "new_axis") ? "stack" : "concat", onnx_list_of_tensors(n, read_sequence(n)));
+}
+
+const onnx_op onnx_control_ops[] = {
+    {"If", "condition ; then_branch else_branch", .convert = convert_if},
+    {"Loop", "trips? condition? parts* ; body", .convert = convert_loop},
+    {"Scan",
+     "parts* ; body num_scan_inputs scan_input_axes? scan_input_directions? scan_output_axes? "
+     "scan_output_directions?",
+     .convert = convert_scan, .since = 9},
+    {"SequenceEmpty", "; dtype?", .convert = convert_construct},
+    {"SequenceConstruct", "parts*", .convert = convert_construct},
+    {"SequenceAt", "sequence position", .convert = convert_at},
+    {"SequenceLength", "sequence", .convert = convert_length},
+    {"SequenceInsert", "sequence x position?", .convert = convert_edit},
+    {"SequenceErase", "sequence position?", .convert = convert_edit},
+    {"SplitToSequence", "x split? ; axis=0 keepdims=1", .convert = convert_split_to_sequence},
+    {"ConcatFromSequence", "sequence ; axis new_axis=0", .convert = convert_concat_from_sequence},
+    {0}};
