@@ -43,6 +43,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(FORMATS REQUIRED yajl minizip zlib)
 include(cmake/Llvm.cmake)
+include(cmake/Onnx.cmake)
 include(cmake/Runtimes.cmake)
 
 # Every generated header holds a copy of the runtime's.
@@ -59,7 +60,7 @@ set_property(SOURCE driver/link.c PROPERTY COMPILE_DEFINITIONS
              INGOT_LIBRARIES_FROM_COMMAND="${libraries_from_command}")
 set_property(SOURCE codegen/header.c PROPERTY INCLUDE_DIRECTORIES "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(ingot_compiler PUBLIC INGOT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ingot_compiler PUBLIC ingot_io ingot_llvm PkgConfig::YAML)
+target_link_libraries(ingot_compiler PUBLIC ingot_io ingot_llvm ingot_onnx_proto PkgConfig::YAML)
 # Loaded models find the runtime's routines in the process, so a program that compiles holds them all.
 target_sources(ingot_compiler INTERFACE $<TARGET_OBJECTS:ingot_rt>)
 target_link_options(ingot_compiler INTERFACE "LINKER:--export-dynamic-symbol=ingot_*"

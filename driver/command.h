@@ -17,7 +17,8 @@ enum {
     INGOT_RUN_OPTIONS = 1 << 5,
     INGOT_BENCH_OPTIONS = 1 << 6,
     INGOT_OPS_OPTIONS = 1 << 7,
-    INGOT_EXPLAIN_OPTIONS = 1 << 8
+    INGOT_EXPLAIN_OPTIONS = 1 << 8,
+    INGOT_IMPORT_OPTIONS = 1 << 9
 };
 
 typedef struct ingot_invocation {
@@ -26,7 +27,7 @@ typedef struct ingot_invocation {
     const struct ingot_command *command;
     const char *operand; /* the graph file, or an op's name */
     INGOT_LIST(const char *) defines;
-    const char *level, *target, *cpus, *name, *output, *header, *depfile;
+    const char *level, *target, *cpus, *name, *output, *header, *depfile, *weight_file;
     const char *help, *version, *markdown, *dot, *svg, *profile; /* not NULL if given */
     ingot_settings settings;
     ingot_product product;

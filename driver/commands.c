@@ -6,8 +6,10 @@
 #include "driver/drawing.h"
 #include "driver/outputs.h"
 #include "driver/report.h"
+#include "frontend/onnx/onnx.h"
 #include "passes/pipeline.h"
 #include "runtime/io/clock.h"
+#include "runtime/io/io.h"
 #include <string.h>
 
 static void say(ingot_invocation *in, const char *activity) {
@@ -17,7 +19,7 @@ static void say(ingot_invocation *in, const char *activity) {
 static ingot_graph_file *read_graph(ingot_invocation *in) {
     say(in, "reading the graph");
     ingot_read_options options = {.defines = in->defines.items, .define_count = in->defines.count};
-    return ingot_read_graph(in->session, in->operand, &options);
+    return (ingot_is_onnx_path(in->operand) ? ingot_read_onnx : ingot_read_graph)(in->session, in->operand, &options);
 }
 
 static ingot_compilation lower(ingot_invocation *in, const ingot_graph_file *file) {
@@ -103,6 +105,25 @@ static void explain(ingot_invocation *in) {
         ingot_explain(compilation.program, stdout);
 }
 
+static void write_weights(const ingot_invocation *in, const ingot_import *imported, FILE *out) {
+    ingot_io io = {0};
+    bool is_written = ingot_stream_tensors(&io, out, in->weight_file, imported->weight_types.items,
+                                           imported->weights.items, imported->weights.count);
+    ingot_io_release(&io);
+    if (!is_written) ingot_session_fail(in->session, "%s", io.error);
+}
+
+static void import(ingot_invocation *in) {
+    say(in, "importing");
+    ingot_import imported = ingot_import_onnx(in->session, in->operand, basename(in->weight_file));
+    in->session->at = (ingot_location){0};
+    ingot_outputs outputs = {in->session, imported.files.items, imported.files.count};
+    if (imported.weights.count) write_weights(in, &imported, ingot_open_output(&outputs, in->weight_file, false));
+    fputs(imported.text, ingot_open_output(&outputs, in->output, false));
+    ingot_finish_outputs(&outputs);
+    ingot_hide_progress(&in->progress);
+}
+
 static void ops(ingot_invocation *in) {
     if (in->operand)
         ingot_print_op(in->session, in->operand, stdout);
@@ -127,5 +148,7 @@ const ingot_command ingot_commands[] = {
     {"explain", "GRAPH", "Print the kernels, the nodes fused into each, and the scratch memory.",
      LOWERS | INGOT_TARGET_OPTIONS | INGOT_EXPLAIN_OPTIONS, explain},
     {"bench", "GRAPH", "Time calls of the model.", LOWERS | INGOT_BENCH_OPTIONS, bench},
+    {"import", "MODEL.onnx", "Write an ONNX model as a graph file, with its weights in a .safetensors beside it.",
+     INGOT_IMPORT_OPTIONS, import},
     {"ops", "[NAME]", "List the ops and their parameters, or describe one.", INGOT_OPS_OPTIONS, ops},
     {0}};

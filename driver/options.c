@@ -17,6 +17,8 @@ typedef struct option {
 static const option options[] = {
     {"-o", "--output", "FILE", INGOT_OUTPUT_OPTIONS, FIELD(output),
      "what to write; the default is named after the graph"},
+    {"-o", "--output", "FILE", INGOT_IMPORT_OPTIONS, FIELD(output),
+     "the graph file to write; the default is named after the model"},
     {NULL, "--header", "FILE", INGOT_HEADER_OPTIONS, FIELD(header),
      "where the C header goes; the default is beside the output"},
     {NULL, "--depfile", "FILE", INGOT_OUTPUT_OPTIONS, FIELD(depfile),
@@ -63,7 +65,7 @@ void ingot_print_help(const ingot_command *command, FILE *out) {
                 command->summary);
     } else {
         fputs("Usage: ingot COMMAND GRAPH [OPTION...]\n\n"
-              "Ingot compiles a YAML graph of TensorFlow ops to native code.\n\nCommands:\n",
+              "Ingot compiles a YAML graph of TensorFlow ops, or an ONNX model, to native code.\n\nCommands:\n",
               out);
         for (const ingot_command *c = ingot_commands; c->name; c++)
             fprintf(out, "  %-9s %s\n", c->name, c->summary);
@@ -179,6 +181,14 @@ static void choose_outputs(ingot_invocation *in) {
     if (!in->header) in->header = with_extension(in->session, in->output, ".h");
 }
 
+static void choose_imported_files(ingot_invocation *in) {
+    if (!in->operand) ingot_session_fail(in->session, "no model file");
+    if (!in->output) in->output = with_extension(in->session, basename(in->operand), ".yaml");
+    if (strcmp(extension_of(in->output), ".yaml") != 0 && strcmp(extension_of(in->output), ".yml") != 0)
+        ingot_session_fail(in->session, "the output '%s' must end in .yaml", in->output);
+    in->weight_file = with_extension(in->session, in->output, ".safetensors");
+}
+
 void ingot_parse_command_line(ingot_invocation *in) {
     bool options_ended = false;
     for (char **argument = in->arguments; *argument;) {
@@ -199,4 +209,5 @@ void ingot_parse_command_line(ingot_invocation *in) {
     if (in->dot && in->svg) ingot_session_fail(in->session, "choose one of --dot and --svg");
     if (takes(in->command, INGOT_PASS_OPTIONS)) choose_settings(in);
     if (takes(in->command, INGOT_OUTPUT_OPTIONS)) choose_outputs(in);
+    if (takes(in->command, INGOT_IMPORT_OPTIONS)) choose_imported_files(in);
 }

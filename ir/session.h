@@ -31,7 +31,7 @@ typedef struct ingot_session {
     jmp_buf *on_error;
     ingot_location at; /* where an error would be reported now */
     ingot_location error_at;
-    char error[1024];
+    char error[4096];
 } ingot_session;
 
 /* A session starts as all zeros. Releasing runs the cleanups, last first, and frees the arena. */

@@ -134,7 +134,7 @@ static const onnx_value *attribute_value(onnx_node *n, const char *name, const O
 }
 
 static int64_t choice_of(onnx_node *n, const char *name, const char *choices, const Onnx__AttributeProto *a) {
-    const char *text = onnx_format(n->s, "%.*s", (int)a->s.len, a->s.len ? (const char *)a->s.data : "");
+    const char *text = onnx_bytes_text(n->s->b->session, a->s);
     int64_t choice = 0;
     for (const char *c = choices; *c; choice++) {
         size_t length = strcspn(c, "|");
@@ -275,12 +275,18 @@ onnx_items onnx_read_items(onnx_node *n, const char *name, int count) {
     return items;
 }
 
-ingot_ints onnx_ints(onnx_node *n, const char *name, int count) {
+onnx_items onnx_constant_items(onnx_node *n, const char *name, int count) {
     onnx_items items = onnx_read_items(n, name, count);
+    for (int k = 0; k < items.count; k++)
+        if (!ingot_is_constant(items.items[k].value)) fail_as_unknown(n, name, "");
+    return items;
+}
+
+ingot_ints onnx_ints(onnx_node *n, const char *name, int count) {
+    onnx_items items = onnx_constant_items(n, name, count);
     ingot_ints ints = {0};
     for (int k = 0; k < items.count; k++) {
         if (items.items[k].value->type != INGOT_INDEX) onnx_fail(n, "'%s' must hold integers", name);
-        if (!ingot_is_constant(items.items[k].value)) fail_as_unknown(n, name, "");
         onnx_push(n, ints, items.items[k].value->integer);
     }
     return ints;
@@ -293,8 +299,7 @@ int64_t onnx_int(onnx_node *n, const char *name) {
 
 double onnx_float(onnx_node *n, const char *name) {
     onnx_tensor(n, name);
-    const ingot_expr *value = onnx_read_items(n, name, 1).items[0].value;
-    if (!ingot_is_constant(value)) fail_as_unknown(n, name, "");
+    const ingot_expr *value = onnx_constant_items(n, name, 1).items[0].value;
     return value->type == INGOT_INDEX ? (double)value->integer : value->real;
 }
 

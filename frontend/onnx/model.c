@@ -157,6 +157,15 @@ ingot_string *onnx_strings(ingot_session *session, const ProtobufCBinaryData *it
     return strings;
 }
 
+const char *onnx_bytes_text(ingot_session *session, ProtobufCBinaryData bytes) {
+    return ingot_format(session, "%.*s", (int)bytes.len, onnx_text((const char *)bytes.data));
+}
+
+const Onnx__TypeProto__Tensor *onnx_tensor_type(const Onnx__ValueInfoProto *info) {
+    bool is_tensor = info->type && info->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
+    return is_tensor ? info->type->tensor_type : NULL;
+}
+
 /* The low `bytes` of each of a field's words. Every host is little-endian. */
 static ProtobufCBinaryData narrow(ingot_session *session, const void *words, size_t count, size_t word_bytes,
                                   size_t bytes) {

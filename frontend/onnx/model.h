@@ -24,6 +24,11 @@ ingot_type onnx_dtype(ingot_session *session, int64_t data_type);
 ingot_tensor onnx_read_tensor(onnx_model *model, const Onnx__TensorProto *proto);
 ingot_string *onnx_strings(ingot_session *session, const ProtobufCBinaryData *items, size_t count);
 
+/* The same bytes, terminated. */
+const char *onnx_bytes_text(ingot_session *session, ProtobufCBinaryData bytes);
+/* NULL if the value is no tensor. */
+const Onnx__TypeProto__Tensor *onnx_tensor_type(const Onnx__ValueInfoProto *info);
+
 /* protobuf-c leaves a missing string NULL. */
 static inline const char *onnx_text(const char *text) {
     return text ? text : "";

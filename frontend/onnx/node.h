@@ -103,6 +103,7 @@ typedef INGOT_LIST(onnx_item) onnx_items;
 onnx_items onnx_read_items(onnx_node *n, const char *name, int count);
 
 /* These must be known at compile time. */
+onnx_items onnx_constant_items(onnx_node *n, const char *name, int count);
 ingot_ints onnx_ints(onnx_node *n, const char *name, int count);
 int64_t onnx_int(onnx_node *n, const char *name);
 double onnx_float(onnx_node *n, const char *name);

@@ -1,6 +1,5 @@
 /* Names, evaluates and prints the definitions of the graph file. */
 #include "frontend/onnx/script.h"
-#include "frontend/evaluate.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,21 +12,21 @@ typedef struct onnx_definition {
     ingot_callable callable; /* a function's, which also has `body`, `arguments` and `results` */
     onnx_script *script;
     const char *name;
-    const char *text;        /* a node's formula, an input's type, or the call of a function's results */
+    const char *text;        /* a node's formula, an input's type or a weight's file */
     const onnx_block *block; /* of an input, node or parameter; what has none is seen everywhere */
     const ingot_tensor *tensor;
     const onnx_block *body;
     ingot_words arguments, results;
-    bool is_live;
+    bool is_node, is_live;
 } onnx_definition;
 
 onnx_script *onnx_new_script(ingot_session *session) {
     onnx_script *s = INGOT_NEW(session, onnx_script, 1);
     s->b = ingot_new_builder(session);
-    s->library = ingot_new_library(s->b);
+    s->evaluator = ingot_new_evaluator(s->b);
     s->top = s->block = INGOT_NEW(session, onnx_block, 1);
     ingot_words keywords = ingot_split_words(
-        session, "and or not lambda None True False true false null TRUE FALSE Null NULL inf nan newaxis tf");
+        session, "and or not if else lambda None newaxis tf");
     for (int k = 0; k < keywords.count; k++)
         onnx_reserve(s, keywords.items[k]);
     return s;
@@ -38,7 +37,7 @@ onnx_script *onnx_new_script(ingot_session *session) {
 bool onnx_reserve(onnx_script *s, const char *name) {
     size_t length = strspn(name, word_characters);
     if (name[length] || strchr(DIGITS, *name) || length > MAX_IDENTIFIER_LENGTH + 16 ||
-        ingot_find_dtype(name) >= 0 || ingot_lookup(&s->identifiers, name))
+        ingot_find_dtype(name) >= 0 || ingot_word_value(s->b, name) || ingot_lookup(&s->identifiers, name))
         return false;
     ingot_define(s->b->session, &s->identifiers, name, INGOT_NEW(s->b->session, int, 1));
     return true;
@@ -80,7 +79,15 @@ bool onnx_is_defined(const onnx_script *s, const char *identifier) {
 
 static const ingot_value *evaluate(onnx_script *s, const char *text) {
     ingot_yaml scalar = ingot_yaml_text(text, (ingot_location){0});
-    return ingot_evaluate_with(s->library, ingot_parse_expression(s->library, &scalar), &s->values);
+    return ingot_evaluate(s->evaluator, &s->evaluator->graph, ingot_parse_expression(s->evaluator->library, &scalar));
+}
+
+static void assign(onnx_script *s, const char *name, const ingot_value *value) {
+    ingot_evaluator *e = s->evaluator;
+    ingot_environment *scope = value->kind == INGOT_VALUE_CALLABLE ? &e->functions : &e->graph;
+    ingot_binding *binding = ingot_lookup(&scope->bindings, name);
+    if (!binding) binding = ingot_declare(e, scope, (ingot_name){name}, "a node", NULL);
+    binding->value = value;
 }
 
 static onnx_definition *define(onnx_script *s, onnx_definition definition, const ingot_value *value) {
@@ -88,7 +95,7 @@ static onnx_definition *define(onnx_script *s, onnx_definition definition, const
     onnx_definition *kept = INGOT_NEW(session, onnx_definition, 1);
     *kept = definition;
     ingot_define(session, &s->definitions, kept->name, kept);
-    ingot_define(session, &s->values, kept->name, value);
+    if (value) assign(s, kept->name, value);
     return kept;
 }
 
@@ -133,7 +140,7 @@ onnx_value *onnx_add_input(onnx_script *s, const char *identifier, ingot_type dt
 static onnx_value *add_definition(onnx_script *s, const char *identifier, const char *formula,
                                   const ingot_value *result) {
     INGOT_PUSH(s->b->session, s->block->nodes,
-               define(s, (onnx_definition){.name = identifier, .text = formula, .block = s->block}, result));
+               define(s, (onnx_definition){.name = identifier, .text = formula, .block = s->block, .is_node = true}, result));
     onnx_value *value = named_value(s, identifier, result);
     value->formula = formula;
     return value;
@@ -153,7 +160,6 @@ onnx_value *onnx_add_constant(onnx_script *s, const char *identifier, const ingo
     return new_value(s, identifier, value);
 }
 
-/* Later expressions see the literal, and so does the value's node: folding then never looks deep. */
 static onnx_value *fold(onnx_script *s, const ingot_value *result) {
     bool is_number = result->kind == INGOT_VALUE_TENSOR && result->tensor->dtype != INGOT_STRING;
     return is_number ? onnx_literal(s, result->tensor) : NULL;
@@ -201,7 +207,7 @@ static ingot_words mark_live(onnx_script *s, const char *text) {
         if (ingot_table_get(&seen, used)) continue;
         ingot_table_put(session, &seen, used, used);
         if (used->block == s->block || !used->block) used->is_live = true;
-        if (used->block == s->block && used->text) find_uses(s, used->text, &uses);
+        if (used->block == s->block && used->is_node) find_uses(s, used->text, &uses);
         bool is_around = false; /* a lambda's parameters belong to a block inside */
         for (const onnx_block *outer = s->block->parent; outer; outer = outer->parent)
             is_around |= outer == used->block;
@@ -210,13 +216,13 @@ static ingot_words mark_live(onnx_script *s, const char *text) {
     return outside;
 }
 
-/* The name of a node, parameter or input in this block that has the value. */
-static const char *result_name(onnx_script *s, const char *identifier, const onnx_value *value) {
+/* A node of this block that has the value, even if it is a literal. */
+static const char *copy_as_node(onnx_script *s, const char *identifier, const onnx_value *value) {
     return add_definition(s, identifier, value->text, evaluate(s, value->text))->text;
 }
 
 void onnx_add_output(onnx_script *s, const char *identifier, const onnx_value *value) {
-    if (!onnx_is_defined(s, identifier)) result_name(s, identifier, value);
+    if (!onnx_is_defined(s, identifier)) copy_as_node(s, identifier, value);
     INGOT_PUSH(s->b->session, s->outputs, identifier);
 }
 
@@ -240,10 +246,10 @@ static const ingot_value *call_function(const ingot_callable *self, int count, c
     const onnx_definition *function = (const onnx_definition *)self;
     onnx_script *s = function->script;
     for (int k = 0; k < count; k++)
-        ingot_define(s->b->session, &s->values, function->arguments.items[k], arguments[k].value);
+        assign(s, function->arguments.items[k], arguments[k].value);
     for (int k = 0; k < function->body->nodes.count; k++) {
         const onnx_definition *node = function->body->nodes.items[k];
-        if (node->is_live) ingot_define(s->b->session, &s->values, node->name, evaluate(s, node->text));
+        if (node->is_live) assign(s, node->name, evaluate(s, node->text));
     }
     return evaluate(s, onnx_format(s, "(%s)", onnx_join(s, function->results)));
 }
@@ -259,7 +265,7 @@ const char *onnx_end_function(onnx_script *s, const char *name, onnx_values para
         bool can_be_listed = node && node->block == s->block && !ingot_table_get(&listed, node);
         if (can_be_listed) ingot_table_put(session, &listed, node, node);
         INGOT_PUSH(session, function.results,
-                   can_be_listed ? node->name : result_name(s, onnx_new_identifier(s, "result"), result));
+                   can_be_listed ? node->name : copy_as_node(s, onnx_new_identifier(s, "result"), result));
     }
     for (int k = 0; k < parameters.count; k++)
         INGOT_PUSH(session, function.arguments, parameters.items[k]->text);
@@ -270,7 +276,7 @@ const char *onnx_end_function(onnx_script *s, const char *name, onnx_values para
     s->block = s->block->parent;
 
     onnx_definition *kept = define(s, function, NULL);
-    ingot_define(session, &s->values, kept->name, ingot_callable_value(s->b, &kept->callable));
+    assign(s, kept->name, ingot_callable_value(s->b, &kept->callable));
     INGOT_PUSH(session, s->functions, kept);
     return onnx_format(s, "lambda%s%s: %s(%s)", *head ? " " : "", head, kept->name,
                        onnx_join(s, kept->arguments));

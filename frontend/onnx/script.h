@@ -6,6 +6,7 @@
 #ifndef INGOT_FRONTEND_ONNX_SCRIPT_H
 #define INGOT_FRONTEND_ONNX_SCRIPT_H
 
+#include "frontend/evaluator/evaluator.h"
 #include "frontend/onnx/onnx.h"
 
 typedef struct onnx_value onnx_value;
@@ -33,10 +34,10 @@ typedef struct onnx_block {
 
 typedef struct onnx_script {
     ingot_builder *b;
-    ingot_library *library;
+    ingot_evaluator *evaluator;
     onnx_block *top, *block;
     ingot_dictionary identifiers; /* that are given out or set aside */
-    ingot_dictionary definitions, values;
+    ingot_dictionary definitions;
     onnx_definitions inputs, weights, functions;
     ingot_words outputs;
 } onnx_script;

@@ -1,6 +1,5 @@
 /* Walks a model's graphs in order. What cannot be converted is noted, whatever depends on it is skipped, and
  * the walk goes on, so that one message lists all that is in the way. */
-#include "frontend/limits.h"
 #include "frontend/onnx/node.h"
 #include <string.h>
 
@@ -167,11 +166,6 @@ static void read_initializer(void *argument) {
     it->value = onnx_add_constant(im->s, identifier_of(it->scope, it->name), &tensor);
 }
 
-static const Onnx__TypeProto__Tensor *tensor_type(const Onnx__ValueInfoProto *info) {
-    bool is_tensor = info->type && info->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
-    return is_tensor ? info->type->tensor_type : NULL;
-}
-
 static ingot_expr *read_dim(importer *im, const Onnx__TensorShapeProto__Dimension *dim) {
     onnx_script *s = im->s;
     if (dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE && dim->dim_value >= 0)
@@ -189,7 +183,7 @@ static void read_input(void *argument) {
     item *it = argument;
     importer *im = it->scope->im;
     ingot_builder *b = im->s->b;
-    const Onnx__TypeProto__Tensor *type = tensor_type(it->proto);
+    const Onnx__TypeProto__Tensor *type = onnx_tensor_type(it->proto);
     if (!type) ingot_fail(b, "a sequence, map or optional is not supported");
     if (!type->shape) ingot_fail(b, "its rank must be stated");
     if (type->shape->n_dim > INGOT_MAX_RANK) ingot_fail(b, "a tensor has at most %d dims", INGOT_MAX_RANK);
@@ -206,7 +200,7 @@ static void write_output(void *argument) {
     onnx_script *s = it->scope->im->s;
     const onnx_value *value = onnx_as_given(s, value_of(it->scope, it->name));
     if (!value->node) ingot_fail(s->b, "a sequence is not supported");
-    const Onnx__TypeProto__Tensor *type = tensor_type(it->proto);
+    const Onnx__TypeProto__Tensor *type = onnx_tensor_type(it->proto);
     if (type && type->elem_type && onnx_dtype(s->b->session, type->elem_type) != value->node->dtype)
         ingot_fail(s->b, "it is declared as %s, but is %s",
                    ingot_type_name(onnx_dtype(s->b->session, type->elem_type)), ingot_type_name(value->node->dtype));

@@ -226,6 +226,11 @@ static ingot_node *goes_on(const ingot_args *args, const ingot_value *state) {
     return ingot_scalar(args->b, truth_of(args, "cond", answer));
 }
 
+static ingot_expr *trip_limit(const ingot_args *args, const char *name) {
+    ingot_builder *b = args->b;
+    return ingot_clamp(b, ingot_arg_index(args, name), ingot_index(b, 0), ingot_index(b, INGOT_MAX_SIZE));
+}
+
 /* The condition is one more state, found before the loop and again at the end of each step. */
 static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args) {
     check_tuning(args);
@@ -235,10 +240,7 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
     if (initial->kind != INGOT_VALUE_LIST || !initial->count)
         ingot_fail_arg(args, "loop_vars", "must be a list of one or more values, not %s",
                        ingot_value_text(b, initial));
-    ingot_expr *trips = NULL;
-    if (ingot_has_arg(args, "maximum_iterations"))
-        trips = ingot_clamp(b, ingot_arg_index(args, "maximum_iterations"), ingot_index(b, 0),
-                            ingot_index(b, INGOT_MAX_SIZE));
+    ingot_expr *trips = ingot_has_arg(args, "maximum_iterations") ? trip_limit(args, "maximum_iterations") : NULL;
     structure state = first_state(args, "loop_vars", initial, "body", initial->count, initial->items);
     int count = state.leaves.count;
     INGOT_PUSH(b->session, state.leaves, goes_on(args, state.value));
@@ -251,6 +253,49 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
     ingot_nodes last = ingot_end_loop(b, body, state.leaves.items, trips, false, count);
     const ingot_value *result = rebuild(b, state.value, last.items);
     return next->kind == INGOT_VALUE_LIST ? result : result->items[0];
+}
+
+/* Opens the body of `loop` and calls it. A condition and a count of the steps follow the state. */
+static ingot_region *begin_steps(const ingot_args *args, const ingot_nodes *initial, int count) {
+    ingot_builder *b = args->b;
+    ingot_region *body = ingot_begin_loop(b, initial->count, initial->items);
+    const ingot_value *current = ingot_tensors_value(b, NULL, count + 1, body->states.items);
+    const ingot_value *next = ingot_call_arg(args, "body", NULL, current->count, current->items);
+    if (next->kind != INGOT_VALUE_LIST) next = ingot_list_value(b, 1, &next);
+    int first = initial->count > count;
+    if (next->count < first + count)
+        ingot_fail_arg(args, "body", "must give at least %d values, but gives %d", first + count, next->count);
+    for (int k = 0; k < count; k++)
+        flatten(args, "body", next->items[first + k], current->items[k + 1], &body->results);
+    if (first) {
+        INGOT_PUSH(b->session, body->results, ingot_scalar(b, truth_of(args, "body", next->items[0])));
+        INGOT_PUSH(b->session, body->results, ingot_scalar(b, ingot_plus(b, counter_of(b, body), 1)));
+    }
+    for (int k = first + count; k < next->count; k++)
+        flatten(args, "body", next->items[k], next->items[k], &body->results);
+    return body;
+}
+
+/* Stacks need their room beforehand, so a loop with no limit is first run to count its steps. */
+static const ingot_value *op_loop(ingot_builder *b, const ingot_args *args) {
+    ingot_nodes initial = structure_of(args, "loop_vars", ingot_arg(args, "loop_vars")).leaves;
+    int count = initial.count, stop = ingot_has_arg(args, "condition") ? count : -1;
+    if (stop >= 0) {
+        INGOT_PUSH(b->session, initial, ingot_scalar(b, truth_of(args, "condition", ingot_arg(args, "condition"))));
+        INGOT_PUSH(b->session, initial, ingot_scalar(b, ingot_index(b, 0)));
+    }
+    ingot_expr *trips = stop < 0 || ingot_has_arg(args, "trips") ? trip_limit(args, "trips") : NULL;
+    ingot_region *body = begin_steps(args, &initial, count);
+    if (!trips && body->results.count > initial.count) {
+        body->results.count = initial.count;
+        ingot_node *steps = ingot_end_loop(b, body, initial.items, NULL, false, stop).items[count + 1];
+        trips = ingot_require_size(b, NULL, ingot_load(b, steps, NULL), "the number of steps");
+        body = begin_steps(args, &initial, count);
+    }
+    ingot_nodes all = ingot_end_loop(b, body, initial.items, trips, false, stop), results = {0};
+    for (int k = 0; k < all.count; k++)
+        if (k < count || k >= initial.count) INGOT_PUSH(b->session, results, all.items[k]);
+    return ingot_tensors_value(b, NULL, results.count, results.items);
 }
 
 static const ingot_value *op_cond(ingot_builder *b, const ingot_args *args) {
@@ -298,6 +343,10 @@ static const ingot_op control_ops[] = {
      "cond, body, loop_vars, shape_invariants=None, parallel_iterations=10, back_prop=True, "
      "swap_memory=False, maximum_iterations=None",
      "Repeats loop_vars = body(*loop_vars) while cond(*loop_vars) holds.", .value = op_while_loop},
+    {"loop", "body, loop_vars, trips=None, condition=None",
+     "Repeats body(step, *loop_vars), which gives the next condition if there is a first, the next loop_vars, and "
+     "then any values to stack; the result is the last loop_vars and the stacks. TensorFlow has no such op.",
+     .value = op_loop},
     {"cond", "pred, true_fn, false_fn", "The result of one function of no arguments; the other does not run.",
      .value = op_cond},
     {0}};

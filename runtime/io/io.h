@@ -8,6 +8,7 @@
 #include "runtime/ingot.h"
 #include <setjmp.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 /* Starts as all zeros. */
 typedef struct ingot_io {
@@ -48,5 +49,8 @@ ingot_tensor *ingot_read_inputs(ingot_io *io, const ingot_model *model, const ch
  * to standard output if `path` is NULL. A .npy takes one dense tensor. */
 bool ingot_write_tensors(ingot_io *io, const char *path, const ingot_tensor_type *types,
                          const ingot_tensor *tensors, int64_t count);
+/* The same to a stream that will become the file `path`, and that the caller checks and closes. */
+bool ingot_stream_tensors(ingot_io *io, FILE *out, const char *path, const ingot_tensor_type *types,
+                          const ingot_tensor *tensors, int64_t count);
 
 #endif

@@ -148,6 +148,27 @@ static void write_safetensors(const output_file *file) {
         write_bytes(file, bytes_of(&order[i]->tensor));
 }
 
+static void write_stream(ingot_io *io, FILE *out, const char *path, const ingot_tensor_type *types,
+                         const ingot_tensor *tensors, int64_t count) {
+    output_file file = {io, path, out,
+                        ingot_io_allocate(io, count, INGOT_MAX_RANK * sizeof(array))};
+    for (int64_t i = 0; i < count; i++)
+        add_arrays(&file, types[i].name, &tensors[i]);
+    switch (ingot_format_of(io, path)) {
+    case INGOT_JSON: ingot_write_json(io, file.out, types, tensors, count); break;
+    case INGOT_NPY: write_npy(&file); break;
+    case INGOT_NPZ: write_npz(&file); break;
+    case INGOT_SAFETENSORS: write_safetensors(&file); break;
+    }
+}
+
+bool ingot_stream_tensors(ingot_io *io, FILE *out, const char *path, const ingot_tensor_type *types,
+                          const ingot_tensor *tensors, int64_t count) {
+    if (setjmp(io->on_error)) return false;
+    write_stream(io, out, path, types, tensors, count);
+    return true;
+}
+
 static void abandon(void *replacement, size_t bytes) {
     (void)bytes;
     ingot_abandon_replacement(replacement);
@@ -155,23 +176,12 @@ static void abandon(void *replacement, size_t bytes) {
 
 static void write_file(ingot_io *io, const char *path, const ingot_tensor_type *types,
                        const ingot_tensor *tensors, int64_t count) {
-    ingot_file_format format = ingot_format_of(io, path);
     ingot_replacement *replacement = ingot_io_allocate(io, 1, sizeof *replacement);
     char *buffer = ingot_io_allocate(io, BUFFER_BYTES, 1);
     if (!ingot_begin_replacement(replacement, path, 0666)) ingot_io_fail_on_file(io, path, "write");
     ingot_io_own(io, replacement, 0, abandon);
     setvbuf(replacement->stream, buffer, _IOFBF, BUFFER_BYTES);
-
-    output_file file = {io, path, replacement->stream,
-                        ingot_io_allocate(io, count, INGOT_MAX_RANK * sizeof(array))};
-    for (int64_t i = 0; i < count; i++)
-        add_arrays(&file, types[i].name, &tensors[i]);
-    switch (format) {
-    case INGOT_JSON: ingot_write_json(io, file.out, types, tensors, count); break;
-    case INGOT_NPY: write_npy(&file); break;
-    case INGOT_NPZ: write_npz(&file); break;
-    case INGOT_SAFETENSORS: write_safetensors(&file); break;
-    }
+    write_stream(io, replacement->stream, path, types, tensors, count);
     if (!ingot_finish_replacement(replacement)) ingot_io_fail_on_file(io, path, "write");
 }
 

@@ -84,7 +84,7 @@ static bool apply_scale(onnx_node *n, int axis, onnx_item scale) {
     /* ONNX's reference aligns the corners of the exact length, and ONNX Runtime those of the rounded one. */
     double exact = ingot_is_constant(dim) ? (float)dim->integer * (float)factor : NAN;
     if (choice_or(n, "coordinate_transformation_mode", ASYMMETRIC) == ALIGN_CORNERS && !is_whole && exact != floor(exact)) {
-        onnx_require_constant(n, "scales");
+        onnx_constant_items(n, "scales", -1);
         onnx_fail(n, "align_corners is ambiguous unless the scales give whole sizes; export with sizes");
     }
     return factor != 1;

@@ -24,6 +24,7 @@ typedef struct update_rule {
 static const update_rule replacing = {INGOT_COMBINE_REPLACE, INGOT_ANY_DTYPE, false};
 static const update_rule adding = {INGOT_COMBINE_ADD, INGOT_NUMBERS | INGOT_BOOLS, false};
 static const update_rule subtracting = {INGOT_COMBINE_ADD, INGOT_NUMBERS, true};
+static const update_rule multiplying = {INGOT_COMBINE_MUL, INGOT_NUMBERS, false};
 static const update_rule maximising = {INGOT_COMBINE_MAX, INGOT_REALS, false};
 static const update_rule minimising = {INGOT_COMBINE_MIN, INGOT_REALS, false};
 
@@ -200,6 +201,9 @@ const ingot_op ingot_scatter_ops[] = {
     {"tensor_scatter_nd_sub", "tensor, indices, updates",
      "The tensor, with the updates subtracted at the coordinates.", .tensor = op_tensor_scatter,
      .data = &subtracting},
+    {"tensor_scatter_nd_mul", "tensor, indices, updates",
+     "The tensor, multiplied by the updates at the coordinates. TensorFlow has no such op.",
+     .tensor = op_tensor_scatter, .data = &multiplying},
     {"tensor_scatter_nd_max", "tensor, indices, updates",
      "The tensor, raised to the updates at the coordinates.", .tensor = op_tensor_scatter,
      .data = &maximising},
