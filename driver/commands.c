@@ -19,7 +19,8 @@ static void say(ingot_invocation *in, const char *activity) {
 static ingot_graph_file *read_graph(ingot_invocation *in) {
     say(in, "reading the graph");
     ingot_read_options options = {.defines = in->defines.items, .define_count = in->defines.count};
-    return (ingot_is_onnx_path(in->operand) ? ingot_read_onnx : ingot_read_graph)(in->session, in->operand, &options);
+    return (ingot_is_onnx_path(in->operand) ? ingot_read_onnx : ingot_read_graph)(in->session, in->operand,
+                                                                                  &options);
 }
 
 static ingot_compilation lower(ingot_invocation *in, const ingot_graph_file *file) {
@@ -118,7 +119,8 @@ static void import(ingot_invocation *in) {
     ingot_import imported = ingot_import_onnx(in->session, in->operand, basename(in->weight_file));
     in->session->at = (ingot_location){0};
     ingot_outputs outputs = {in->session, imported.files.items, imported.files.count};
-    if (imported.weights.count) write_weights(in, &imported, ingot_open_output(&outputs, in->weight_file, false));
+    if (imported.weights.count)
+        write_weights(in, &imported, ingot_open_output(&outputs, in->weight_file, false));
     fputs(imported.text, ingot_open_output(&outputs, in->output, false));
     ingot_finish_outputs(&outputs);
     ingot_hide_progress(&in->progress);
@@ -148,7 +150,8 @@ const ingot_command ingot_commands[] = {
     {"explain", "GRAPH", "Print the kernels, the nodes fused into each, and the scratch memory.",
      LOWERS | INGOT_TARGET_OPTIONS | INGOT_EXPLAIN_OPTIONS, explain},
     {"bench", "GRAPH", "Time calls of the model.", LOWERS | INGOT_BENCH_OPTIONS, bench},
-    {"import", "MODEL.onnx", "Write an ONNX model as a graph file, with its weights in a .safetensors beside it.",
+    {"import", "MODEL.onnx",
+     "Write an ONNX model as a graph file, with its weights in a .safetensors beside it.",
      INGOT_IMPORT_OPTIONS, import},
     {"ops", "[NAME]", "List the ops and their parameters, or describe one.", INGOT_OPS_OPTIONS, ops},
     {0}};

@@ -64,9 +64,10 @@ void ingot_print_help(const ingot_command *command, FILE *out) {
         fprintf(out, "Usage: ingot %s %s [OPTION...]\n\n%s\n", command->name, command->operands,
                 command->summary);
     } else {
-        fputs("Usage: ingot COMMAND GRAPH [OPTION...]\n\n"
-              "Ingot compiles a YAML graph of TensorFlow ops, or an ONNX model, to native code.\n\nCommands:\n",
-              out);
+        fputs(
+            "Usage: ingot COMMAND GRAPH [OPTION...]\n\n"
+            "Ingot compiles a YAML graph of TensorFlow ops, or an ONNX model, to native code.\n\nCommands:\n",
+            out);
         for (const ingot_command *c = ingot_commands; c->name; c++)
             fprintf(out, "  %-9s %s\n", c->name, c->summary);
     }

@@ -56,7 +56,8 @@ const char *onnx_along(onnx_script *s, int axis, int rank) {
 const onnx_value *onnx_as_given(onnx_script *s, const onnx_value *value) {
     if (!value || !value->is_channels_last) return value;
     int rank = value->node->shape.rank;
-    return onnx_inline(s, onnx_format(s, "transpose(%s, %s)", value->text, onnx_moving(s, rank, rank - 1, 1)));
+    return onnx_inline(s,
+                       onnx_format(s, "transpose(%s, %s)", value->text, onnx_moving(s, rank, rank - 1, 1)));
 }
 
 /* `value`, broadcast to `rank` dims, with its channels last. */
@@ -66,7 +67,8 @@ static const onnx_value *with_channels_last(onnx_script *s, const onnx_value *va
     const char *text = onnx_as_given(s, value)->text;
     for (int k = value->node->shape.rank; k < rank; k++)
         text = onnx_format(s, "%s[None]", text);
-    onnx_value *moved = onnx_inline(s, onnx_format(s, "transpose(%s, %s)", text, onnx_moving(s, rank, 1, rank - 1)));
+    onnx_value *moved =
+        onnx_inline(s, onnx_format(s, "transpose(%s, %s)", text, onnx_moving(s, rank, 1, rank - 1)));
     moved->is_channels_last = true;
     return moved;
 }
@@ -82,8 +84,9 @@ static void lay_out(onnx_node *n, onnx_values inputs) {
         n->is_channels_last |= layout == ONNX_CHANNELS_LAST ? n->rank > 2 : layout && input->is_channels_last;
     }
     for (int k = 0; k < inputs.count; k++)
-        inputs.items[k] = n->is_channels_last && k < followers ? with_channels_last(n->s, inputs.items[k], n->rank)
-                                                               : onnx_as_given(n->s, inputs.items[k]);
+        inputs.items[k] = n->is_channels_last && k < followers
+                              ? with_channels_last(n->s, inputs.items[k], n->rank)
+                              : onnx_as_given(n->s, inputs.items[k]);
 }
 
 void onnx_leave_layout(onnx_node *n, const char *name) {
@@ -122,9 +125,11 @@ static const onnx_value *attribute_value(onnx_node *n, const char *name, const O
         return constant(n, name, INGOT_STRING, onnx_strings(session, &a->s, 1), 0, 1);
     case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOATS:
         return constant(n, name, INGOT_FLOAT32, a->floats, 1, a->n_floats);
-    case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INTS: return constant(n, name, INGOT_INT64, a->ints, 1, a->n_ints);
+    case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INTS:
+        return constant(n, name, INGOT_INT64, a->ints, 1, a->n_ints);
     case ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__STRINGS:
-        return constant(n, name, INGOT_STRING, onnx_strings(session, a->strings, a->n_strings), 1, a->n_strings);
+        return constant(n, name, INGOT_STRING, onnx_strings(session, a->strings, a->n_strings), 1,
+                        a->n_strings);
     default: break;
     }
     if (a->g) return NULL;
@@ -165,7 +170,7 @@ static void bind_parameter(onnx_node *n, const char *word, onnx_argument argumen
             argument.value = value_or_default(n, argument.name, mark + 1, a);
         else if (a)
             argument.value = attribute_value(n, argument.name, a);
-        argument.is_python = true;
+        argument.is_python = argument.value && argument.value->node->shape.rank == 0 && !(a && a->t);
     }
     put(n, argument);
 }
@@ -189,7 +194,8 @@ void onnx_bind(onnx_node *n, onnx_values inputs, int count, const Onnx__Attribut
             argument.value = inputs.items[next++];
         }
         for (int k = 0; k < count && !argument.value; k++)
-            if (strcmp(onnx_text(attributes[k]->name), argument.name) == 0) argument.attribute = attributes[k];
+            if (strcmp(onnx_text(attributes[k]->name), argument.name) == 0)
+                argument.attribute = attributes[k];
         bind_parameter(n, word, argument);
     }
     for (; next < inputs.count; next++)
@@ -197,7 +203,8 @@ void onnx_bind(onnx_node *n, onnx_values inputs, int count, const Onnx__Attribut
     for (int k = 0; k < count; k++) {
         const char *name = onnx_text(attributes[k]->name);
         const onnx_argument *argument = onnx_argument_of(n, name);
-        bool is_hint = strcmp(name, "consumed_inputs") == 0 || strcmp(name, "broadcast") == 0; /* until opset 7 */
+        bool is_hint =
+            strcmp(name, "consumed_inputs") == 0 || strcmp(name, "broadcast") == 0; /* until opset 7 */
         if (!is_hint && (!argument || argument->attribute != attributes[k]))
             onnx_fail(n, "the attribute '%s' is not supported", name);
     }
@@ -230,8 +237,9 @@ int onnx_rank(onnx_node *n, const char *name) {
 int onnx_require_rank(onnx_node *n, const char *name, int least, int most) {
     int rank = onnx_rank(n, name);
     if (rank < least || rank > most)
-        onnx_fail(n, "'%s' is %s, but must have %s %d dims", name, ingot_tensor_text(n->s->b, onnx_tensor(n, name)),
-                  least == most ? "just" : (rank < least ? "at least" : "at most"), rank < least ? least : most);
+        onnx_fail(
+            n, "'%s' is %s, but must have %s %d dims", name, ingot_tensor_text(n->s->b, onnx_tensor(n, name)),
+            least == most ? "just" : (rank < least ? "at least" : "at most"), rank < least ? least : most);
     return rank;
 }
 

@@ -105,7 +105,8 @@ static const char *dim_text(onnx_script *s, ingot_expr *dim) {
 const char *onnx_number_text(onnx_script *s, ingot_expr *number) {
     if (ingot_is_pair(number->type)) return NULL;
     if (ingot_is_constant(number)) return constant_text(s, number);
-    bool may_be_size = number->type == INGOT_INT32 || number->type == INGOT_INT64 || number->type == INGOT_INDEX;
+    bool may_be_size =
+        number->type == INGOT_INT32 || number->type == INGOT_INT64 || number->type == INGOT_INDEX;
     return may_be_size ? dim_text(s, ingot_as_size(s->b, number)) : NULL;
 }
 

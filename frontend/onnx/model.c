@@ -21,7 +21,8 @@ ProtobufCBinaryData onnx_map_file(ingot_session *session, const char *path) {
     struct stat status;
     bool is_regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
     mapping->len = is_regular ? (size_t)status.st_size : 0;
-    mapping->data = mapping->len ? mmap(NULL, mapping->len, PROT_READ, MAP_PRIVATE, file, 0) : (void *)mapping;
+    mapping->data =
+        mapping->len ? mmap(NULL, mapping->len, PROT_READ, MAP_PRIVATE, file, 0) : (void *)mapping;
     int error = errno;
     close(file);
     if (!is_regular || mapping->data == MAP_FAILED)
@@ -60,7 +61,8 @@ void *onnx_unpack(ingot_session *session, const ProtobufCMessageDescriptor *type
 onnx_model onnx_open_model(ingot_session *session, const char *path, const void *bytes, size_t size) {
     static const char pointer[] = "version https://git-lfs";
     onnx_model model = {session, path};
-    ProtobufCBinaryData file = bytes ? (ProtobufCBinaryData){size, (void *)bytes} : onnx_map_file(session, path);
+    ProtobufCBinaryData file =
+        bytes ? (ProtobufCBinaryData){size, (void *)bytes} : onnx_map_file(session, path);
     INGOT_PUSH(session, model.files, path);
     if (file.len >= sizeof pointer && memcmp(file.data, pointer, sizeof pointer - 1) == 0)
         ingot_session_fail(session, "this is a Git LFS pointer, not the model; fetch it with `git lfs pull`");
@@ -138,11 +140,12 @@ static ProtobufCBinaryData read_external(onnx_model *model, const Onnx__TensorPr
 ingot_type onnx_dtype(ingot_session *session, int64_t data_type) {
     /* By TensorProto.DataType. */
     static const char *const names[] = {
-        "undefined",      "float32",    "uint8",          "int8",       "uint16",   "int16",
-        "int32",          "int64",      "string",         "bool",       "float16",  "float64",
-        "uint32",         "uint64",     "complex64",      "complex128", "bfloat16", "float8e4m3fn",
-        "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",      "int4",     "float4e2m1",
-        "float8e8m0",     "uint2",      "int2"};
+        "undefined",      "float32",  "uint8",        "int8",           "uint16",
+        "int16",          "int32",    "int64",        "string",         "bool",
+        "float16",        "float64",  "uint32",       "uint64",         "complex64",
+        "complex128",     "bfloat16", "float8e4m3fn", "float8e4m3fnuz", "float8e5m2",
+        "float8e5m2fnuz", "uint4",    "int4",         "float4e2m1",     "float8e8m0",
+        "uint2",          "int2"};
     if (data_type < 0 || data_type >= (int64_t)INGOT_COUNT_OF(names))
         ingot_session_fail(session, "the data type %lld is not supported", (long long)data_type);
     ingot_type dtype = ingot_find_dtype(names[data_type]);

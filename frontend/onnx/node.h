@@ -4,7 +4,8 @@
  *
  *     x            required             parts*             all the remaining inputs
  *     bias?        optional             alpha=0.2          with a default; True or False makes a flag
- *                                       mode=edge|wrap     one of these texts, as its number; the first by default
+ *                                       mode=edge|wrap     one of these texts, as its number; the first by
+ * default
  *
  * An attribute may also stand in for an input of its name, as `axes` did before it became one. A node with
  * any other input or attribute is refused, so nothing is ever silently ignored.
@@ -14,8 +15,8 @@
  *     if bias: y = $x * $alpha + #bias; relu($y)
  *
  * `name = ...` gives an argument a value, and a statement with no name is the node's next output. `if name:`
- * and `if not name:` test that an argument is given and is no attribute of 0. `$name` is an input as a tensor
- * or an attribute as a Python value, and `#name` prefers a Python value for either. */
+ * and `if not name:` test that an argument is given and is no attribute of 0. `$name` is a tensor, but for
+ * an attribute of one number, and `#name` is a Python number or list wherever that is known. */
 #ifndef INGOT_FRONTEND_ONNX_NODE_H
 #define INGOT_FRONTEND_ONNX_NODE_H
 
@@ -51,7 +52,7 @@ typedef struct onnx_argument {
     const onnx_value *value;               /* NULL if it is missing, or a graph */
     const Onnx__AttributeProto *attribute; /* if it is one */
     const char *source;                    /* an input's name in the model */
-    bool is_python;                        /* an attribute or a default */
+    bool is_python;                        /* an attribute or a default, and one number or text */
     bool is_step;                          /* a statement of this node made it */
 } onnx_argument;
 

@@ -20,7 +20,8 @@ ingot_import ingot_import_onnx(ingot_session *session, const char *path, const c
     return import_bytes(session, path, NULL, 0, weight_file);
 }
 
-ingot_graph_file *ingot_read_onnx(ingot_session *session, const char *path, const ingot_read_options *options) {
+ingot_graph_file *ingot_read_onnx(ingot_session *session, const char *path,
+                                  const ingot_read_options *options) {
     ingot_read_options own = options ? *options : (ingot_read_options){0};
     ingot_import import = import_bytes(session, path, own.text, own.text_bytes, "model.safetensors");
     ingot_dictionary weights = {0};

@@ -25,8 +25,7 @@ onnx_script *onnx_new_script(ingot_session *session) {
     s->b = ingot_new_builder(session);
     s->evaluator = ingot_new_evaluator(s->b);
     s->top = s->block = INGOT_NEW(session, onnx_block, 1);
-    ingot_words keywords = ingot_split_words(
-        session, "and or not if else lambda None newaxis tf");
+    ingot_words keywords = ingot_split_words(session, "and or not if else lambda None newaxis tf");
     for (int k = 0; k < keywords.count; k++)
         onnx_reserve(s, keywords.items[k]);
     return s;
@@ -79,7 +78,8 @@ bool onnx_is_defined(const onnx_script *s, const char *identifier) {
 
 static const ingot_value *evaluate(onnx_script *s, const char *text) {
     ingot_yaml scalar = ingot_yaml_text(text, (ingot_location){0});
-    return ingot_evaluate(s->evaluator, &s->evaluator->graph, ingot_parse_expression(s->evaluator->library, &scalar));
+    return ingot_evaluate(s->evaluator, &s->evaluator->graph,
+                          ingot_parse_expression(s->evaluator->library, &scalar));
 }
 
 static void assign(onnx_script *s, const char *name, const ingot_value *value) {
@@ -123,7 +123,8 @@ ingot_expr *onnx_add_dim(onnx_script *s, const char *identifier) {
     return dim;
 }
 
-onnx_value *onnx_add_input(onnx_script *s, const char *identifier, ingot_type dtype, const ingot_shape *shape) {
+onnx_value *onnx_add_input(onnx_script *s, const char *identifier, ingot_type dtype,
+                           const ingot_shape *shape) {
     ingot_words dims = {0};
     for (int k = 0; k < shape->rank; k++) {
         const char *text = onnx_number_text(s, shape->dims[k]);
@@ -139,8 +140,10 @@ onnx_value *onnx_add_input(onnx_script *s, const char *identifier, ingot_type dt
 
 static onnx_value *add_definition(onnx_script *s, const char *identifier, const char *formula,
                                   const ingot_value *result) {
-    INGOT_PUSH(s->b->session, s->block->nodes,
-               define(s, (onnx_definition){.name = identifier, .text = formula, .block = s->block, .is_node = true}, result));
+    INGOT_PUSH(
+        s->b->session, s->block->nodes,
+        define(s, (onnx_definition){.name = identifier, .text = formula, .block = s->block, .is_node = true},
+               result));
     onnx_value *value = named_value(s, identifier, result);
     value->formula = formula;
     return value;
@@ -242,7 +245,8 @@ onnx_value *onnx_add_parameter(onnx_script *s, const char *name, ingot_node *nod
 }
 
 /* No two names clash, so a call needs no scope of its own. */
-static const ingot_value *call_function(const ingot_callable *self, int count, const ingot_argument *arguments) {
+static const ingot_value *call_function(const ingot_callable *self, int count,
+                                        const ingot_argument *arguments) {
     const onnx_definition *function = (const onnx_definition *)self;
     onnx_script *s = function->script;
     for (int k = 0; k < count; k++)

@@ -54,7 +54,8 @@ bool onnx_is_defined(const onnx_script *s, const char *identifier);
 
 /* A dim of an input; `identifier` is NULL if it has no name. */
 ingot_expr *onnx_add_dim(onnx_script *s, const char *identifier);
-onnx_value *onnx_add_input(onnx_script *s, const char *identifier, ingot_type dtype, const ingot_shape *shape);
+onnx_value *onnx_add_input(onnx_script *s, const char *identifier, ingot_type dtype,
+                           const ingot_shape *shape);
 /* A literal if it is small, and otherwise a weight. */
 onnx_value *onnx_add_constant(onnx_script *s, const char *identifier, const ingot_tensor *tensor);
 /* A literal if the result is small and known, and otherwise a node. */

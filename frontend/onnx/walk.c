@@ -56,7 +56,8 @@ static _Noreturn void skip(const importer *im) {
 }
 
 /* Runs a step, and notes its failure as "KIND: MESSAGE (SUBJECT)". */
-static bool attempt(importer *im, void (*step)(void *), void *argument, const char *kind, const char *subject) {
+static bool attempt(importer *im, void (*step)(void *), void *argument, const char *kind,
+                    const char *subject) {
     onnx_script *s = im->s;
     onnx_block *block = s->block;
     ingot_region *region = s->b->region;
@@ -191,8 +192,8 @@ static void read_input(void *argument) {
     for (size_t k = 0; k < type->shape->n_dim; k++)
         ingot_add_axis(b, &shape, read_dim(im, type->shape->dim[k]));
     ingot_require_addressable(b, &shape);
-    it->value =
-        onnx_add_input(im->s, identifier_of(it->scope, it->name), onnx_dtype(b->session, type->elem_type), &shape);
+    it->value = onnx_add_input(im->s, identifier_of(it->scope, it->name),
+                               onnx_dtype(b->session, type->elem_type), &shape);
 }
 
 static void write_output(void *argument) {
@@ -203,7 +204,8 @@ static void write_output(void *argument) {
     const Onnx__TypeProto__Tensor *type = onnx_tensor_type(it->proto);
     if (type && type->elem_type && onnx_dtype(s->b->session, type->elem_type) != value->node->dtype)
         ingot_fail(s->b, "it is declared as %s, but is %s",
-                   ingot_type_name(onnx_dtype(s->b->session, type->elem_type)), ingot_type_name(value->node->dtype));
+                   ingot_type_name(onnx_dtype(s->b->session, type->elem_type)),
+                   ingot_type_name(value->node->dtype));
     onnx_add_output(s, identifier_of(it->scope, it->name), value);
 }
 
@@ -221,8 +223,8 @@ static int opset_of(importer *im, size_t count, Onnx__OperatorSetIdProto *const 
     for (size_t k = 0; k < count; k++) {
         if (!is_standard(imports[k]->domain)) continue;
         if (imports[k]->version < 1 || imports[k]->version > NEWEST_OPSET)
-            ingot_fail(im->s->b, "opset %lld is not supported; the newest is %d", (long long)imports[k]->version,
-                       NEWEST_OPSET);
+            ingot_fail(im->s->b, "opset %lld is not supported; the newest is %d",
+                       (long long)imports[k]->version, NEWEST_OPSET);
         return (int)imports[k]->version;
     }
     return fallback;
@@ -285,7 +287,8 @@ static attributes read_attributes(onnx_node *n) {
 static void walk_nodes(onnx_scope *scope, size_t count, Onnx__NodeProto *const *nodes);
 
 static onnx_scope inner_scope(onnx_node *n) {
-    if (n->scope->depth == MAX_NESTING) onnx_fail(n, "graphs and functions nest more than %d deep", MAX_NESTING);
+    if (n->scope->depth == MAX_NESTING)
+        onnx_fail(n, "graphs and functions nest more than %d deep", MAX_NESTING);
     return (onnx_scope){n->scope->im, n->scope, {{0}}, n->scope->attributes, n->opset, n->scope->depth + 1};
 }
 
@@ -299,8 +302,9 @@ static void add_default_attributes(onnx_node *n, const Onnx__FunctionProto *func
         size_t prefix = 1; /* the length, as a varint */
         while (field->data[prefix - 1] & 0x80)
             prefix++;
-        const Onnx__AttributeProto *fallback = onnx_unpack(n->s->b->session, &onnx__attribute_proto__descriptor,
-                                                           (ProtobufCBinaryData){field->len - prefix, field->data + prefix});
+        const Onnx__AttributeProto *fallback =
+            onnx_unpack(n->s->b->session, &onnx__attribute_proto__descriptor,
+                        (ProtobufCBinaryData){field->len - prefix, field->data + prefix});
         if (!fallback) onnx_fail(n, "the function's attributes are malformed");
         onnx_push(n, *list, fallback);
     }
@@ -314,7 +318,8 @@ static void call_function(onnx_node *n, const Onnx__FunctionProto *function, onn
     scope.attributes = read_attributes(n);
     add_default_attributes(n, function, &scope.attributes);
     for (size_t k = 0; k < function->n_input; k++)
-        bind(&scope, function->input[k], k < (size_t)inputs.count && inputs.items[k] ? inputs.items[k] : &left_out);
+        bind(&scope, function->input[k],
+             k < (size_t)inputs.count && inputs.items[k] ? inputs.items[k] : &left_out);
     walk_nodes(&scope, function->n_node, function->node);
     for (size_t k = 0; k < function->n_output; k++)
         onnx_give(n, value_of(&scope, function->output[k]));
@@ -366,7 +371,8 @@ static void walk_nodes(onnx_scope *scope, size_t count, Onnx__NodeProto *const *
 
 static void read_initializers(onnx_scope *scope, const Onnx__GraphProto *graph) {
     for (size_t k = 0; k < graph->n_initializer; k++)
-        define_item(scope, read_initializer, "initializer", graph->initializer[k], graph->initializer[k]->name);
+        define_item(scope, read_initializer, "initializer", graph->initializer[k],
+                    graph->initializer[k]->name);
     for (size_t k = 0; k < graph->n_sparse_initializer; k++) {
         const Onnx__TensorProto *values = graph->sparse_initializer[k]->values;
         const char *name = values ? onnx_text(values->name) : "";

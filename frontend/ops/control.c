@@ -240,7 +240,8 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
     if (initial->kind != INGOT_VALUE_LIST || !initial->count)
         ingot_fail_arg(args, "loop_vars", "must be a list of one or more values, not %s",
                        ingot_value_text(b, initial));
-    ingot_expr *trips = ingot_has_arg(args, "maximum_iterations") ? trip_limit(args, "maximum_iterations") : NULL;
+    ingot_expr *trips =
+        ingot_has_arg(args, "maximum_iterations") ? trip_limit(args, "maximum_iterations") : NULL;
     structure state = first_state(args, "loop_vars", initial, "body", initial->count, initial->items);
     int count = state.leaves.count;
     INGOT_PUSH(b->session, state.leaves, goes_on(args, state.value));
@@ -264,7 +265,8 @@ static ingot_region *begin_steps(const ingot_args *args, const ingot_nodes *init
     if (next->kind != INGOT_VALUE_LIST) next = ingot_list_value(b, 1, &next);
     int first = initial->count > count;
     if (next->count < first + count)
-        ingot_fail_arg(args, "body", "must give at least %d values, but gives %d", first + count, next->count);
+        ingot_fail_arg(args, "body", "must give at least %d values, but gives %d", first + count,
+                       next->count);
     for (int k = 0; k < count; k++)
         flatten(args, "body", next->items[first + k], current->items[k + 1], &body->results);
     if (first) {
@@ -281,7 +283,8 @@ static const ingot_value *op_loop(ingot_builder *b, const ingot_args *args) {
     ingot_nodes initial = structure_of(args, "loop_vars", ingot_arg(args, "loop_vars")).leaves;
     int count = initial.count, stop = ingot_has_arg(args, "condition") ? count : -1;
     if (stop >= 0) {
-        INGOT_PUSH(b->session, initial, ingot_scalar(b, truth_of(args, "condition", ingot_arg(args, "condition"))));
+        INGOT_PUSH(b->session, initial,
+                   ingot_scalar(b, truth_of(args, "condition", ingot_arg(args, "condition"))));
         INGOT_PUSH(b->session, initial, ingot_scalar(b, ingot_index(b, 0)));
     }
     ingot_expr *trips = stop < 0 || ingot_has_arg(args, "trips") ? trip_limit(args, "trips") : NULL;
@@ -344,7 +347,8 @@ static const ingot_op control_ops[] = {
      "swap_memory=False, maximum_iterations=None",
      "Repeats loop_vars = body(*loop_vars) while cond(*loop_vars) holds.", .value = op_while_loop},
     {"loop", "body, loop_vars, trips=None, condition=None",
-     "Repeats body(step, *loop_vars), which gives the next condition if there is a first, the next loop_vars, and "
+     "Repeats body(step, *loop_vars), which gives the next condition if there is a first, the next "
+     "loop_vars, and "
      "then any values to stack; the result is the last loop_vars and the stacks. TensorFlow has no such op.",
      .value = op_loop},
     {"cond", "pred, true_fn, false_fn", "The result of one function of no arguments; the other does not run.",

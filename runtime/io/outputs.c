@@ -150,8 +150,7 @@ static void write_safetensors(const output_file *file) {
 
 static void write_stream(ingot_io *io, FILE *out, const char *path, const ingot_tensor_type *types,
                          const ingot_tensor *tensors, int64_t count) {
-    output_file file = {io, path, out,
-                        ingot_io_allocate(io, count, INGOT_MAX_RANK * sizeof(array))};
+    output_file file = {io, path, out, ingot_io_allocate(io, count, INGOT_MAX_RANK * sizeof(array))};
     for (int64_t i = 0; i < count; i++)
         add_arrays(&file, types[i].name, &tensors[i]);
     switch (ingot_format_of(io, path)) {

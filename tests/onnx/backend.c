@@ -1,4 +1,5 @@
-/* ONNX's own tests, from Debian's libonnx-testdata. Each must give its recorded results or be refused at import.
+/* ONNX's own tests, from Debian's libonnx-testdata. Each must give its recorded results or be refused at
+ * import.
  *
  * ONNX_TESTS, a pattern of folders, runs others in their place, such as those of a newer ONNX. */
 #include "driver/compile.h"
@@ -17,7 +18,8 @@ static const struct {
     const char *pattern, *reason;
 } excluded[] = {
     {"test_bernoulli*", "the recorded outputs are random"},
-    {"test_cast*_BFLOAT16*", "the bfloat16 data is recorded as uint16, and truncated where ONNX says to round"},
+    {"test_cast*_BFLOAT16*",
+     "the bfloat16 data is recorded as uint16, and truncated where ONNX says to round"},
 };
 
 typedef enum outcome { PASSED, REFUSED, EXCLUDED, FAILED, OUTCOMES } outcome;
@@ -82,11 +84,13 @@ static bool agree(const ingot_tensor *x, const ingot_tensor *y, int64_t position
     if (ingot_is_float(x->dtype)) {
         double got = real_at(x, position), wanted = real_at(y, position);
         double tolerance = 1e-6 + (ingot_is_half(x->dtype) ? 4e-3 : 1e-3) * fabs(wanted);
-        return isfinite(wanted) ? fabs(got - wanted) <= tolerance : got == wanted || (isnan(got) && isnan(wanted));
+        return isfinite(wanted) ? fabs(got - wanted) <= tolerance
+                                : got == wanted || (isnan(got) && isnan(wanted));
     }
     if (x->dtype == INGOT_STRING) {
         ingot_string got = ((ingot_string *)x->data)[position], wanted = ((ingot_string *)y->data)[position];
-        return got.length == wanted.length && (!got.length || !memcmp(got.bytes, wanted.bytes, (size_t)got.length));
+        return got.length == wanted.length &&
+               (!got.length || !memcmp(got.bytes, wanted.bytes, (size_t)got.length));
     }
     size_t bytes = (size_t)ingot_type_bytes(x->dtype), at = (size_t)position * bytes;
     return memcmp((char *)x->data + at, (char *)y->data + at, bytes) == 0;
@@ -100,7 +104,8 @@ static void compare(trial *t, size_t output, const ingot_tensor *got) {
     for (int64_t k = 0; k < ingot_element_count(got); k++) {
         if (agree(got, &wanted, k)) continue;
         if (!ingot_is_float(got->dtype)) fail_trial(t, "output %zu is wrong at %lld", output, (long long)k);
-        fail_trial(t, "output %zu has %g at %lld, not %g", output, real_at(got, k), (long long)k, real_at(&wanted, k));
+        fail_trial(t, "output %zu has %g at %lld, not %g", output, real_at(got, k), (long long)k,
+                   real_at(&wanted, k));
     }
 }
 
@@ -115,12 +120,14 @@ static void call(trial *t) {
     INGOT_LIST(ingot_tensor) inputs = {0};
     for (size_t k = 0; k < graph->n_input; k++)
         if (!is_initialized(graph, graph->input[k]->name))
-            INGOT_PUSH(&t->session, inputs, onnx_read_tensor(&t->model, ingot_lookup(&t->inputs, graph->input[k]->name)));
+            INGOT_PUSH(&t->session, inputs,
+                       onnx_read_tensor(&t->model, ingot_lookup(&t->inputs, graph->input[k]->name)));
     ingot_tensor *outputs = INGOT_NEW(&t->session, ingot_tensor, graph->n_output);
     ingot_context *context;
     assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
     ingot_on_release(&t->session, destroy_context, context);
-    if (ingot_call(context, model, inputs.items, outputs) != INGOT_OK) fail_trial(t, "%s", ingot_error_message(context));
+    if (ingot_call(context, model, inputs.items, outputs) != INGOT_OK)
+        fail_trial(t, "%s", ingot_error_message(context));
     for (size_t k = 0; k < graph->n_output; k++)
         compare(t, k, &outputs[k]);
 }
@@ -131,7 +138,8 @@ static void run_trial(void *argument) {
     const Onnx__GraphProto *graph = t->model.proto->graph;
     for (size_t k = 0, position = 0; k < graph->n_input; k++)
         if (!is_initialized(graph, graph->input[k]->name))
-            ingot_define(&t->session, &t->inputs, graph->input[k]->name, read_recorded(t, "input", position++));
+            ingot_define(&t->session, &t->inputs, graph->input[k]->name,
+                         read_recorded(t, "input", position++));
     while (!ingot_try(&t->session, import, t))
         if (!fix_an_input(t)) fail_trial(t, "%s", t->session.error);
     if (!getenv("IMPORT_ONLY")) call(t);
@@ -162,8 +170,8 @@ static void expect_suite(const char *pattern, int least_passed) {
     for (size_t k = 0; k < folders.gl_pathc; k++)
         counts[judge(folders.gl_pathv[k])]++;
     globfree(&folders);
-    print_message("%d passed, %d refused, %d excluded, %d failed\n", counts[PASSED], counts[REFUSED], counts[EXCLUDED],
-                  counts[FAILED]);
+    print_message("%d passed, %d refused, %d excluded, %d failed\n", counts[PASSED], counts[REFUSED],
+                  counts[EXCLUDED], counts[FAILED]);
     assert_int_equal(counts[FAILED], 0);
     assert_in_range(counts[PASSED], least_passed, INT32_MAX);
 }

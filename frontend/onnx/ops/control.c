@@ -21,7 +21,8 @@ onnx_body onnx_begin_body(onnx_node *n, onnx_values state, const char *const *na
     onnx_body body = {ingot_begin_loop(n->s->b, state.count, initial.items)};
     onnx_begin_function(n->s);
     for (int k = 0; k <= state.count; k++)
-        onnx_push(n, body.parameters, onnx_add_parameter(n->s, k ? names[k - 1] : "step", body.region->states.items[k]));
+        onnx_push(n, body.parameters,
+                  onnx_add_parameter(n->s, k ? names[k - 1] : "step", body.region->states.items[k]));
     return body;
 }
 
@@ -66,7 +67,8 @@ static void convert_if(onnx_node *n) {
 }
 
 static const char *const *input_names(onnx_node *n, const Onnx__GraphProto *graph, int count) {
-    if (graph->n_input != (size_t)count) onnx_fail(n, "its graph takes %zu inputs, not %d", graph->n_input, count);
+    if (graph->n_input != (size_t)count)
+        onnx_fail(n, "its graph takes %zu inputs, not %d", graph->n_input, count);
     ingot_words names = {0};
     for (int k = 0; k < count; k++)
         onnx_push(n, names, onnx_text(graph->input[k]->name));
@@ -98,13 +100,14 @@ static void convert_loop(onnx_node *n) {
     onnx_set(n, "goes_on", results.items[0]);
     results.items[0] = onnx_let(n, "goes_on", "reshape($goes_on, [])");
 
-    bool stops = onnx_has(n, "condition") && !(is_true(results.items[0]) && is_true(onnx_argument_of(n, "condition")->value));
+    bool stops = onnx_has(n, "condition") &&
+                 !(is_true(results.items[0]) && is_true(onnx_argument_of(n, "condition")->value));
     if (!stops && !onnx_has(n, "trips")) onnx_fail(n, "the loop never ends");
     const char *lambda = onnx_end_body(n, body, values_between(results, !stops, results.count));
     /* Exporters write the largest integer for "no limit". */
     bool has_limit = onnx_has(n, "trips") && !(stops && onnx_tensor(n, "trips")->min >= INT32_MAX);
-    onnx_run(n, "results = loop(%s, %s, %s%s)", lambda, onnx_list_of_tensors(n, state), has_limit ? "#trips" : "None",
-             stops ? ", #condition" : "");
+    onnx_run(n, "results = loop(%s, %s, %s%s)", lambda, onnx_list_of_tensors(n, state),
+             has_limit ? "#trips" : "None", stops ? ", #condition" : "");
     for (int k = 1; k < results.count; k++)
         onnx_run(n, "$results[%d]", k - 1);
 }
@@ -137,9 +140,11 @@ static void convert_scan(onnx_node *n) {
     for (int k = 0; k < n->parts.count; k++)
         onnx_push(n, inputs,
                   k < state.count ? body.parameters.items[k + 1]
-                                  : onnx_let(n, "row", "%s[%s]", rows.items[k - state.count]->text, body.parameters.items[0]->text));
+                                  : onnx_let(n, "row", "%s[%s]", rows.items[k - state.count]->text,
+                                             body.parameters.items[0]->text));
     onnx_values results = onnx_walk(n, graph, inputs);
-    onnx_run(n, "results = loop(%s, %s, %s)", onnx_end_body(n, body, results), onnx_list_of_tensors(n, state), trips);
+    onnx_run(n, "results = loop(%s, %s, %s)", onnx_end_body(n, body, results), onnx_list_of_tensors(n, state),
+             trips);
     for (int k = -state.count, stacked = results.count - state.count; k < stacked; k++) {
         onnx_run(n, "x = $results[%d]", state.count + k);
         int axis = k < 0 ? 0 : scan_axis(n, "scan_output_axes", stacked, k);
@@ -153,7 +158,8 @@ static void convert_scan(onnx_node *n) {
 
 static void give_sequence(onnx_node *n, onnx_values items) {
     require_tensors(n, items);
-    if (items.count > MAX_SEQUENCE_LENGTH) onnx_fail(n, "a sequence has at most %d items", MAX_SEQUENCE_LENGTH);
+    if (items.count > MAX_SEQUENCE_LENGTH)
+        onnx_fail(n, "a sequence has at most %d items", MAX_SEQUENCE_LENGTH);
     onnx_value *sequence = INGOT_NEW(n->s->b->session, onnx_value, 1);
     *sequence = (onnx_value){.items = items, .is_sequence = true};
     onnx_give(n, sequence);
@@ -209,10 +215,12 @@ static void convert_split_to_sequence(onnx_node *n) {
     } else {
         const ingot_expr *dim = onnx_tensor(n, "x")->shape.dims[axis];
         long long size = onnx_has(n, "split") ? onnx_int(n, "split") : 1;
-        if (!ingot_is_constant(dim) || size < 1) onnx_fail(n, "the number of parts must be known at compile time");
+        if (!ingot_is_constant(dim) || size < 1)
+            onnx_fail(n, "the number of parts must be known at compile time");
         bool keeps_axis = onnx_has(n, "split") || onnx_is_set(n, "keepdims");
         for (long long at = 0; at < dim->integer && items.count <= MAX_SEQUENCE_LENGTH; at += size) {
-            const char *span = keeps_axis ? onnx_format(n->s, "%lld:%lld", at, at + size) : onnx_format(n->s, "%lld", at);
+            const char *span =
+                keeps_axis ? onnx_format(n->s, "%lld:%lld", at, at + size) : onnx_format(n->s, "%lld", at);
             onnx_push(n, items, onnx_let(n, "part", "$x%s", onnx_at_axis(n->s, axis, span)));
         }
     }
@@ -220,7 +228,8 @@ static void convert_split_to_sequence(onnx_node *n) {
 }
 
 static void convert_concat_from_sequence(onnx_node *n) {
-    onnx_run(n, "%s(%s, $axis)", onnx_is_set(n, "new_axis") ? "stack" : "concat", onnx_list_of_tensors(n, read_sequence(n)));
+    onnx_run(n, "%s(%s, $axis)", onnx_is_set(n, "new_axis") ? "stack" : "concat",
+             onnx_list_of_tensors(n, read_sequence(n)));
 }
 
 const onnx_op onnx_control_ops[] = {

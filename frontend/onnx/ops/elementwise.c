@@ -5,8 +5,13 @@ static bool is_integer(onnx_node *n, const char *name) {
     return ingot_is_integer(onnx_tensor(n, name)->dtype);
 }
 
+/* Sizes are never negative, and rounding them down keeps them symbolic. */
 static void convert_div(onnx_node *n) {
-    onnx_run(n, is_integer(n, "a") ? "truncatediv($a, #b)" : "$a / #b");
+    bool are_sizes = onnx_tensor(n, "a")->min >= 0 && onnx_tensor(n, "b")->min >= 0;
+    if (is_integer(n, "a"))
+        onnx_run(n, are_sizes ? "$a // #b" : "truncatediv($a, #b)");
+    else
+        onnx_run(n, "$a / #b");
 }
 
 /* The exponent may have any dtype. */
@@ -47,7 +52,8 @@ static void cast_to(onnx_node *n, ingot_type dtype) {
     if (from == dtype)
         onnx_run(n, "$x");
     else if (from == INGOT_STRING)
-        onnx_run(n, "cast(to_number($x, %s), %s)", ingot_is_float(dtype) ? "float64" : "int64", ingot_type_name(dtype));
+        onnx_run(n, "cast(to_number($x, %s), %s)", ingot_is_float(dtype) ? "float64" : "int64",
+                 ingot_type_name(dtype));
     else if (dtype != INGOT_STRING)
         onnx_run(n, "cast($x, %s)", ingot_type_name(dtype));
     else if (ingot_is_integer(from))
@@ -73,11 +79,13 @@ static void convert_with_dtype(onnx_node *n) {
 }
 
 static void convert_dropout(onnx_node *n) {
-    if (onnx_int(n, "training_mode") && onnx_float(n, "ratio") != 0) onnx_fail(n, "training is not supported");
+    if (onnx_int(n, "training_mode") && onnx_float(n, "ratio") != 0)
+        onnx_fail(n, "training is not supported");
     onnx_run(n, "$x; ones_like($x, %s)", n->opset < 10 ? "$x.dtype" : "bool");
 }
 
-#define EACH(type, signature, program, ...) {type, signature, program, .layout = ONNX_ALL_FOLLOW, __VA_ARGS__}
+#define EACH(type, signature, program, ...)                                                                  \
+    { type, signature, program, .layout = ONNX_ALL_FOLLOW, __VA_ARGS__ }
 #define UNARY(type, function) EACH(type, "x", function "($x)")
 #define BINARY(type, symbol) EACH(type, "a b", "$a " symbol " #b")
 #define CAST_ATTRIBUTES "saturate=1 round_mode=up|down|nearest" /* which only the 8-bit floats heed */
@@ -110,7 +118,8 @@ const onnx_op onnx_elementwise_ops[] = {
     UNARY("BitwiseNot", "invert"),
     UNARY("IsNaN", "is_nan"),
     EACH("IsInf", "x ; detect_negative=1 detect_positive=1",
-         "y = is_inf($x); if not detect_negative: y = $y & ($x > 0); if not detect_positive: y = $y & ($x < 0); $y"),
+         "y = is_inf($x); if not detect_negative: y = $y & ($x > 0); if not detect_positive: y = $y & ($x < "
+         "0); $y"),
 
     BINARY("Add", "+"),
     BINARY("Sub", "-"),
@@ -146,7 +155,8 @@ const onnx_op onnx_elementwise_ops[] = {
     EACH("ThresholdedRelu", "x ; alpha=1.0", "where($x > $alpha, $x, 0)"),
     EACH("Elu", "x ; alpha=1.0", "where($x < 0, expm1($x) * $alpha, $x)"),
     EACH("Celu", "x ; alpha=1.0", "maximum($x, 0) + minimum(expm1($x / $alpha) * $alpha, 0)"),
-    EACH("Selu", "x ; alpha=1.67326319 gamma=1.05070102", "where($x > 0, $x, expm1($x) * $alpha) * $gamma", .since = 6),
+    EACH("Selu", "x ; alpha=1.67326319 gamma=1.05070102", "where($x > 0, $x, expm1($x) * $alpha) * $gamma",
+         .since = 6),
     EACH("HardSigmoid", "x ; alpha=0.2 beta=0.5", "clip_by_value($x * $alpha + $beta, 0, 1)"),
     EACH("HardSwish", "x", "$x * clip_by_value($x * (1 / 6) + 0.5, 0, 1)"),
     EACH("Gelu", "x ; approximate=none|tanh", "if approximate: gelu($x, True); if not approximate: gelu($x)"),
@@ -162,14 +172,14 @@ const onnx_op onnx_elementwise_ops[] = {
     {"Dropout", "x ratio=0.5 training_mode=False ; seed?", .convert = convert_dropout, ONNX_FIRST_STAYS, 7},
 
     /* The context's seed takes the place of each node's. */
-    {"RandomUniform", "; shape dtype? seed? low=0.0 high=1.0", "tf.random.uniform($shape, $low, $high, $dtype)",
-     convert_with_dtype},
-    {"RandomUniformLike", "x ; dtype? seed? low=0.0 high=1.0", "tf.random.uniform(shape($x), $low, $high, $dtype)",
-     convert_with_dtype},
-    {"RandomNormal", "; shape dtype? seed? mean=0.0 scale=1.0", "tf.random.normal($shape, $mean, $scale, $dtype)",
-     convert_with_dtype},
-    {"RandomNormalLike", "x ; dtype? seed? mean=0.0 scale=1.0", "tf.random.normal(shape($x), $mean, $scale, $dtype)",
-     convert_with_dtype},
+    {"RandomUniform", "; shape dtype? seed? low=0.0 high=1.0",
+     "tf.random.uniform($shape, $low, $high, $dtype)", convert_with_dtype},
+    {"RandomUniformLike", "x ; dtype? seed? low=0.0 high=1.0",
+     "tf.random.uniform(shape($x), $low, $high, $dtype)", convert_with_dtype},
+    {"RandomNormal", "; shape dtype? seed? mean=0.0 scale=1.0",
+     "tf.random.normal($shape, $mean, $scale, $dtype)", convert_with_dtype},
+    {"RandomNormalLike", "x ; dtype? seed? mean=0.0 scale=1.0",
+     "tf.random.normal(shape($x), $mean, $scale, $dtype)", convert_with_dtype},
     {"Bernoulli", "x ; dtype? seed?", "cast(tf.random.uniform(shape($x), 0, 1, $x.dtype) < $x, $dtype)",
      convert_with_dtype},
     {"Multinomial", "x ; dtype=6 seed? sample_size=1", "tf.random.categorical($x, $sample_size, $dtype)",

@@ -18,7 +18,8 @@ static void convert_gather(onnx_node *n) {
 
 /* Moves the axis of argument `name` to the end, or back from there. */
 static void move_axis(onnx_node *n, const char *name, int from, int to) {
-    if (from != to) onnx_run(n, "%s = transpose($%s, %s)", name, name, onnx_moving(n->s, onnx_rank(n, name), from, to));
+    if (from != to)
+        onnx_run(n, "%s = transpose($%s, %s)", name, name, onnx_moving(n->s, onnx_rank(n, name), from, to));
 }
 
 /* The indices may be shorter than the data along the other axes. */
@@ -28,7 +29,8 @@ static void convert_gather_elements(onnx_node *n) {
     onnx_wrap_positions(n, "indices", onnx_dim(n, "x", axis));
     for (int k = 0; k < rank; k++)
         if (k != axis && onnx_tensor(n, "x")->shape.dims[k] != onnx_tensor(n, "indices")->shape.dims[k])
-            onnx_run(n, "x = $x%s", onnx_at_axis(n->s, k, onnx_format(n->s, ":%s", onnx_dim(n, "indices", k))));
+            onnx_run(n, "x = $x%s",
+                     onnx_at_axis(n->s, k, onnx_format(n->s, ":%s", onnx_dim(n, "indices", k))));
     move_axis(n, "x", axis, last);
     move_axis(n, "indices", axis, last);
     onnx_run(n, "y = gather($x, $indices, batch_dims=%d)", last);
@@ -41,7 +43,8 @@ static void wrap_coordinates(onnx_node *n, int64_t first) {
     ingot_expr *depth = onnx_tensor(n, "indices")->shape.dims[last];
     if (!ingot_is_constant(depth) || first < 0 || depth->integer > onnx_rank(n, "x") - first)
         onnx_fail(n, "the last dim of the indices must be fixed, and within the data's rank");
-    onnx_wrap_positions(n, "indices", onnx_list(n->s, (ingot_words){onnx_dims(n, "x").items + first, (int)depth->integer}));
+    onnx_wrap_positions(n, "indices",
+                        onnx_list(n->s, (ingot_words){onnx_dims(n, "x").items + first, (int)depth->integer}));
 }
 
 static void convert_gather_nd(onnx_node *n) {
@@ -76,7 +79,8 @@ static void convert_scatter_elements(onnx_node *n) {
 static void convert_one_hot(onnx_node *n) {
     onnx_run(n, "indices = cast($indices, int64); depth = cast(reshape($depth, []), int64)");
     onnx_wrap_positions(n, "indices", "#depth");
-    onnx_run(n, "one_hot($indices, #depth, $values[1], $values[0], %d)", onnx_axis(n, "axis", onnx_rank(n, "indices") + 1));
+    onnx_run(n, "one_hot($indices, #depth, $values[1], $values[0], %d)",
+             onnx_axis(n, "axis", onnx_rank(n, "indices") + 1));
 }
 
 static void convert_compress(onnx_node *n) {
@@ -104,12 +108,15 @@ static void convert_top_k(onnx_node *n) {
 
 static void convert_unique(onnx_node *n) {
     if (onnx_has(n, "axis") && onnx_rank(n, "x") != 1) onnx_fail(n, "an axis is supported only for a vector");
-    onnx_run(n, "x = reshape($x, [-1]); found = unique_with_counts($x, int64); y = $found[0]; inverse = $found[1]; "
-                "counts = $found[2]; first = unsorted_segment_min(range($x.shape[0], dtype=int64), $inverse, $y.shape[0]); "
-                "if sorted: order = argsort($y); if sorted: y = gather($y, $order); "
-                "if sorted: first = gather($first, $order); if sorted: counts = gather($counts, $order); "
-                "if sorted: inverse = cast(gather(invert_permutation($order), $inverse), int64); "
-                "$y; $first; $inverse; $counts");
+    onnx_run(
+        n,
+        "x = reshape($x, [-1]); found = unique_with_counts($x, int64); y = $found[0]; inverse = $found[1]; "
+        "counts = $found[2]; first = unsorted_segment_min(range($x.shape[0], dtype=int64), $inverse, "
+        "$y.shape[0]); "
+        "if sorted: order = argsort($y); if sorted: y = gather($y, $order); "
+        "if sorted: first = gather($first, $order); if sorted: counts = gather($counts, $order); "
+        "if sorted: inverse = cast(gather(invert_permutation($order), $inverse), int64); "
+        "$y; $first; $inverse; $counts");
 }
 
 #define REDUCTIONS "reduction=none|add|mul|max|min"

@@ -20,8 +20,9 @@ static void convert_matmul(onnx_node *n) {
 static void convert_gemm(onnx_node *n) {
     onnx_require_rank(n, "a", 2, 2);
     onnx_require_rank(n, "b", 2, 2);
-    const char *y = onnx_format(n->s, "matmul($a, $b%s%s)", onnx_is_set(n, "transA") ? ", transpose_a=True" : "",
-                                onnx_is_set(n, "transB") ? ", transpose_b=True" : "");
+    const char *y =
+        onnx_format(n->s, "matmul($a, $b%s%s)", onnx_is_set(n, "transA") ? ", transpose_a=True" : "",
+                    onnx_is_set(n, "transB") ? ", transpose_b=True" : "");
     if (onnx_float(n, "alpha") != 1) y = onnx_format(n->s, "%s * $alpha", y);
     double beta = onnx_has(n, "c") ? onnx_float(n, "beta") : 0;
     onnx_run(n, "%s%s%s", y, beta != 0 ? " + $c" : "", beta != 0 && beta != 1 ? " * $beta" : "");
@@ -44,10 +45,11 @@ static const char *widen(onnx_node *n) {
 /* Sets `y` to `x` with a mean of 0 and a variance of 1 over some axes, and `mean` and `factor` on the way. */
 static void standardise(onnx_node *n, const char *axes) {
     const char *narrow = widen(n);
-    onnx_run(n,
-             "mean = reduce_mean($wide, %s, keepdims=True); centred = $wide - $mean; "
-             "factor = rsqrt(reduce_mean(square($centred), %s, keepdims=True) + $epsilon); y = $centred * $factor",
-             axes, axes);
+    onnx_run(
+        n,
+        "mean = reduce_mean($wide, %s, keepdims=True); centred = $wide - $mean; "
+        "factor = rsqrt(reduce_mean(square($centred), %s, keepdims=True) + $epsilon); y = $centred * $factor",
+        axes, axes);
     if (narrow) onnx_run(n, "y = cast($y, %s)", narrow);
 }
 
@@ -58,12 +60,14 @@ static const char *trailing_axes(onnx_node *n) {
 
 static void convert_layer_norm(onnx_node *n) {
     standardise(n, trailing_axes(n));
-    onnx_run(n, "if bias: $y * $scale + $bias; if not bias: $y * $scale; cast($mean, float32); cast($factor, float32)");
+    onnx_run(n, "if bias: $y * $scale + $bias; if not bias: $y * $scale; cast($mean, float32); cast($factor, "
+                "float32)");
 }
 
 static void convert_rms_norm(onnx_node *n) {
     widen(n);
-    onnx_run(n, "y = $wide * rsqrt(reduce_mean(square($wide), %s, keepdims=True) + $epsilon)", trailing_axes(n));
+    onnx_run(n, "y = $wide * rsqrt(reduce_mean(square($wide), %s, keepdims=True) + $epsilon)",
+             trailing_axes(n));
     onnx_run(n, "cast($y, $scale.dtype) * $scale");
 }
 
@@ -105,10 +109,11 @@ static void convert_batch_norm(onnx_node *n) {
 /* The window over the channels is lopsided if its size is even. */
 static void convert_lrn(onnx_node *n) {
     int last = onnx_require_rank(n, "x", 3, INGOT_MAX_RANK) - 1;
-    onnx_run(n,
-             "squares = pad(reshape(square($x), [%s, %s, 1]), [[0, 0], [($size - 1) // 2, $size // 2], [0, 0]]); "
-             "$x / (reshape(avg_pool1d($squares, $size, 1, \"VALID\"), shape($x)) * $alpha + $bias) ** $beta",
-             onnx_product_of_dims(n, "x", 0, last), onnx_dim(n, "x", last));
+    onnx_run(
+        n,
+        "squares = pad(reshape(square($x), [%s, %s, 1]), [[0, 0], [($size - 1) // 2, $size // 2], [0, 0]]); "
+        "$x / (reshape(avg_pool1d($squares, $size, 1, \"VALID\"), shape($x)) * $alpha + $bias) ** $beta",
+        onnx_product_of_dims(n, "x", 0, last), onnx_dim(n, "x", last));
 }
 
 /* ---- Losses ---- */
@@ -121,12 +126,14 @@ static void give_loss(onnx_node *n) {
     onnx_run(n, onnx_has(n, "ignore_index") ? "counts = not_equal(cast($target, int64), $ignore_index)"
                                             : "counts = ones_like($target, bool)");
     onnx_run(n,
-             "target = where($counts, $target, 0); if weight: weight = where($counts, gather($weight, $target), 0); "
+             "target = where($counts, $target, 0); if weight: weight = where($counts, gather($weight, "
+             "$target), 0); "
              "if not weight: weight = cast($counts, $x.dtype); "
              "loss = where($counts, -gather($x, $target, axis=%d, batch_dims=%d) * $weight, 0)",
              last, last);
     int64_t reduction = onnx_int(n, "reduction");
-    onnx_run(n, "%s%s", reduction == NONE ? "$loss" : "reduce_sum($loss)", reduction == MEAN ? " / reduce_sum($weight)" : "");
+    onnx_run(n, "%s%s", reduction == NONE ? "$loss" : "reduce_sum($loss)",
+             reduction == MEAN ? " / reduce_sum($weight)" : "");
 }
 
 static void convert_cross_entropy(onnx_node *n) {
@@ -142,12 +149,15 @@ const onnx_op onnx_layer_ops[] = {
     {"MatMul", "a b", .convert = convert_matmul},
     {"Gemm", "a b c? ; alpha=1.0 beta=1.0 transA=0 transB=0", .convert = convert_gemm},
     {"Einsum", "parts* ; equation", .convert = convert_einsum},
-    {"LayerNormalization", "x scale bias? ; axis=-1 epsilon=1e-5 stash_type=1", .convert = convert_layer_norm},
+    {"LayerNormalization", "x scale bias? ; axis=-1 epsilon=1e-5 stash_type=1",
+     .convert = convert_layer_norm},
     {"RMSNormalization", "x scale ; axis=-1 epsilon=1e-5 stash_type=1", .convert = convert_rms_norm},
-    {"InstanceNormalization", "x scale bias ; epsilon=1e-5", .convert = convert_instance_norm, ONNX_CHANNELS_LAST},
-    {"GroupNormalization", "x scale bias ; num_groups epsilon=1e-5 stash_type=1", .convert = convert_group_norm,
+    {"InstanceNormalization", "x scale bias ; epsilon=1e-5", .convert = convert_instance_norm,
      ONNX_CHANNELS_LAST},
-    {"BatchNormalization", "x scale bias mean variance ; epsilon=1e-5 momentum? training_mode=0 is_test=0 spatial=1",
+    {"GroupNormalization", "x scale bias ; num_groups epsilon=1e-5 stash_type=1",
+     .convert = convert_group_norm, ONNX_CHANNELS_LAST},
+    {"BatchNormalization",
+     "x scale bias mean variance ; epsilon=1e-5 momentum? training_mode=0 is_test=0 spatial=1",
      .convert = convert_batch_norm, ONNX_FIRST_STAYS},
     {"LRN", "x ; size alpha=1e-4 beta=0.75 bias=1.0", .convert = convert_lrn, ONNX_CHANNELS_LAST},
     {"NegativeLogLikelihoodLoss", LOSS, .convert = give_loss, ONNX_CHANNELS_LAST},

@@ -20,7 +20,12 @@ const char *onnx_product_of_dims(onnx_node *n, const char *name, int first, int 
 /* An empty subscript for each axis, to fill in and pass to onnx_list. */
 ingot_words onnx_whole_axes(onnx_node *n, int rank);
 
-typedef enum onnx_pad_mode { ONNX_PAD_CONSTANT, ONNX_PAD_REFLECT, ONNX_PAD_EDGE, ONNX_PAD_WRAP } onnx_pad_mode;
+typedef enum onnx_pad_mode {
+    ONNX_PAD_CONSTANT,
+    ONNX_PAD_REFLECT,
+    ONNX_PAD_EDGE,
+    ONNX_PAD_WRAP
+} onnx_pad_mode;
 /* Pads argument `name` along `axes`, with all the widths before and then all those after; a negative one
  * crops. `fill` is NULL for zeros. */
 void onnx_pad(onnx_node *n, const char *name, ingot_ints axes, onnx_items widths, onnx_pad_mode mode,
@@ -32,7 +37,8 @@ void onnx_wrap_positions(onnx_node *n, const char *name, const char *size);
 /* Each sets `y`: from `a` and `b`; and from `x`, with its channels last, `w` and ONNX_CONV_ATTRIBUTES. */
 void onnx_multiply_matrices(onnx_node *n);
 void onnx_convolve(onnx_node *n);
-#define ONNX_WINDOW_ATTRIBUTES "kernel_shape? strides? dilations? pads? auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER"
+#define ONNX_WINDOW_ATTRIBUTES                                                                               \
+    "kernel_shape? strides? dilations? pads? auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER"
 #define ONNX_CONV_ATTRIBUTES "group=1 " ONNX_WINDOW_ATTRIBUTES
 
 /* A loop's body, as a function of a counter and a state. */

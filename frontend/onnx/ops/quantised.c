@@ -12,13 +12,15 @@ static void spread(onnx_node *n, const char *name) {
     if (onnx_is_set(n, "block_size")) onnx_leave_layout(n, "x");
     int rank = onnx_rank(n, "x"), axis = onnx_axis(n, "axis", rank);
     if (onnx_is_set(n, "block_size"))
-        onnx_run(n, "%s = gather($%s, range(%s) // $block_size, axis=%d)", name, name, onnx_dim(n, "x", axis), axis);
+        onnx_run(n, "%s = gather($%s, range(%s) // $block_size, axis=%d)", name, name, onnx_dim(n, "x", axis),
+                 axis);
     else
         onnx_run(n, "%s = $%s%s", name, name, onnx_along(n->s, axis, rank));
 }
 
 static ingot_type output_dtype(onnx_node *n, ingot_type fallback) {
-    return onnx_is_set(n, "output_dtype") ? onnx_dtype(n->s->b->session, onnx_int(n, "output_dtype")) : fallback;
+    return onnx_is_set(n, "output_dtype") ? onnx_dtype(n->s->b->session, onnx_int(n, "output_dtype"))
+                                          : fallback;
 }
 
 static void convert_quantize(onnx_node *n) {
@@ -26,10 +28,11 @@ static void convert_quantize(onnx_node *n) {
     if (!ingot_is_integer(dtype)) onnx_fail(n, "quantising to %s is not supported", ingot_type_name(dtype));
     spread(n, "scale");
     spread(n, "zero");
-    onnx_run(n,
-             "y = cast(round(cast($x, $scale.dtype) / #scale), float32); if zero: y = $y + cast($zero, float32); "
-             "saturate_cast($y, %s)",
-             ingot_type_name(dtype));
+    onnx_run(
+        n,
+        "y = cast(round(cast($x, $scale.dtype) / #scale), float32); if zero: y = $y + cast($zero, float32); "
+        "saturate_cast($y, %s)",
+        ingot_type_name(dtype));
 }
 
 /* Makes argument `name` its distance from the zero point, which `subscript` lines up. */
@@ -82,7 +85,8 @@ static void requantise(onnx_node *n, const char *left, const char *right) {
 
 static void convert_qlinear_matmul(onnx_node *n) {
     multiply_integers(n);
-    requantise(n, onnx_rank(n, "a_scale") == 1 && onnx_rank(n, "a") > 1 ? "$a_scale[:, None]" : "$a_scale", "$b_scale");
+    requantise(n, onnx_rank(n, "a_scale") == 1 && onnx_rank(n, "a") > 1 ? "$a_scale[:, None]" : "$a_scale",
+               "$b_scale");
 }
 
 static void convert_qlinear_conv(onnx_node *n) {
@@ -92,17 +96,19 @@ static void convert_qlinear_conv(onnx_node *n) {
 }
 
 const onnx_op onnx_quantised_ops[] = {
-    {"QuantizeLinear", "x scale zero? ; axis=1 block_size=0 output_dtype=0 saturate=1", .convert = convert_quantize,
-     ONNX_FIRST_STAYS},
+    {"QuantizeLinear", "x scale zero? ; axis=1 block_size=0 output_dtype=0 saturate=1",
+     .convert = convert_quantize, ONNX_FIRST_STAYS},
     {"DequantizeLinear", "x scale zero? ; axis=1 block_size=0 output_dtype=0", .convert = convert_dequantize,
      ONNX_FIRST_STAYS},
     {"DynamicQuantizeLinear", "x",
      "low = minimum(reduce_min($x), 0); high = maximum(reduce_max($x), 0); "
-     "scale = where($high > $low, ($high - $low) / 255, 1); zero = round(clip_by_value(-$low / $scale, 0, 255)); "
+     "scale = where($high > $low, ($high - $low) / 255, 1); zero = round(clip_by_value(-$low / $scale, 0, "
+     "255)); "
      "saturate_cast(round($x / $scale) + $zero, uint8); $scale; cast($zero, uint8)",
      .layout = ONNX_FIRST_STAYS},
     {"MatMulInteger", "a b a_zero? b_zero?", .convert = convert_matmul_integer},
-    {"ConvInteger", "x w x_zero? w_zero? ; " ONNX_CONV_ATTRIBUTES, .convert = convert_conv_integer, ONNX_CHANNELS_LAST},
+    {"ConvInteger", "x w x_zero? w_zero? ; " ONNX_CONV_ATTRIBUTES, .convert = convert_conv_integer,
+     ONNX_CHANNELS_LAST},
     {"QLinearMatMul", "a a_scale a_zero b b_scale b_zero y_scale y_zero", .convert = convert_qlinear_matmul},
     {"QLinearConv", "x x_scale x_zero w w_scale w_zero y_scale y_zero bias? ; " ONNX_CONV_ATTRIBUTES,
      .convert = convert_qlinear_conv, ONNX_CHANNELS_LAST},

@@ -27,7 +27,8 @@ typedef struct cell {
     int states;
     int activation_count;
     const char *activations[3]; /* the defaults */
-    /* Sets `h`, and `c` if there is one, from them and this step's `gates`. `f` is the direction's activations. */
+    /* Sets `h`, and `c` if there is one, from them and this step's `gates`. `f` is the direction's
+     * activations. */
     void (*step)(onnx_node *n, const activation *f);
 } cell;
 
@@ -55,7 +56,8 @@ static const activation *read_activations(onnx_node *n, const cell *kind, int di
 }
 
 /* Sets `name` to an activation of `expression`, which is first clipped if it is a gate's. */
-static void activate(onnx_node *n, const char *name, const activation *f, bool is_gate, const char *expression) {
+static void activate(onnx_node *n, const char *name, const activation *f, bool is_gate,
+                     const char *expression) {
     onnx_set_text(n, "alpha", f->alpha);
     onnx_set_text(n, "beta", f->beta);
     onnx_run(n, "z = %s", expression);
@@ -68,7 +70,8 @@ static void step_rnn(onnx_node *n, const activation *f) {
 }
 
 static void step_gru(onnx_node *n, const activation *f) {
-    onnx_run(n, "input = split($gates, 3, 1); rows = split($recurrence, 3); biases = split($recurrent_bias, 3)");
+    onnx_run(n,
+             "input = split($gates, 3, 1); rows = split($recurrence, 3); biases = split($recurrent_bias, 3)");
     activate(n, "update", f, true, "$input[0] + matmul($h, $rows[0], transpose_b=True) + $biases[0]");
     activate(n, "reset", f, true, "$input[1] + matmul($h, $rows[1], transpose_b=True) + $biases[1]");
     activate(n, "new", f + 1, true,
@@ -93,11 +96,13 @@ static void step_lstm(onnx_node *n, const activation *f) {
 
 /* Turns argument `name` round in time. */
 static void reverse_time(onnx_node *n, const char *name) {
-    onnx_run(n, "if lengths: %s = reverse_sequence($%s, $lengths, 0, 1); if not lengths: %s = $%s[::-1]", name, name, name, name);
+    onnx_run(n, "if lengths: %s = reverse_sequence($%s, $lengths, 0, 1); if not lengths: %s = $%s[::-1]",
+             name, name, name, name);
 }
 
 /* Appends one direction's sequence and last states to `outputs`. Past its length, a row's state stays. */
-static void run_direction(onnx_node *n, const cell *kind, const activation *f, bool is_reverse, onnx_values *outputs) {
+static void run_direction(onnx_node *n, const cell *kind, const activation *f, bool is_reverse,
+                          onnx_values *outputs) {
     static const char *const names[] = {"h", "c"};
     onnx_run(n, "steps = $x");
     if (is_reverse) reverse_time(n, "steps");
@@ -120,17 +125,22 @@ static void run_direction(onnx_node *n, const cell *kind, const activation *f, b
     kind->step(n, f);
     onnx_run(n, "if lengths: y = where($is_live, $h, 0); if not lengths: y = $h");
     for (int k = 0; k < kind->states; k++) {
-        onnx_run(n, "if lengths: %s = where($is_live, $%s, %s)", names[k], names[k], body.parameters.items[k + 1]->text);
+        onnx_run(n, "if lengths: %s = where($is_live, $%s, %s)", names[k], names[k],
+                 body.parameters.items[k + 1]->text);
         onnx_push(n, results, onnx_argument_of(n, names[k])->value);
     }
     onnx_push(n, results, onnx_argument_of(n, "y")->value);
     const char *lambda = onnx_end_body(n, body, results);
-    onnx_run(n, "results = loop(%s, %s, %s); y = $results[-1]", lambda, onnx_list_of_tensors(n, state), onnx_dim(n, "x", 0));
+    onnx_run(n, "results = loop(%s, %s, %s); y = $results[-1]", lambda, onnx_list_of_tensors(n, state),
+             onnx_dim(n, "x", 0));
     if (is_reverse) reverse_time(n, "y");
     onnx_push(n, outputs[0], onnx_let(n, "y", "$y"));
     for (int k = 0; k < kind->states; k++) /* a row of no steps gives zeros, as in ONNX Runtime */
         onnx_push(n, outputs[k + 1],
-                  onnx_let(n, names[k], onnx_has(n, "lengths") ? "where($lengths[:, None] > 0, $results[%d], 0)" : "$results[%d]", k));
+                  onnx_let(n, names[k],
+                           onnx_has(n, "lengths") ? "where($lengths[:, None] > 0, $results[%d], 0)"
+                                                  : "$results[%d]",
+                           k));
 }
 
 static void convert_recurrent(onnx_node *n, const cell *kind) {
@@ -140,7 +150,8 @@ static void convert_recurrent(onnx_node *n, const cell *kind) {
     onnx_require_rank(n, "x", 3, 3);
     onnx_require_rank(n, "w", 3, 3);
     onnx_require_rank(n, "r", 3, 3);
-    onnx_run(n, "if layout: x = transpose($x, [1, 0, 2]); if layout: if initial_h: initial_h = transpose($initial_h, [1, 0, 2]); "
+    onnx_run(n, "if layout: x = transpose($x, [1, 0, 2]); if layout: if initial_h: initial_h = "
+                "transpose($initial_h, [1, 0, 2]); "
                 "if layout: if initial_c: initial_c = transpose($initial_c, [1, 0, 2])");
     onnx_values outputs[3] = {0};
     for (int k = 0; k < directions; k++) {
@@ -148,7 +159,8 @@ static void convert_recurrent(onnx_node *n, const cell *kind) {
         run_direction(n, kind, k ? f + kind->activation_count : f, k || direction == REVERSE, outputs);
     }
     bool is_batch_first = onnx_is_set(n, "layout");
-    onnx_run(n, is_batch_first ? "transpose(stack(%s, 2), [1, 0, 2, 3])" : "stack(%s, 1)", onnx_list_of_tensors(n, outputs[0]));
+    onnx_run(n, is_batch_first ? "transpose(stack(%s, 2), [1, 0, 2, 3])" : "stack(%s, 1)",
+             onnx_list_of_tensors(n, outputs[0]));
     for (int k = 1; k <= kind->states; k++)
         onnx_run(n, "stack(%s, %d)", onnx_list_of_tensors(n, outputs[k]), is_batch_first);
 }

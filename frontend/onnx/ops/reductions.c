@@ -5,8 +5,9 @@ static void convert_reduce(onnx_node *n) {
     if (!onnx_is_set(n, "keepdims")) onnx_leave_layout(n, "x");
     ingot_ints axes = onnx_axes(n, "axes", onnx_rank(n, "x"));
     bool is_all = axes.count == 0 && !onnx_is_set(n, "noop_with_empty_axes");
-    onnx_set_text(n, "over", onnx_format(n->s, "%s%s", is_all ? "None" : onnx_list_of_ints(n->s, axes.count, axes.items),
-                                         onnx_is_set(n, "keepdims") ? ", keepdims=True" : ""));
+    onnx_set_text(n, "over",
+                  onnx_format(n->s, "%s%s", is_all ? "None" : onnx_list_of_ints(n->s, axes.count, axes.items),
+                              onnx_is_set(n, "keepdims") ? ", keepdims=True" : ""));
     if (onnx_tensor(n, "x")->dtype == INGOT_BOOL)
         onnx_run(n, "x = cast($x, uint8); y = %s; equal($y, 1)", n->op->program);
     else
@@ -15,14 +16,16 @@ static void convert_reduce(onnx_node *n) {
 
 static void convert_global_pool(onnx_node *n) {
     int rank = onnx_require_rank(n, "x", 3, INGOT_MAX_RANK), first = onnx_place(n, 2);
-    onnx_set_text(n, "over", onnx_format(n->s, "%s, keepdims=True", onnx_range_of_axes(n, first, first + rank - 2)));
+    onnx_set_text(n, "over",
+                  onnx_format(n->s, "%s, keepdims=True", onnx_range_of_axes(n, first, first + rank - 2)));
     onnx_run(n, "%s", n->op->program);
 }
 
 static void convert_arg_extreme(onnx_node *n) {
     int axis = onnx_axis(n, "axis", onnx_rank(n, "x"));
     if (onnx_is_set(n, "select_last_index"))
-        onnx_run(n, "y = %s - 1 - %s(reverse($x, [%d]), %d)", onnx_dim(n, "x", axis), n->op->program, axis, axis);
+        onnx_run(n, "y = %s - 1 - %s(reverse($x, [%d]), %d)", onnx_dim(n, "x", axis), n->op->program, axis,
+                 axis);
     else
         onnx_run(n, "y = %s($x, %d)", n->op->program, axis);
     onnx_run(n, "if keepdims: y = expand_dims($y, %d); $y", axis);
@@ -47,8 +50,9 @@ static void convert_from_axis(onnx_node *n) {
 }
 
 #define REDUCE(type, program)                                                                                \
-    {type, "x axes? ; keepdims=1 noop_with_empty_axes=0", program, convert_reduce, ONNX_FIRST_STAYS}
-#define GLOBAL(type, signature, program) {type, signature, program, convert_global_pool, ONNX_FIRST_STAYS}
+    { type, "x axes? ; keepdims=1 noop_with_empty_axes=0", program, convert_reduce, ONNX_FIRST_STAYS }
+#define GLOBAL(type, signature, program)                                                                     \
+    { type, signature, program, convert_global_pool, ONNX_FIRST_STAYS }
 #define SOFTMAX(type, program)                                                                               \
     {type, "x ; axis=1", program, convert_from_axis}, {                                                      \
         type, "x ; axis=-1", program, convert_along_axis, ONNX_FIRST_STAYS, 13                               \
@@ -70,12 +74,15 @@ const onnx_op onnx_reduction_ops[] = {
     GLOBAL("GlobalLpPool", "x ; p=2", "reduce_sum(abs($x) ** $p, $over) ** (1 / $p)"),
     {"ArgMax", "x ; axis=0 keepdims=1 select_last_index=0", "argmax", convert_arg_extreme},
     {"ArgMin", "x ; axis=0 keepdims=1 select_last_index=0", "argmin", convert_arg_extreme},
-    {"CumSum", "x axis ; exclusive=False reverse=False", "cumsum($x, $axis, $exclusive, $reverse)", convert_along_axis},
-    {"CumProd", "x axis ; exclusive=False reverse=False", "cumprod($x, $axis, $exclusive, $reverse)", convert_along_axis},
+    {"CumSum", "x axis ; exclusive=False reverse=False", "cumsum($x, $axis, $exclusive, $reverse)",
+     convert_along_axis},
+    {"CumProd", "x axis ; exclusive=False reverse=False", "cumprod($x, $axis, $exclusive, $reverse)",
+     convert_along_axis},
     SOFTMAX("Softmax", "softmax($x, $axis)"),
     SOFTMAX("LogSoftmax", "log_softmax($x, $axis)"),
     SOFTMAX("Hardmax", "one_hot(argmax($x, $axis), $x.shape[$axis], axis=$axis, dtype=$x.dtype)"),
-    {"LpNormalization", "x ; axis=-1 p=2", "divide_no_nan($x, norm($x, $p, $axis, True))", convert_along_axis},
+    {"LpNormalization", "x ; axis=-1 p=2", "divide_no_nan($x, norm($x, $p, $axis, True))",
+     convert_along_axis},
     {"MeanVarianceNormalization", "x ; axes?",
      "if not axes: axes = constant([0, 2, 3]); centred = $x - reduce_mean($x, #axes, True); "
      "$centred / (sqrt(reduce_mean(square($centred), #axes, True)) + 1e-9)",

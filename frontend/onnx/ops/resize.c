@@ -19,8 +19,8 @@ static const char *const places[] = {
                 "0.5 * ($low + $high) * ($from - 1))"};
 
 /* Until opset 11 the direction of the scale chose between the last two. */
-static const char *const roundings[] = {"ceil($place - 0.5)", "floor($place + 0.5)", "floor($place)", "ceil($place)",
-                                        "where($scale < 1, ceil($place), floor($place))"};
+static const char *const roundings[] = {"ceil($place - 0.5)", "floor($place + 0.5)", "floor($place)",
+                                        "ceil($place)", "where($scale < 1, ceil($place), floor($place))"};
 
 /* The weight of an item at the distance `d`. */
 static const char *const kernels[] = {
@@ -54,27 +54,33 @@ static void sum_taps(onnx_node *n, int axis, int mode) {
 }
 
 static void resample(onnx_node *n, int axis) {
-    int transform = (int)choice_or(n, "coordinate_transformation_mode", ASYMMETRIC), mode = (int)onnx_int(n, "mode");
+    int transform = (int)choice_or(n, "coordinate_transformation_mode", ASYMMETRIC),
+        mode = (int)onnx_int(n, "mode");
     const char *along = onnx_along(n->s, axis, onnx_rank(n, "x"));
-    onnx_run(n, "to = cast($length, float32); at = cast(range(#length), float32); place = %s", places[transform]);
+    onnx_run(n, "to = cast($length, float32); at = cast(range(#length), float32); place = %s",
+             places[transform]);
     if (mode != NEAREST && !ingot_is_float(onnx_tensor(n, "x")->dtype))
         onnx_fail(n, "interpolating integers is not supported");
     if (mode == NEAREST) {
         onnx_run(n, "x = %s", items_at(n, axis, roundings[choice_or(n, "nearest_mode", 4)]));
     } else if (mode == LINEAR && !onnx_is_set(n, "antialias")) {
         onnx_run(n, "below = floor($place); weight = cast($place - $below, $x.dtype)%s", along);
-        onnx_run(n, "x = %s * (1 - $weight) + %s * $weight", items_at(n, axis, "$below"), items_at(n, axis, "ceil($place)"));
+        onnx_run(n, "x = %s * (1 - $weight) + %s * $weight", items_at(n, axis, "$below"),
+                 items_at(n, axis, "ceil($place)"));
     } else {
         sum_taps(n, axis, mode);
     }
     if (transform == TF_CROP)
-        onnx_run(n, "x = where((($place < 0) | ($place > $from - 1))%s, cast($extrapolation_value, $x.dtype), $x)", along);
+        onnx_run(
+            n, "x = where((($place < 0) | ($place > $from - 1))%s, cast($extrapolation_value, $x.dtype), $x)",
+            along);
 }
 
 /* Sets `length` and `scale` from a scale, and says whether they change anything. */
 static bool apply_scale(onnx_node *n, int axis, onnx_item scale) {
     const ingot_expr *dim = onnx_tensor(n, "x")->shape.dims[axis];
-    double factor = ingot_is_constant(scale.value) && ingot_is_float(scale.value->type) ? scale.value->real : NAN;
+    double factor =
+        ingot_is_constant(scale.value) && ingot_is_float(scale.value->type) ? scale.value->real : NAN;
     bool is_whole = factor == floor(factor) && factor >= 1 && factor < 1e6;
     onnx_run(n, "scale = cast(%s, float32)", scale.text);
     if (is_whole)
@@ -83,7 +89,8 @@ static bool apply_scale(onnx_node *n, int axis, onnx_item scale) {
         onnx_run(n, "length = floor($from * $scale); length = cast($length, int64)");
     /* ONNX's reference aligns the corners of the exact length, and ONNX Runtime those of the rounded one. */
     double exact = ingot_is_constant(dim) ? (float)dim->integer * (float)factor : NAN;
-    if (choice_or(n, "coordinate_transformation_mode", ASYMMETRIC) == ALIGN_CORNERS && !is_whole && exact != floor(exact)) {
+    if (choice_or(n, "coordinate_transformation_mode", ASYMMETRIC) == ALIGN_CORNERS && !is_whole &&
+        exact != floor(exact)) {
         onnx_constant_items(n, "scales", -1);
         onnx_fail(n, "align_corners is ambiguous unless the scales give whole sizes; export with sizes");
     }
@@ -93,10 +100,12 @@ static bool apply_scale(onnx_node *n, int axis, onnx_item scale) {
 /* Likewise from a size. */
 static bool apply_size(onnx_node *n, int axis, onnx_item size) {
     if (onnx_has(n, "common_scale")) {
-        onnx_run(n, "scale = $common_scale; length = floor($from * $scale + 0.5); length = cast($length, int64)");
+        onnx_run(
+            n, "scale = $common_scale; length = floor($from * $scale + 0.5); length = cast($length, int64)");
         return true;
     }
-    onnx_run(n, "length = constant(%s, int64); scale = cast($length, float32); scale = $scale / $from", size.text);
+    onnx_run(n, "length = constant(%s, int64); scale = cast($length, float32); scale = $scale / $from",
+             size.text);
     return size.value != onnx_tensor(n, "x")->shape.dims[axis];
 }
 
@@ -113,13 +122,15 @@ static void convert_resize(onnx_node *n) {
         onnx_run(n,
                  "ratio = cast(%s, float32) / %s; if common_scale: common_scale = %s($common_scale, $ratio); "
                  "if not common_scale: common_scale = $ratio",
-                 targets.items[k].text, onnx_dim(n, "x", (int)axes.items[k]), policy == NOT_LARGER ? "minimum" : "maximum");
+                 targets.items[k].text, onnx_dim(n, "x", (int)axes.items[k]),
+                 policy == NOT_LARGER ? "minimum" : "maximum");
     bool crops = choice_or(n, "coordinate_transformation_mode", ASYMMETRIC) == TF_CROP;
     if (crops && !has_sizes) onnx_fail(n, "tf_crop_and_resize is supported only with sizes");
     for (int k = axes.count - 1; k >= 0; k--) {
         int axis = (int)axes.items[k];
         onnx_run(n, "from = cast(%s, float32)", onnx_dim(n, "x", axis));
-        if (crops) onnx_run(n, "low = cast($roi[%d], float32); high = cast($roi[%d], float32)", k, axes.count + k);
+        if (crops)
+            onnx_run(n, "low = cast($roi[%d], float32); high = cast($roi[%d], float32)", k, axes.count + k);
         if ((has_sizes ? apply_size : apply_scale)(n, axis, targets.items[k]) || crops) resample(n, axis);
     }
     onnx_run(n, "$x");
@@ -129,9 +140,11 @@ const onnx_op onnx_resize_ops[] = {
     {"Upsample", "x scales ; mode=nearest|linear", .convert = convert_resize, ONNX_FIRST_STAYS, 7},
     {"Resize", "x scales ; mode=nearest|linear", .convert = convert_resize, ONNX_FIRST_STAYS, 10},
     {"Resize",
-     "x roi? scales? sizes? ; axes? mode=nearest|linear|cubic antialias=0 cubic_coeff_a=-0.75 exclude_outside=0 "
+     "x roi? scales? sizes? ; axes? mode=nearest|linear|cubic antialias=0 cubic_coeff_a=-0.75 "
+     "exclude_outside=0 "
      "extrapolation_value=0.0 nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil "
      "keep_aspect_ratio_policy=stretch|not_larger|not_smaller coordinate_transformation_mode=half_pixel|"
-     "half_pixel_symmetric|pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize",
+     "half_pixel_symmetric|pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_"
+     "resize",
      .convert = convert_resize, ONNX_FIRST_STAYS, 11},
     {0}};

@@ -36,7 +36,8 @@ static void convert_shape(onnx_node *n) {
     onnx_run(n, "constant(%s, int64)", onnx_list(n->s, dims));
 }
 
-/* A 0 copies the input's dim. A size that is made of dims is 0 only in an empty tensor, and stays as it is. */
+/* A 0 copies the input's dim. A size that is made of dims is 0 only in an empty tensor, and stays as it is.
+ */
 static void convert_reshape(onnx_node *n) {
     onnx_items sizes = onnx_read_items(n, "shape", -1);
     ingot_words dims = {0};
@@ -46,7 +47,8 @@ static void convert_reshape(onnx_node *n) {
         if (copies && ingot_is_int(size.value, 0))
             size.text = onnx_dim(n, "x", k);
         else if (copies && !size.is_python && k < onnx_rank(n, "x") && size.value->min <= 0)
-            size.text = onnx_format(n->s, "where(equal(%s, 0), %s, %s)", size.text, onnx_dim(n, "x", k), size.text);
+            size.text =
+                onnx_format(n->s, "where(equal(%s, 0), %s, %s)", size.text, onnx_dim(n, "x", k), size.text);
         onnx_push(n, dims, size.text);
     }
     onnx_run(n, "reshape($x, %s)", onnx_list(n->s, dims));
@@ -62,7 +64,8 @@ const char *onnx_product_of_dims(onnx_node *n, const char *name, int first, int 
 
 static void convert_flatten(onnx_node *n) {
     int rank = onnx_rank(n, "x"), axis = onnx_int(n, "axis") == rank ? rank : onnx_axis(n, "axis", rank);
-    onnx_run(n, "reshape($x, [%s, %s])", onnx_product_of_dims(n, "x", 0, axis), onnx_product_of_dims(n, "x", axis, rank));
+    onnx_run(n, "reshape($x, [%s, %s])", onnx_product_of_dims(n, "x", 0, axis),
+             onnx_product_of_dims(n, "x", axis, rank));
 }
 
 static void convert_squeeze(onnx_node *n) {
@@ -147,24 +150,27 @@ static const char *slice_text(onnx_node *n, int axis, onnx_item start, onnx_item
     const int64_t far = INT64_C(1) << 60;
     if (step && step->value->min <= 0) {
         if (start.value->min < -1)
-            start.text = onnx_format(n->s, "maximum(cast(%s, int64), -%s)", start.text, onnx_dim(n, "x", axis));
+            start.text =
+                onnx_format(n->s, "maximum(cast(%s, int64), -%s)", start.text, onnx_dim(n, "x", axis));
         return onnx_format(n->s, "%s:%s:%s", start.text, end.value->max < -far ? "" : end.text, step->text);
     }
     bool is_open = end.value->min > far || ingot_is_int(end.value, INT32_MAX);
     bool has_step = step && !ingot_is_int(step->value, 1);
-    return onnx_format(n->s, "%s:%s%s%s", ingot_is_int(start.value, 0) ? "" : start.text, is_open ? "" : end.text,
-                       has_step ? ":" : "", has_step ? step->text : "");
+    return onnx_format(n->s, "%s:%s%s%s", ingot_is_int(start.value, 0) ? "" : start.text,
+                       is_open ? "" : end.text, has_step ? ":" : "", has_step ? step->text : "");
 }
 
 static void convert_slice(onnx_node *n) {
     ingot_ints axes = axes_or_first(n, onnx_read_items(n, "starts", -1).count);
-    onnx_items starts = onnx_read_items(n, "starts", axes.count), ends = onnx_read_items(n, "ends", axes.count);
+    onnx_items starts = onnx_read_items(n, "starts", axes.count),
+               ends = onnx_read_items(n, "ends", axes.count);
     onnx_items steps = onnx_read_items(n, "steps", axes.count);
-    if (ends.count != starts.count || starts.count != axes.count) onnx_fail(n, "'starts' and 'ends' must be vectors");
+    if (ends.count != starts.count || starts.count != axes.count)
+        onnx_fail(n, "'starts' and 'ends' must be vectors");
     ingot_words subscripts = onnx_whole_axes(n, onnx_rank(n, "x"));
     for (int k = 0; k < axes.count; k++)
-        subscripts.items[axes.items[k]] =
-            slice_text(n, (int)axes.items[k], starts.items[k], ends.items[k], steps.count ? &steps.items[k] : NULL);
+        subscripts.items[axes.items[k]] = slice_text(n, (int)axes.items[k], starts.items[k], ends.items[k],
+                                                     steps.count ? &steps.items[k] : NULL);
     onnx_run(n, "$x%s", axes.count ? onnx_list(n->s, subscripts) : "");
 }
 
@@ -183,8 +189,8 @@ static void crop(onnx_node *n, const char *name, ingot_ints axes, onnx_items wid
         onnx_item before = widths.items[k], after = widths.items[axes.count + k];
         if (before.value->min >= 0 && after.value->min >= 0) continue;
         int axis = (int)axes.items[k];
-        const char *span = onnx_format(n->s, "%s:%s - %s", part_of_width(n, before, -1), onnx_dim(n, name, axis),
-                                       part_of_width(n, after, -1));
+        const char *span = onnx_format(n->s, "%s:%s - %s", part_of_width(n, before, -1),
+                                       onnx_dim(n, name, axis), part_of_width(n, after, -1));
         onnx_run(n, "%s = $%s%s", name, name, onnx_at_axis(n->s, axis, span));
     }
 }
@@ -205,13 +211,16 @@ void onnx_pad(onnx_node *n, const char *name, ingot_ints axes, onnx_items widths
         const char *places = onnx_format(n->s, "range(-%s, %s + %s, dtype=int64)", before, size, after);
         pairs.items[axis] = onnx_format(n->s, "[%s, %s]", before, after);
         if (mode == ONNX_PAD_EDGE)
-            onnx_run(n, "%s = gather($%s, clip_by_value(%s, 0, %s - 1), axis=%d)", name, name, places, size, axis);
-        if (mode == ONNX_PAD_WRAP) onnx_run(n, "%s = gather($%s, %s %% %s, axis=%d)", name, name, places, size, axis);
+            onnx_run(n, "%s = gather($%s, clip_by_value(%s, 0, %s - 1), axis=%d)", name, name, places, size,
+                     axis);
+        if (mode == ONNX_PAD_WRAP)
+            onnx_run(n, "%s = gather($%s, %s %% %s, axis=%d)", name, name, places, size, axis);
     }
-    if (grows && mode == ONNX_PAD_REFLECT) onnx_run(n, "%s = pad($%s, %s, \"REFLECT\")", name, name, onnx_list(n->s, pairs));
+    if (grows && mode == ONNX_PAD_REFLECT)
+        onnx_run(n, "%s = pad($%s, %s, \"REFLECT\")", name, name, onnx_list(n->s, pairs));
     if (grows && mode == ONNX_PAD_CONSTANT)
-        onnx_run(n, "%s = pad($%s, %s%s%s)", name, name, onnx_list(n->s, pairs), fill ? ", constant_values=" : "",
-                 onnx_text(fill));
+        onnx_run(n, "%s = pad($%s, %s%s%s)", name, name, onnx_list(n->s, pairs),
+                 fill ? ", constant_values=" : "", onnx_text(fill));
     if (mode == ONNX_PAD_CONSTANT) crop(n, name, axes, widths);
 }
 
@@ -241,7 +250,9 @@ static void convert_depth_to_space(onnx_node *n) {
     onnx_require_rank(n, "x", 4, 4);
     const char *pixels = onnx_join(n->s, (ingot_words){onnx_dims(n, "x").items, 3});
     if (onnx_int(n, "mode"))
-        onnx_run(n, "x = reshape(matrix_transpose(reshape($x, [%s, %s // $blocksize ** 2, $blocksize ** 2])), shape($x))",
+        onnx_run(n,
+                 "x = reshape(matrix_transpose(reshape($x, [%s, %s // $blocksize ** 2, $blocksize ** 2])), "
+                 "shape($x))",
                  pixels, onnx_dim(n, "x", 3));
     onnx_run(n, "depth_to_space($x, $blocksize)");
 }
@@ -259,7 +270,8 @@ static void convert_window(onnx_node *n) {
              n->op->program, ingot_type_name(dtype));
 }
 
-#define WINDOW(type, formula) {type, "size ; output_datatype=1 periodic=1", formula, convert_window}
+#define WINDOW(type, formula)                                                                                \
+    { type, "size ; output_datatype=1 periodic=1", formula, convert_window }
 
 const onnx_op onnx_shape_ops[] = {
     {"Constant", "; value? value_float? value_floats? value_int? value_ints? value_string? value_strings?",
@@ -284,12 +296,15 @@ const onnx_op onnx_shape_ops[] = {
     {"Concat", "parts* ; axis", .convert = convert_concat, ONNX_ALL_FOLLOW},
     {"Split", "x split? ; axis=0 num_outputs?", .convert = convert_split, ONNX_FIRST_STAYS},
     {"Slice", "x starts ends axes? steps?", .convert = convert_slice, ONNX_FIRST_STAYS},
-    {"Pad", "x pads value? axes? ; mode=constant|reflect|edge|wrap", .convert = convert_pad, ONNX_FIRST_STAYS},
+    {"Pad", "x pads value? axes? ; mode=constant|reflect|edge|wrap", .convert = convert_pad,
+     ONNX_FIRST_STAYS},
     {"CenterCropPad", "x shape ; axes?", .convert = convert_center_crop_pad},
     {"DepthToSpace", "x ; blocksize mode=DCR|CRD", .convert = convert_depth_to_space, ONNX_CHANNELS_LAST},
     {"SpaceToDepth", "x ; blocksize", .convert = convert_space_to_depth, ONNX_CHANNELS_LAST},
     {"Trilu", "x k=0 ; upper=1",
      "offset = range($x.shape[-1], dtype=int64) - range($x.shape[-2], dtype=int64)[:, None]; "
-     "if upper: where($offset >= #k, $x, zeros_like($x)); if not upper: where($offset <= #k, $x, zeros_like($x))"},
-    {"ReverseSequence", "x lengths ; batch_axis=1 time_axis=0", "reverse_sequence($x, $lengths, $time_axis, $batch_axis)"},
+     "if upper: where($offset >= #k, $x, zeros_like($x)); if not upper: where($offset <= #k, $x, "
+     "zeros_like($x))"},
+    {"ReverseSequence", "x lengths ; batch_axis=1 time_axis=0",
+     "reverse_sequence($x, $lengths, $time_axis, $batch_axis)"},
     {0}};

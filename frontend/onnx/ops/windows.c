@@ -33,7 +33,8 @@ static bool is_same(onnx_node *n) {
 
 /* Sets `before` to its share of a `total` padding. */
 static void halve_total(onnx_node *n) {
-    onnx_run(n, onnx_int(n, "auto_pad") == SAME_UPPER ? "before = $total // 2" : "before = $total - $total // 2");
+    onnx_run(n, onnx_int(n, "auto_pad") == SAME_UPPER ? "before = $total // 2"
+                                                      : "before = $total - $total // 2");
 }
 
 static ingot_ints place_window(onnx_node *n) {
@@ -55,7 +56,8 @@ static const char *padding_text(onnx_node *n, ingot_ints axes) {
         if (!ingot_is_constant(widths.items[k].value) || widths.items[k].value->integer < 0) return NULL;
         is_zero &= widths.items[k].value->integer == 0;
         if (k < axes.count)
-            onnx_push(n, pairs, onnx_format(n->s, "[%s, %s]", widths.items[k].text, widths.items[axes.count + k].text));
+            onnx_push(n, pairs,
+                      onnx_format(n->s, "[%s, %s]", widths.items[k].text, widths.items[axes.count + k].text));
     }
     return is_zero ? "\"VALID\"" : onnx_format(n->s, "[[0, 0], %s, [0, 0]]", onnx_join(n->s, pairs));
 }
@@ -88,10 +90,12 @@ static void turn_filter(onnx_node *n, int rank) {
 
 void onnx_convolve(onnx_node *n) {
     ingot_ints axes = place_window(n);
-    ingot_expr *channels = onnx_tensor(n, "x")->shape.dims[axes.count + 1], *taken = onnx_tensor(n, "w")->shape.dims[1];
+    ingot_expr *channels = onnx_tensor(n, "x")->shape.dims[axes.count + 1],
+               *taken = onnx_tensor(n, "w")->shape.dims[1];
     if (ingot_is_constant(channels) && ingot_is_constant(taken) &&
         (double)taken->integer * (double)onnx_int(n, "group") != (double)channels->integer)
-        onnx_fail(n, "the input's %lld channels do not fit the filter and the groups", (long long)channels->integer);
+        onnx_fail(n, "the input's %lld channels do not fit the filter and the groups",
+                  (long long)channels->integer);
     turn_filter(n, axes.count);
     const char *padding = padding_or_pad(n, axes, NULL);
     onnx_run(n, "y = convolution($x, $w, #strides, %s%s)", padding, dilations_text(n));
@@ -112,7 +116,8 @@ static void spread_groups(onnx_node *n, int rank) {
     for (int64_t k = 0; k < groups; k++) {
         const char *part = groups == 1 ? "" : onnx_format(n->s, "[%lld]", (long long)k);
         onnx_push(n, parts,
-                  onnx_format(n->s, "conv_transpose($x%s, $w%s, #shape, #strides, \"VALID\"%s)", part, part, dilations_text(n)));
+                  onnx_format(n->s, "conv_transpose($x%s, $w%s, #shape, #strides, \"VALID\"%s)", part, part,
+                              dilations_text(n)));
     }
     onnx_run(n, groups == 1 ? "y = %s" : "y = concat([%s], -1)", onnx_join(n->s, parts));
 }
@@ -120,11 +125,15 @@ static void spread_groups(onnx_node *n, int rank) {
 static void convert_conv_transpose(onnx_node *n) {
     ingot_ints axes = read_window(n);
     onnx_read_items(n, "output_padding", axes.count);
-    onnx_run(n, "full = ($size - 1) * $strides + $span; if not output_padding: output_padding = zeros_like($full)");
+    onnx_run(
+        n,
+        "full = ($size - 1) * $strides + $span; if not output_padding: output_padding = zeros_like($full)");
     spread_groups(n, axes.count);
     if (is_same(n)) onnx_run(n, "if not output_shape: output_shape = $size * $strides");
     if (onnx_has(n, "output_shape")) {
-        onnx_run(n, "wanted = constant($output_shape, int64)[-%d:]; total = maximum($full + $output_padding - $wanted, 0)",
+        onnx_run(n,
+                 "wanted = constant($output_shape, int64)[-%d:]; total = maximum($full + $output_padding - "
+                 "$wanted, 0)",
                  axes.count);
         halve_total(n);
         onnx_run(n, "pads = concat([-$before, $wanted - $full + $before], 0)");
@@ -151,7 +160,8 @@ static ingot_ints place_pool(onnx_node *n) {
 }
 
 static const char *pool_text(onnx_node *n, const char *name, const char *kind, const char *padding) {
-    return onnx_format(n->s, "pool($%s, #kernel_shape, \"%s\", #strides, %s%s)", name, kind, padding, dilations_text(n));
+    return onnx_format(n->s, "pool($%s, #kernel_shape, \"%s\", #strides, %s%s)", name, kind, padding,
+                       dilations_text(n));
 }
 
 /* Sets `y`. Padding counts as zeros if `counts_padding`, but the overhang never counts. */
@@ -166,7 +176,8 @@ static void average(onnx_node *n, ingot_ints axes, bool counts_padding) {
     onnx_run(n, "inside = ones_like($x[:1, ..., :1])");
     pad_image(n, "x", axes, NULL);
     pad_image(n, "inside", axes, NULL);
-    onnx_run(n, "y = %s / %s", pool_text(n, "x", "AVG", "\"VALID\""), pool_text(n, "inside", "AVG", "\"VALID\""));
+    onnx_run(n, "y = %s / %s", pool_text(n, "x", "AVG", "\"VALID\""),
+             pool_text(n, "inside", "AVG", "\"VALID\""));
 }
 
 static void convert_average_pool(onnx_node *n) {
@@ -186,18 +197,22 @@ static void give_positions(onnx_node *n, ingot_ints axes, const char *lowest) {
     int last = axes.count + 1;
     if (onnx_is_set(n, "storage_order")) onnx_fail(n, "indices in column-major order are not supported");
     onnx_run(n, "x = $image; given = transpose($x, %s)", onnx_moving(n->s, last + 1, last, 1));
-    onnx_run(n, "at = transpose(reshape(range(size($x, int64)), shape($given)), %s)", onnx_moving(n->s, last + 1, 1, last));
+    onnx_run(n, "at = transpose(reshape(range(size($x, int64)), shape($given)), %s)",
+             onnx_moving(n->s, last + 1, 1, last));
     pad_image(n, "x", axes, lowest);
     pad_image(n, "at", axes, "size($image, int64)");
     ingot_ints taps = {0};
     for (int k = axes.count - 1; k >= 0; k--) {
-        onnx_run(n,
-                 "taps = range(%s, dtype=int64)[:, None] * $strides[%d] + range($kernel_shape[%d], dtype=int64) * "
-                 "$dilations[%d]; x = gather($x, $taps, axis=%d); at = gather($at, $taps, axis=%d); y = expand_dims($y, %d)",
-                 onnx_dim(n, "y", k + 1), k, k, k, k + 1, k + 1, k + 2);
+        onnx_run(
+            n,
+            "taps = range(%s, dtype=int64)[:, None] * $strides[%d] + range($kernel_shape[%d], dtype=int64) * "
+            "$dilations[%d]; x = gather($x, $taps, axis=%d); at = gather($at, $taps, axis=%d); y = "
+            "expand_dims($y, %d)",
+            onnx_dim(n, "y", k + 1), k, k, k, k + 1, k + 1, k + 2);
         onnx_push(n, taps, 2 * k + 2);
     }
-    onnx_run(n, "reduce_min(where($x < $y, size($image, int64), $at), %s)", onnx_list_of_ints(n->s, taps.count, taps.items));
+    onnx_run(n, "reduce_min(where($x < $y, size($image, int64), $at), %s)",
+             onnx_list_of_ints(n->s, taps.count, taps.items));
 }
 
 static void convert_max_pool(onnx_node *n) {
@@ -211,9 +226,11 @@ static void convert_max_pool(onnx_node *n) {
 static void convert_max_unpool(onnx_node *n) {
     int rank = read_window(n).count;
     onnx_run(n,
-             "if not output_shape: output_shape = concat([shape($x, int64)[:2], (shape($x, int64)[2:] - 1) * $strides + "
+             "if not output_shape: output_shape = concat([shape($x, int64)[:2], (shape($x, int64)[2:] - 1) * "
+             "$strides + "
              "$span - $pads[:%d] - $pads[%d:]], 0); flat = zeros([reduce_prod($output_shape)], $x.dtype); "
-             "reshape(tensor_scatter_nd_update($flat, reshape($indices, [-1, 1]), reshape($x, [-1])), #output_shape)",
+             "reshape(tensor_scatter_nd_update($flat, reshape($indices, [-1, 1]), reshape($x, [-1])), "
+             "#output_shape)",
              rank, rank);
 }
 
@@ -223,7 +240,8 @@ const onnx_op onnx_window_ops[] = {
     {"Conv", "x w bias? ; " ONNX_CONV_ATTRIBUTES, .convert = convert_conv, ONNX_CHANNELS_LAST},
     {"ConvTranspose", "x w bias? ; output_padding? output_shape? " ONNX_CONV_ATTRIBUTES,
      .convert = convert_conv_transpose, ONNX_CHANNELS_LAST},
-    {"AveragePool", "x ; count_include_pad=0 " POOL_ATTRIBUTES, .convert = convert_average_pool, ONNX_CHANNELS_LAST},
+    {"AveragePool", "x ; count_include_pad=0 " POOL_ATTRIBUTES, .convert = convert_average_pool,
+     ONNX_CHANNELS_LAST},
     {"LpPool", "x ; p=2 " POOL_ATTRIBUTES, .convert = convert_lp_pool, ONNX_CHANNELS_LAST, 2},
     {"MaxPool", "x ; storage_order=0 " POOL_ATTRIBUTES, .convert = convert_max_pool, ONNX_CHANNELS_LAST},
     {"MaxUnpool", "x indices output_shape? ; kernel_shape strides? pads?", .convert = convert_max_unpool},

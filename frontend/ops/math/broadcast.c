@@ -25,6 +25,14 @@ static bool absorbs(const ingot_expr *whole, const ingot_expr *part) {
     return absorbs(whole->operands[1], part) || absorbs(whole->operands[2], part);
 }
 
+/* Whether `part` is min(whole, limit), as the dim of `table[:whole]` is. Then neither is 1 unless both are.
+ */
+static bool is_capped(const ingot_expr *part, const ingot_expr *whole) {
+    for (int k = 0; part->op == INGOT_MIN && k < 2; k++)
+        if (part->operands[k] == whole && part->operands[!k]->min > 1) return true;
+    return false;
+}
+
 /* Requires that `part` is `whole`, or a 1 that stretches to it. */
 static void require_fit(ingot_builder *b, const ingot_shape *rows, extent part, ingot_expr *whole,
                         const char *message) {
@@ -39,6 +47,10 @@ static extent merge(ingot_builder *b, const ingot_shape *rows, extent x, extent 
     if (x.dim == y.dim) return (extent){x.dim, x.stretches && y.stretches};
     if (!x.stretches && !y.stretches) return (extent){ingot_require_equal(b, rows, x.dim, y.dim, mismatch)};
 
+    if (is_capped(x.dim, y.dim) || is_capped(y.dim, x.dim)) {
+        ingot_require_equal(b, rows, x.dim, y.dim, mismatch);
+        return (extent){is_capped(x.dim, y.dim) ? y.dim : x.dim, x.stretches && y.stretches};
+    }
     if (x.stretches && (!y.stretches || y.dim->id > x.dim->id)) return merge(b, rows, y, x);
     if (!x.stretches || absorbs(x.dim, y.dim)) {
         require_fit(b, rows, y, x.dim, mismatch);
@@ -51,7 +63,8 @@ static extent merge(ingot_builder *b, const ingot_shape *rows, extent x, extent 
 }
 
 static ingot_expr *index_along(ingot_builder *b, extent part, ingot_expr *whole, ingot_expr *axis) {
-    return part.stretches && part.dim != whole ? ingot_broadcast_index(b, part.dim, axis) : axis;
+    bool may_differ = part.dim != whole && !is_capped(part.dim, whole);
+    return part.stretches && may_differ ? ingot_broadcast_index(b, part.dim, axis) : axis;
 }
 
 ingot_shape ingot_broadcast_leading(ingot_builder *b, int count, ingot_node *const *nodes, int kept,
