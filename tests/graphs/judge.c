@@ -1,0 +1,301 @@
+/* Runs a graph at -O0 and optimised, with all its memory against guard pages, and compares the results.
+ *
+ * The optimiser may reorder a float sum, and later ops can magnify the difference without bound. So where
+ * results differ, the reference runs again with the terms of its sums nudged, which shows how much of a
+ * difference rounding can explain. */
+#include "driver/compile.h"
+#include "ir/rewrite.h"
+#include "runtime/context.h"
+#include "runtime/cpu.h"
+#include "tests/graphs/random_graph.h"
+#include "tests/support/guarded.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_BYTES = 64 << 20, NUDGES = 6, THREADS = 3 };
+
+typedef struct result {
+    ingot_status status;
+    const char *message;
+    ingot_tensor *outputs;
+    int count;
+} result;
+
+typedef struct trial {
+    ingot_session session;
+    const random_graph *graph;
+    judgement *out;
+    verdict verdict;
+    result reference;
+} trial;
+
+/* ---- Memory ---- */
+
+static void *allocate(void *at_end, size_t bytes) {
+    return bytes > MOST_BYTES ? NULL : allocate_guarded(bytes, at_end != NULL);
+}
+
+static void release(void *at_end, void *block, size_t bytes) {
+    (void)at_end;
+    release_guarded(block, bytes);
+}
+
+static void release_slot(void *argument) {
+    const ingot_slot *slot = argument;
+    release_guarded(slot->data, slot->bytes);
+}
+
+/* A guarded copy of `data`, or if that is NULL, guarded room. */
+static void *guard(trial *t, const void *data, size_t bytes, bool at_end) {
+    ingot_slot *slot = INGOT_NEW(&t->session, ingot_slot, 1);
+    *slot = (ingot_slot){allocate_guarded(bytes, at_end), bytes};
+    ingot_on_release(&t->session, release_slot, slot);
+    return data ? memcpy(slot->data, data, bytes) : slot->data;
+}
+
+/* ---- Running ---- */
+
+static void run_backwards(void *user, ingot_job *job, void *argument, int32_t count) {
+    (void)user;
+    while (count--)
+        job(argument, count);
+}
+
+/* Buffers end at a guard page on one thread, and start at one on several. `like` gives the outputs' sizes. */
+static result call(trial *t, const ingot_model *model, int threads, const result *like) {
+    ingot_session *session = &t->session;
+    bool at_end = threads == 1;
+    ingot_tensor *inputs = INGOT_NEW(session, ingot_tensor, (size_t)model->input_count);
+    for (int k = 0; k < model->input_count; k++) {
+        ingot_tensor *x = &inputs[k];
+        *x = make_tensor(session, t->graph, (int)strtol(model->inputs[k].name + 1, NULL, 10));
+        x->data = guard(t, x->data, ingot_part_bytes(x, 0), at_end);
+        for (int j = 0; j < x->ragged_rank; j++)
+            x->row_splits[j] = guard(t, x->row_splits[j], ingot_part_bytes(x, j + 1), at_end);
+    }
+    result r = {.outputs = INGOT_NEW(session, ingot_tensor, (size_t)model->output_count),
+                (int)model->output_count};
+    for (int k = 0; like && !like->status && k < r.count; k++) {
+        r.outputs[k].capacity_bytes = (int64_t)ingot_part_bytes(&like->outputs[k], 0);
+        r.outputs[k].data = guard(t, NULL, (size_t)r.outputs[k].capacity_bytes, at_end);
+    }
+    ingot_options options = {threads, .seed = 1, .allocator = {allocate, release, at_end ? t : NULL}};
+    if (t->graph->seed % 7) options.parallel_for.run = run_backwards;
+    ingot_context *context = ingot_new_context(session, &options);
+    r.status = ingot_call(context, model, inputs, r.outputs);
+    r.message = ingot_format(session, "%s", ingot_error_message(context));
+    return r;
+}
+
+/* ---- Compiling ---- */
+
+const char *cpu_of(const random_graph *graph) {
+#ifdef __x86_64__
+    static const char *const cpus[] = {"native", "x86-64-v2", "native",          "widened",
+                                       "native", "x86-64",    "x86-64-v2,native"};
+    return cpus[graph->seed / 7 % INGOT_COUNT_OF(cpus)];
+#else
+    return graph->seed % 4 ? "native" : "widened";
+#endif
+}
+
+/* A widened processor is scheduled as AVX-512 is, and LLVM splits its vectors to fit this one. */
+static const ingot_machine *machine_of(trial *t) {
+    bool is_widened = strcmp(cpu_of(t->graph), "widened") == 0;
+    const ingot_machine *machine =
+        ingot_select_machine(&t->session, NULL, is_widened ? NULL : cpu_of(t->graph));
+    if (is_widened) {
+        machine->targets->vector_bytes = 64;
+        machine->targets->vector_registers = 32;
+        machine->targets->masked_bytes = 1;
+    }
+    return machine;
+}
+
+/* Makes every kernel seem worth threads, so that small graphs test the splitting of work too. */
+static void inflate_costs(ingot_builder *b, const ingot_block *block) {
+    for (int k = 0; k < block->count; k++) {
+        ingot_statement *s = block->items[k];
+        if (s->kind == INGOT_KERNEL) s->cycles = ingot_index(b, INT32_MAX);
+        inflate_costs(b, &s->body);
+        inflate_costs(b, &s->otherwise);
+    }
+}
+
+static const ingot_model *load(ingot_builder *b, const ingot_settings *settings) {
+    ingot_compilation compilation = ingot_lower(b, settings);
+    for (int k = 0; k < compilation.settings.machine->cpus.count; k++) {
+        ingot_verify_block(compilation.program, &compilation.program->entries[k]);
+        inflate_costs(b, &compilation.program->entries[k]);
+    }
+    return ingot_load_model(&compilation);
+}
+
+/* x times a little more than 1 where `is_up`, and otherwise a little less. */
+static ingot_expr *nudge(ingot_builder *b, ingot_expr *x, ingot_expr *is_up) {
+    ingot_type part = ingot_part_type(x->type);
+    if (!ingot_is_float(part)) return x;
+    double step = part == INGOT_FLOAT64 ? 0x1p-46 : 0x1p-18;
+    ingot_expr *up = ingot_real(b, part, 1 + step), *down = ingot_real(b, part, 1 - step);
+    return ingot_mul(b, x, ingot_cast(b, x->type, ingot_select(b, is_up, up, down)));
+}
+
+/* Math functions round differently on a processor that has no fused multiply-add. */
+static ingot_expr *nudge_function(ingot_rewriter *rewriter, ingot_expr *e) {
+    if (e->op != INGOT_APPLY && e->op != INGOT_FMA) return NULL;
+    int round = *(const int *)rewriter->context;
+    ingot_expr *is_up = ingot_bool(rewriter->b, (round ^ (round < 2 ? 0 : e->id >> (round / 2 - 1))) & 1);
+    return nudge(rewriter->b, ingot_rewrite_operands(rewriter, e), is_up);
+}
+
+/* Round 0 nudges everything down and round 1 up. Each later pair of rounds scatters opposite nudges. */
+static void nudge_graph(ingot_builder *b, int round) {
+    ingot_nodes nodes = ingot_live_nodes(b);
+    ingot_rewriter rewriter = {b, nudge_function, &round};
+    for (int k = 0; k < nodes.count; k++) {
+        ingot_node *node = nodes.items[k];
+        ingot_bodies bodies = ingot_bodies_of(node);
+        for (int j = 0; j < bodies.count; j++)
+            *bodies.at[j] = ingot_rewrite(&rewriter, *bodies.at[j]);
+        bool is_fold = node->primitive == INGOT_REDUCE || node->primitive == INGOT_SCAN ||
+                       node->primitive == INGOT_SCATTER;
+        if (!is_fold || node->combiner > INGOT_COMBINE_MUL) continue;
+        ingot_expr *hash = ingot_int(b, INGOT_INT32, INT64_C(0x2545F491) * (round / 2) * (k + 1));
+        for (int axis = 0; round >= 2 && axis < node->domain.rank; axis++) {
+            hash = ingot_times(b, ingot_add(b, hash, ingot_cast(b, INGOT_INT32, node->domain.at[axis])),
+                               0x61C88647);
+            hash = ingot_times(b, ingot_xor(b, hash, ingot_shr(b, hash, ingot_int(b, INGOT_INT32, 15))),
+                               0x2C1B3C6D);
+        }
+        ingot_expr *is_up = ingot_lt(b, hash, ingot_zero(b, INGOT_INT32));
+        node->value = nudge(b, node->value, round % 2 ? ingot_not(b, is_up) : is_up);
+    }
+}
+
+/* `round` is -1 for no nudges. */
+static result run_reference(trial *t, int round) {
+    ingot_builder *b = read_random_graph(&t->session, t->graph)->graph;
+    if (round >= 0) nudge_graph(b, round);
+    return call(t, load(b, &(ingot_settings){.is_reference = true}), 1, NULL);
+}
+
+/* ---- Comparing ---- */
+
+static double real_at(const ingot_tensor *tensor, int64_t k) {
+    ingot_type part = ingot_part_type(tensor->dtype);
+    uint64_t bits = 0;
+    memcpy(&bits, (const char *)tensor->data + k * ingot_type_bytes(part), (size_t)ingot_type_bytes(part));
+    return ingot_is_float(part) ? ingot_float_from_bits(part, bits) : (double)bits;
+}
+
+static bool same_layout(const ingot_tensor *x, const ingot_tensor *y) {
+    bool same = !memcmp(x->shape, y->shape, (size_t)x->rank * sizeof *x->shape);
+    for (int k = 0; same && k < x->ragged_rank; k++)
+        same = !memcmp(x->row_splits[k], y->row_splits[k], ingot_part_bytes(x, k + 1));
+    return same;
+}
+
+static bool same_element(const ingot_tensor *x, const ingot_tensor *y, int64_t k) {
+    size_t bytes = (size_t)ingot_type_bytes(ingot_part_type(x->dtype));
+    if (x->dtype != INGOT_STRING)
+        return !memcmp((const char *)x->data + k * bytes, (const char *)y->data + k * bytes, bytes);
+    const ingot_string *p = (const ingot_string *)x->data + k, *q = (const ingot_string *)y->data + k;
+    return ingot_rt_compare_strings(*p, *q) == 0;
+}
+
+typedef struct gap {
+    double size; /* infinite unless both are finite floats */
+    int64_t at;  /* or -1 for the status or the shape */
+} gap;
+
+/* The largest difference in one output. If `is_lenient`, the last few places of a float do not count. */
+static gap measure(const result *found, const result *wanted, int output, bool is_lenient) {
+    static const double tolerances[INGOT_DTYPE_COUNT] = {
+        [INGOT_FLOAT16] = 2e-3, [INGOT_BFLOAT16] = 1.6e-2, [INGOT_FLOAT32] = 2e-5, [INGOT_FLOAT64] = 1e-12};
+    const ingot_tensor *x = &found->outputs[output], *y = &wanted->outputs[output];
+    if (found->status || wanted->status)
+        return (gap){strcmp(found->message, wanted->message) ? INFINITY : 0, -1};
+    if (!same_layout(x, y)) return (gap){INFINITY, -1};
+    ingot_type part = ingot_part_type(x->dtype);
+    gap widest = {0};
+    for (int64_t k = 0, count = ingot_element_count(x) * (ingot_is_complex(x->dtype) ? 2 : 1); k < count;
+         k++) {
+        if (same_element(x, y, k)) continue;
+        if (!ingot_is_float(part)) return (gap){INFINITY, k};
+        double p = real_at(x, k), q = real_at(y, k), size = fabs(p - q);
+        if (isnan(p) && isnan(q)) continue;
+        if (!isfinite(size)) return (gap){INFINITY, k};
+        if (size > widest.size && (!is_lenient || size > tolerances[part] * fabs(q) + 1e-37))
+            widest = (gap){size, k};
+    }
+    return widest;
+}
+
+static _Noreturn void report(trial *t, const char *what, const result *found, const result *wanted,
+                             int output, gap g) {
+    ingot_session *session = &t->session;
+    const ingot_tensor *x = &found->outputs[output], *y = &wanted->outputs[output];
+    if (found->status || wanted->status)
+        ingot_session_fail(session, "%s: the call says \"%s\", not \"%s\"", what, found->message,
+                           wanted->message);
+    if (g.at < 0) ingot_session_fail(session, "%s: output %d has another shape", what, output);
+    ingot_session_fail(session, "%s: element %lld of output %d is %.9g, not %.9g", what, (long long)g.at,
+                       output, real_at(x, g.at), real_at(y, g.at));
+}
+
+static verdict compare(trial *t, const result *found) {
+    const result *wanted = &t->reference;
+    result nudged[NUDGES];
+    int rounds = 0;
+    verdict v = wanted->status ? BOTH_REFUSED : AGREED;
+    t->out->step = "running nudged references";
+    for (int k = 0; k < wanted->count; k++) {
+        gap g = measure(found, wanted, k, true);
+        double noise = 0;
+        for (int round = 0; round < NUDGES && g.size > 4 * noise; round++) {
+            if (round == rounds) nudged[rounds++] = run_reference(t, round);
+            noise = fmax(noise, measure(&nudged[round], wanted, k, false).size);
+        }
+        if (g.size > 4 * noise) report(t, "optimised", found, wanted, k, g);
+        if (isinf(noise)) v = ILL_CONDITIONED;
+    }
+    return v;
+}
+
+static void judge(void *argument) {
+    trial *t = argument;
+    t->out->step = "at -O0";
+    t->reference = run_reference(t, -1);
+    t->verdict = TOO_LARGE;
+    if (t->reference.status == INGOT_OUT_OF_MEMORY) return;
+    t->out->step = "compiling";
+    const ingot_model *model =
+        load(read_random_graph(&t->session, t->graph)->graph, &(ingot_settings){machine_of(t)});
+    t->out->step = "running on one thread";
+    result alone = call(t, model, 1, NULL);
+    t->verdict = compare(t, &alone);
+    t->out->step = "running into the caller's buffers";
+    for (int threads = 1; threads <= THREADS; threads += THREADS - 1) {
+        result again = call(t, model, threads, &alone);
+        for (int k = 0; k < again.count; k++) {
+            gap g = measure(&again, &alone, k, false);
+            if (g.size > 0)
+                report(t, threads > 1 ? "on threads" : "in the caller's buffers", &again, &alone, k, g);
+        }
+        t->out->step = "running on threads";
+    }
+}
+
+verdict judge_graph(const random_graph *graph, judgement *out) {
+    trial t = {.graph = graph, .out = out};
+    if (!ingot_try(&t.session, judge, &t)) {
+        /* A check that fails on constants stops the compiler, where they are folded. */
+        bool is_refusal = t.session.error_at.source && !strstr(t.session.error, "internal error") &&
+                          (!t.reference.outputs || t.reference.status);
+        t.verdict = is_refusal ? BOTH_REFUSED : FAULTY;
+        snprintf(out->fault, sizeof out->fault, "%.1000s", t.session.error);
+    }
+    ingot_session_release(&t.session);
+    return t.verdict;
+}
