@@ -405,7 +405,7 @@ static void list_ops(importer *im) {
     static const onnx_op *const files[] = {onnx_elementwise_ops, onnx_shape_ops,     onnx_indexing_ops,
                                            onnx_reduction_ops,   onnx_layer_ops,     onnx_window_ops,
                                            onnx_resize_ops,      onnx_recurrent_ops, onnx_control_ops,
-                                           onnx_quantised_ops,   onnx_attention_ops};
+                                           onnx_quantised_ops,   onnx_attention_ops, onnx_feature_ops};
     ingot_session *session = im->model.session;
     for (size_t k = 0; k < INGOT_COUNT_OF(files); k++)
         for (const onnx_op *op = files[k]; op->type; op++)

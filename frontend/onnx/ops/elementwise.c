@@ -5,11 +5,19 @@ static bool is_integer(onnx_node *n, const char *name) {
     return ingot_is_integer(onnx_tensor(n, name)->dtype);
 }
 
-/* Sizes are never negative, and rounding them down keeps them symbolic. */
+static bool is_never_negative(onnx_node *n, const char *name) {
+    if (!onnx_argument_of(n, name)->value->bare) return onnx_tensor(n, name)->min >= 0;
+    onnx_items items = onnx_read_items(n, name, -1);
+    for (int k = 0; k < items.count; k++)
+        if (items.items[k].value->min < 0) return false;
+    return true;
+}
+
+/* Rounding down, where that is the same, keeps sizes symbolic. */
 static void convert_div(onnx_node *n) {
-    bool are_sizes = onnx_tensor(n, "a")->min >= 0 && onnx_tensor(n, "b")->min >= 0;
     if (is_integer(n, "a"))
-        onnx_run(n, are_sizes ? "$a // #b" : "truncatediv($a, #b)");
+        onnx_run(n,
+                 is_never_negative(n, "a") && is_never_negative(n, "b") ? "$a // #b" : "truncatediv($a, #b)");
     else
         onnx_run(n, "$a / #b");
 }
@@ -68,6 +76,13 @@ static void convert_cast(onnx_node *n) {
 
 static void convert_cast_like(onnx_node *n) {
     cast_to(n, onnx_tensor(n, "like")->dtype);
+}
+
+static void convert_bit_cast(onnx_node *n) {
+    ingot_type dtype = onnx_dtype(n->s->b->session, onnx_int(n, "to"));
+    if (ingot_type_bytes(dtype) != ingot_type_bytes(onnx_tensor(n, "x")->dtype))
+        onnx_fail(n, "the widths differ");
+    onnx_run(n, "bitcast($x, %s)", ingot_type_name(dtype));
 }
 
 /* The dtype that the attribute `dtype` names, or else that of `x`, or else float32. */
@@ -168,6 +183,7 @@ const onnx_op onnx_elementwise_ops[] = {
 
     EACH("Identity", "x", "$x"),
     EACH("Cast", "x ; to " CAST_ATTRIBUTES, NULL, .convert = convert_cast),
+    EACH("BitCast", "x ; to", NULL, .convert = convert_bit_cast),
     {"CastLike", "x like ; " CAST_ATTRIBUTES, .convert = convert_cast_like, ONNX_FIRST_STAYS},
     {"Dropout", "x ratio=0.5 training_mode=False ; seed?", .convert = convert_dropout, ONNX_FIRST_STAYS, 7},
 

@@ -136,6 +136,68 @@ static void convert_resize(onnx_node *n) {
     onnx_run(n, "$x");
 }
 
+/* ---- GridSample ---- */
+
+/* Folds argument `name` into [low, high], as between two mirrors. */
+static void reflect(onnx_node *n, const char *name) {
+    onnx_run(
+        n,
+        "%s = where($high > $low, $high - abs(($%s - $low) %% (2 * ($high - $low)) - ($high - $low)), $low)",
+        name, name);
+}
+
+/* Sets the `taps` and their `weights` along one axis: [batch, points, taps]. */
+static void find_taps(onnx_node *n, int axis, int mode) {
+    enum { ZEROS, BORDER, REFLECTION };
+    int64_t padding = onnx_int(n, "padding_mode");
+    onnx_run(n,
+             "from = cast(%s, $grid.dtype); low = constant(%s, $grid.dtype); high = $from - 1 - $low; "
+             "place = ($grid[..., %d, None] + 1) / 2 * ($high - $low) + $low",
+             onnx_dim(n, "x", axis), onnx_is_set(n, "align_corners") ? "0" : "-0.5", -axis);
+    const char *inside = "($place >= $low) & ($place <= $high)";
+    if (padding == BORDER)
+        onnx_run(n, "place = where(%s, $place, clip_by_value($place, 0, $from - 1))", inside);
+    if (padding == REFLECTION) {
+        onnx_run(n, "folded = $place");
+        reflect(n, "folded");
+        onnx_run(n, "place = where(%s, $place, $folded)", inside);
+    }
+    if (mode == NEAREST)
+        onnx_run(n, "taps = round($place); weights = ones_like($taps)");
+    else
+        onnx_run(n, "taps = floor($place) + %s; d = abs($taps - $place); weights = %s",
+                 mode == CUBIC ? "[-1, 0, 1, 2]" : "[0, 1]", kernels[mode]);
+    if (padding == ZEROS) onnx_run(n, "weights = where(($taps >= 0) & ($taps < $from), $weights, 0)");
+    if (padding == REFLECTION) reflect(n, "taps");
+    onnx_run(n, "taps = clip_by_value(cast($taps, int64), 0, %s - 1)", onnx_dim(n, "x", axis));
+}
+
+/* Each point is a weighted sum of pixels, whose taps are all the combinations of each axis's. */
+static void convert_grid_sample(onnx_node *n) {
+    static const int modes[] = {LINEAR, NEAREST, CUBIC};
+    int last = onnx_require_rank(n, "x", 3, 5) - 1;
+    onnx_require_rank(n, "grid", last + 1, last + 1);
+    const char *batch = onnx_dim(n, "x", 0), *points = onnx_product_of_dims(n, "grid", 1, last);
+    const char *dims = onnx_join(n->s, (ingot_words){onnx_dims(n, "grid").items, last});
+    onnx_set_text(n, "cubic_coeff_a", "-0.75");
+    onnx_run(n, "grid = reshape($grid, [%s, %s, %d])", batch, points, last - 1);
+    for (int axis = 1; axis < last; axis++) {
+        find_taps(n, axis, modes[onnx_int(n, "mode") % 3]);
+        if (axis > 1)
+            onnx_run(n,
+                     "shape = [%s, %s, $pixels.shape[2] * $taps.shape[2]]; "
+                     "taps = reshape($pixels[..., None] * %s + $taps[:, :, None], $shape); "
+                     "weights = reshape($shares[..., None] * $weights[:, :, None], $shape)",
+                     batch, points, onnx_dim(n, "x", axis));
+        onnx_run(n, "pixels = $taps; shares = $weights");
+    }
+    onnx_run(n,
+             "near = gather(reshape($x, [%s, %s, %s]), $pixels, batch_dims=1); "
+             "reshape(reduce_sum($near * cast($shares, $x.dtype)[..., None], 2), [%s, %s])",
+             batch, onnx_product_of_dims(n, "x", 1, last), onnx_dim(n, "x", last), dims,
+             onnx_dim(n, "x", last));
+}
+
 const onnx_op onnx_resize_ops[] = {
     {"Upsample", "x scales ; mode=nearest|linear", .convert = convert_resize, ONNX_FIRST_STAYS, 7},
     {"Resize", "x scales ; mode=nearest|linear", .convert = convert_resize, ONNX_FIRST_STAYS, 10},
@@ -147,4 +209,8 @@ const onnx_op onnx_resize_ops[] = {
      "half_pixel_symmetric|pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_"
      "resize",
      .convert = convert_resize, ONNX_FIRST_STAYS, 11},
+    {"GridSample",
+     "x grid ; align_corners=0 mode=linear|nearest|cubic|bilinear|nearest|bicubic "
+     "padding_mode=zeros|border|reflection",
+     .convert = convert_grid_sample, ONNX_CHANNELS_LAST},
     {0}};

@@ -1,0 +1,197 @@
+/* `ingot import`, and commands that take a .onnx. Models are written in ONNX's own text form. */
+#include "tests/support/files.h"
+#include "tests/support/json.h"
+#include <string.h>
+
+/* Writes m.onnx. `edit` is Python that may change the model `m` or its graph `g`. */
+static void write_edited(int opset, const char *graph, const char *edit) {
+    write_text("m.txt", text_of("<ir_version: 8, opset_import: [\"\": %d, \"local\": 1]> %s", opset, graph));
+    write_text("m.py",
+               text_of("import numpy as np, onnx, onnx.parser\nfrom onnx.numpy_helper import from_array\n"
+                       "m = onnx.parser.parse_model(open('m.txt').read())\ng = m.graph\n%s\n"
+                       "open('m.onnx', 'wb').write(m.SerializeToString())\n",
+                       edit));
+    shell(0, "/usr/bin/python3 m.py");
+}
+
+static void write_model(int opset, const char *graph) {
+    write_edited(opset, graph, "");
+}
+
+static const char *imported(void) {
+    shell(0, "ingot import m.onnx");
+    return read_text("m.yaml");
+}
+
+/* The model and its imported file both give the results. */
+static void expect_outputs(const char *inputs, const char *results) {
+    write_text("in.json", with_double_quotes(inputs));
+    const char *printed = shell(0, "ingot run m.onnx --inputs in.json");
+    assert_results(printed, results);
+    assert_string_equal(shell(0, "ingot import m.onnx && ingot run m.yaml --inputs in.json"), printed);
+}
+
+static int occurrences(const char *text, const char *part) {
+    int count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+#define DENSE "g (float[n, 20] x) => (float[n, 1] y) { y = MatMul(x, w) }"
+#define WEIGHT "g.initializer.append(from_array(np.arange(20, dtype='f4')[:, None], 'w'))\n"
+#define ROW "{'x': [[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2]]}"
+
+TEST(weights_go_in_a_file_beside_the_graph) {
+    write_edited(17, DENSE, WEIGHT);
+    shell(0, "ingot import m.onnx -o \"out/it's #1.yaml\" && ingot check \"out/it's #1.yaml\"");
+    assert_true(file_exists("out/it's #1.safetensors"));
+    assert_string_equal(imported(), "name: m\ninputs:\n  x: float32[n, 20]\nweights:\n  w: m.safetensors\n"
+                                    "nodes:\n  y: x @ w\noutputs: [y]\n");
+    expect_outputs(ROW, "{'y': [[209]]}");
+    assert_results(shell(0, "ingot build m.onnx -o m && ./m --inputs in.json"), "{'y': [[209]]}");
+    assert_contains(shell(2, "ingot import m.onnx -o m.onnx"), "must end in .yaml");
+}
+
+TEST(shape_chains_leave_no_nodes) {
+    write_model(
+        13, "g (float[b, s, 6] x) => (float[?, ?, ?] y) {"
+            "  shape = Shape(x)  zero = Constant<value = int64 {0}>()  one = Constant<value = int64[1] {1}>()"
+            "  two = Constant<value = int64[1] {2}>()  axes = Constant<value = int64[1] {0}>()"
+            "  batch = Gather(shape, zero)  first = Unsqueeze(batch, axes)  length = Slice(shape, one, two)"
+            "  rows = Mul(first, length)  twice = Mul(rows, two)  half = Div(twice, two)"
+            "  open = Neg(one)  wanted = Concat<axis = 0>(half, two, open)  y = Reshape(x, wanted) }");
+    assert_contains(imported(), "nodes:\n  y: reshape(x, [(b * s), 2, -1])\noutputs");
+    assert_contains(shell(0, "ingot check m.onnx"), "float32[b * s, 2, 3]");
+}
+
+TEST(a_position_table_keeps_the_sequence_dim) {
+    write_edited(13,
+                 "g (float[s] x) => (float[?] y) { shape = Shape(x)  zero = Constant<value = int64[1] {0}>()"
+                 "  part = Slice(table, zero, shape)  y = Add(part, x) }",
+                 "g.initializer.append(from_array(np.arange(20, dtype='f4'), 'table'))");
+    assert_contains(shell(0, "ingot check m.onnx"), "y: float32[s]");
+    expect_outputs("{'x': [5, 5, 5]}", "{'y': [5, 6, 7]}");
+    write_text("in.json", "{\"x\": [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]}");
+    assert_contains(shell(1, "ingot run m.onnx --inputs in.json"), "cannot broadcast");
+}
+
+TEST(images_keep_their_channels_last_between_layers) {
+    write_edited(
+        13,
+        "g (float[n, 2, h, 3] x) => (float[?, ?, ?, ?] y) {"
+        "  a = Conv(x, w)  b = BatchNormalization(a, v, v, v, v)  c = Relu(b)  d = Conv(c, w)  e = Add(d, c)"
+        "  f = Concat<axis = 1>(e, a)  y = MaxPool<kernel_shape = [1, 2], strides = [1, 2], ceil_mode = "
+        "1>(f) }",
+        "g.initializer.append(from_array(np.array([[1, 1], [0, -1]], 'f4')[..., None, None], 'w'))\n"
+        "g.initializer.append(from_array(np.ones(2, 'f4'), 'v'))");
+    assert_int_equal(occurrences(imported(), "transpose("), 2);
+    expect_outputs("{'x': [[[[1, 2, 3]], [[4, 5, 6]]]]}",
+                   "{'y': [[[[13.99994, 17.99992]], [[0, 0]], [[7, 9]], [[-4, -6]]]]}");
+}
+
+TEST(valid_names_are_kept_and_others_become_identifiers) {
+    write_edited(
+        13,
+        "g (float[1] a, float[1] a_b, float[1] c, float[1] relu) => (float[1] y, float[1] a_b) {"
+        "  t = Sub(a, a_b)  u = Relu(relu)  y = Sum(t, c, u) }",
+        "g.input[0].name = g.node[0].input[0] = 'a.b'\ng.input[2].name = g.node[2].input[1] = 'float32'\n"
+        "g.output[0].name = g.node[2].output[0] = '7: [\"\\n#'\n"
+        "g.input[0].type.tensor_type.shape.dim[0].dim_param = 'past + 1'");
+    assert_contains(imported(),
+                    "  a_b_1: float32[past_1]\n  a_b: float32[1]\n  float32_1: float32[1]\n  relu:");
+    expect_outputs("{'a_b_1': [5], 'a_b': [2], 'float32_1': [10], 'relu': [100]}",
+                   "{'v7_': [113], 'a_b': [2]}");
+}
+
+TEST(all_that_is_unsupported_is_listed_at_once) {
+    write_model(13,
+                "g (float[2, 2] x, int64[1] axes) => (float[2] y) {"
+                "  a = Det(x)  b = Det(x)  c = local.Mystery(a)  d = Relu<slope = 1>(x)  e = Squeeze(x, axes)"
+                "  y = Add(c, d) }");
+    write_text("m.yaml", "old");
+    assert_string_equal(shell(1, "ingot import m.onnx"),
+                        "m.onnx: error: cannot import the model:\n"
+                        "  Det: the op is not supported ('a', 'b')\n"
+                        "  local.Mystery: the op is not supported ('c')\n"
+                        "  Relu: the attribute 'slope' is not supported ('d')\n"
+                        "  Squeeze: the input 'axes' must be known at compile time ('e')\n");
+    assert_string_equal(read_text("m.yaml"), "old");
+    write_model(99, DENSE);
+    assert_contains(shell(1, "ingot check m.onnx"), "opset 99 is not supported");
+}
+
+TEST(other_files_are_named_for_what_they_are) {
+    write_text("m.onnx", "version https://git-lfs.github.com/spec/v1\n");
+    assert_contains(shell(1, "ingot check m.onnx"), "Git LFS pointer");
+    write_text("m.onnx", "");
+    assert_contains(shell(1, "ingot check m.onnx"), "not an ONNX model");
+    assert_contains(shell(1, "ingot import none.onnx"), "cannot read none.onnx");
+    write_edited(13, DENSE,
+                 "def field(tag, body): return bytes([tag, len(body) & 127 | 128, len(body) >> 7 & 127 | "
+                 "128, len(body) >> 14]) + body\n"
+                 "deep = b''\nfor _ in range(9000): deep = field(10, field(42, field(50, deep)))\n"
+                 "open('deep.onnx', 'wb').write(field(58, deep))");
+    assert_contains(shell(1, "ingot check deep.onnx"), "nest too deeply");
+}
+
+static void write_external(const char *location, int offset) {
+    write_edited(
+        17, DENSE,
+        text_of(WEIGHT
+                "w = g.initializer[0]\nopen('data', 'wb').write(b'x' + w.raw_data)\n"
+                "onnx.external_data_helper.set_external_data(w, '%s', %d, 80)\nw.ClearField('raw_data')",
+                location, offset));
+}
+
+TEST(external_data_must_lie_in_the_models_folder) {
+    write_external("data", 1);
+    expect_outputs(ROW, "{'y': [[209]]}");
+    assert_contains(shell(0, "ingot compile m.onnx --depfile m.d && cat m.d"), "data");
+    shell(0, "mkdir links && ln -s ../m.onnx ../data links && ingot check links/m.onnx");
+    assert_contains(shell(1, "rm links/m.onnx && cp m.onnx links && ingot check links/m.onnx"),
+                    "lies outside");
+    write_external("../data", 1);
+    assert_contains(shell(1, "cp m.onnx links && ingot check links/m.onnx"), "lies outside");
+    write_external("data", 2);
+    assert_contains(shell(1, "ingot check m.onnx"), "past the end of 'data'");
+    write_external("m.safetensors", 1);
+    assert_contains(shell(1, "mv data m.safetensors && ingot import m.onnx"), "the model is read from it");
+}
+
+TEST(each_opset_has_its_own_softmax) {
+    const char *graph = "g (float[1, 2, 2] x) => (float[1, 2, 2] y) { y = Softmax<axis = 1>(x) }";
+    write_model(12, graph);
+    expect_outputs("{'x': [[[0, 0], [0, 0]]]}", "{'y': [[[0.25, 0.25], [0.25, 0.25]]]}");
+    write_model(13, graph);
+    expect_outputs("{'x': [[[0, 0], [0, 0]]]}", "{'y': [[[0.5, 0.5], [0.5, 0.5]]]}");
+}
+
+TEST(integers_divide_and_index_as_onnx_says) {
+    write_model(13, "g (int64[n] a, int64[n] b) => (int64[n] q, int64[n] m, int64[n] f, int64[n] at) {"
+                    "  q = Div(a, b)  m = Mod(a, b)  f = Mod<fmod = 1>(a, b)  at = Gather(a, b) }");
+    expect_outputs("{'a': [-7, 7, 8], 'b': [2, -2, -3]}",
+                   "{'q': [-3, -3, -2], 'm': [1, -1, -1], 'f': [-1, 1, 2], 'at': [8, 7, -7]}");
+}
+
+TEST(subgraphs_see_the_values_around_them) {
+    write_model(13, "g (float[2] x, float limit) => (float[2] last, float[?] sums) {"
+                    "  yes = Greater(limit, limit)  go = Not(yes)  none = Identity(go)  twice = Add(x, x)"
+                    "  last, sums = Loop(none, go, x) <body = b (int64 i, bool c, float[2] s) => (bool on, "
+                    "float[2] next, float sum) {"
+                    "    sum = ReduceSum<keepdims = 0>(s)  on = Less(sum, limit)"
+                    "    next = If(on) <then_branch = t () => (float[2] r) { r = Add(s, twice) },"
+                    "                   else_branch = e () => (float[2] r) { r = Neg(s) }> }> }");
+    shell(0, "sed -i \"s/^g = m.graph/&; g.node[-1].input[0] = ''/\" m.py && /usr/bin/python3 m.py");
+    expect_outputs("{'x': [1, 2], 'limit': 10}", "{'last': [-5, -10], 'sums': [3, 9, 15]}");
+}
+
+TEST(local_functions_are_inlined_with_their_attributes) {
+    write_model(13, "g (float[2] x) => (float[2] y) { t = local.Leak<rate = 0.5>(x)  y = local.Leak(t) }"
+                    "<domain: \"local\", opset_import: [\"\": 13]>"
+                    "Leak <rate> (x) => (y) { y = LeakyRelu<alpha: float = @rate>(x) }");
+    expect_outputs("{'x': [-200, 3]}", "{'y': [-1, 3]}");
+    write_model(13, "g (float[2] x) => (float[2] y) { y = local.F(x) }"
+                    "<domain: \"local\", opset_import: [\"\": 13]> F (x) => (y) { y = local.F(x) }");
+    assert_contains(shell(1, "ingot check m.onnx"), "nest more than 32 deep");
+}
