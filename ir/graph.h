@@ -98,6 +98,8 @@ struct ingot_node {
     const ingot_external *external; /* CONSTANT */
     ingot_region *bodies[2];        /* LOOP, BRANCH */
     ingot_nodes results;            /* LOOP, BRANCH */
+    int panel;                      /* REDUCE: if not 0, its weights are packed in panels this wide */
+    INGOT_LIST(const char *) fused; /* the graph nodes that were inlined into it */
     int goes_on;                    /* LOOP: as given to ingot_end_loop */
 };
 
@@ -107,13 +109,14 @@ typedef struct ingot_port {
     ingot_node *tensor;
     ingot_nodes splits; /* of an output's ragged dims */
 } ingot_port;
+typedef INGOT_LIST(ingot_port) ingot_ports;
 
 struct ingot_builder {
     ingot_session *session;
     const char *name;     /* the model's: a C identifier */
     ingot_region *top;    /* the graph's top level */
     ingot_region *region; /* where nodes go now */
-    INGOT_LIST(ingot_port) inputs, outputs;
+    ingot_ports inputs, outputs;
     struct ingot_interner *exprs, *nodes;
     int expr_count, node_count, var_count;
     int stream_count;     /* of random ops, each of which draws from a stream of its own */

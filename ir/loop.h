@@ -62,6 +62,7 @@ struct ingot_statement {
 typedef struct ingot_kernel_summary {
     const char *name;               /* also its symbol */
     INGOT_LIST(const char *) nodes; /* the graph nodes that it computes */
+    ingot_nodes locals;             /* the tensors of which it holds only a few rows at a time */
     bool is_check;
     /* Estimates of its memory traffic and arithmetic: float64 expressions over the inputs' SYMBOLs and loads
      * of their row splits. NULL if they depend on computed sizes. */

@@ -93,7 +93,7 @@ static range unwrapped_range(const ingot_expr *e) {
     case INGOT_ROW_START:
     case INGOT_ROW_LENGTH: return (range){0, INGOT_MAX_SIZE};
     case INGOT_LOAD: return (range){e->node->min, e->node->max};
-    case INGOT_READ:
+    case INGOT_READ: return e->integer ? (range){0, e->integer} : ANYTHING;
     case INGOT_SHUFFLE:
     case INGOT_COMPRESS: return ANYTHING;
     case INGOT_STRIDE: return (range){0, 1};

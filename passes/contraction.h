@@ -1,0 +1,24 @@
+/* Contractions: sums of products in which each factor is used many times, as in a matrix product. */
+#ifndef INGOT_PASSES_CONTRACTION_H
+#define INGOT_PASSES_CONTRACTION_H
+
+#include "passes/usage.h"
+
+/* The result's last axis is its columns. One factor uses that axis and the other does not. */
+typedef struct ingot_contraction {
+    ingot_expr *rows, *columns;
+    int column_axis;
+} ingot_contraction;
+
+/* Whether `node` is a sum of products that is best computed in register tiles. `usage` tells which operands
+ * are weights; it may be NULL once they have been packed. */
+bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
+                             ingot_contraction *out);
+/* Whether `e` is a load that moves by a fixed step along each axis that `node` folds. */
+bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr *e);
+
+#define INGOT_TILE_ROWS 6 /* each takes an address register */
+/* The columns of a register tile: a power of two, which for a narrower target divides a wider one's. */
+int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_expr *column_count);
+
+#endif

@@ -1,0 +1,186 @@
+/* The second level of fusion: nodes that need only the same rows of each other share a kernel, so that what
+ * passes between them stays in cache and is never stored whole. That covers softmax, layer norms, bags of
+ * hashed words, attention by head and small perceptrons by batch, with no pattern for any of them. */
+#include "ir/rewrite.h"
+#include "passes/contraction.h"
+#include "passes/estimate.h"
+#include "passes/plan.h"
+#include <math.h>
+
+enum { MAX_STAGES = 64, MAX_ROW_ELEMENTS = 128 << 10 };
+
+static int least(int x, int y) {
+    return x < y ? x : y;
+}
+
+/* How many leading axes of a node can be computed apart, each index without the others. */
+static int independent_axes(const ingot_node *node) {
+    int count = node->shape.rank;
+    if (node->primitive == INGOT_SCAN) count = node->axis;
+    if (node->primitive == INGOT_COMPACT || node->primitive == INGOT_ROWS) count--;
+    for (int axis = 0; axis < count; axis++) {
+        bool is_kept = node->primitive != INGOT_SCATTER ||
+                       (ingot_same_dims(&node->shape, &node->domain, axis + 1) &&
+                        node->arguments.items[axis] == node->shape.at[axis]);
+        if (ingot_dim_varies(&node->shape, axis) || !is_kept) return axis;
+    }
+    return count;
+}
+
+/* The axes that a node can share. Large weights must be read once for many rows, by tasks that also divide
+ * the columns, so their contraction shares none. */
+static int sharable_axes(const ingot_passes *passes, ingot_node *node) {
+    ingot_contraction c;
+    if (!ingot_match_contraction(passes->b, NULL, node, &c)) return independent_axes(node);
+    double weight_bytes = ingot_guess_count(&node->domain, c.column_axis) * ingot_type_bytes(c.columns->type);
+    bool is_large = weight_bytes > passes->target->l2_bytes / 2.0;
+    bool expands = ingot_guess(node->domain.dims[c.column_axis]) > 4 * ingot_guess_count(&node->domain, node->shape.rank) ||
+                   ingot_guess_count(&node->domain, node->shape.rank) > 4 * ingot_guess(node->domain.dims[c.column_axis]);
+    return is_large && (node->panel || !expands) ? 0 : least(independent_axes(node), c.column_axis);
+}
+
+/* On how many leading axes `user` reads `node` at its own index alone. */
+static int aligned_axes(ingot_builder *b, ingot_node *user, const ingot_node *node, int count) {
+    ingot_expr_set set = {0};
+    ingot_bodies bodies = ingot_bodies_of(user);
+    for (int k = 0; k < bodies.count; k++)
+        ingot_collect(b, &set, *bodies.at[k]);
+    while (count && !ingot_same_dims(&user->shape, &node->shape, count))
+        count--;
+    for (int k = 0; k < set.list.count; k++) {
+        const ingot_expr *e = set.list.items[k];
+        for (int axis = 0; e->op == INGOT_LOAD && e->node == node && axis < count; axis++)
+            if (e->operands[axis] != node->shape.at[axis] && node->shape.dims[axis]->max > 1) count = axis;
+    }
+    return count;
+}
+
+/* The elements that a stage works on. A contraction's other operand is the same for every row. */
+static const ingot_shape *footprint(ingot_builder *b, const ingot_node *stage) {
+    ingot_contraction c;
+    if (stage->primitive == INGOT_ROWS) return &stage->sources.items[0]->shape;
+    return ingot_match_contraction(b, NULL, stage, &c) ? &stage->shape : &stage->domain;
+}
+
+/* A row with one unknown dim is taken to be short; with two, it is likely a whole matrix. */
+static bool has_small_rows(ingot_builder *b, const ingot_node *stage, int shared) {
+    const ingot_shape *shape = footprint(b, stage);
+    double count = 1;
+    int unknown = 0;
+    for (int axis = shared; axis < shape->rank; axis++) {
+        bool is_bounded = shape->dims[axis]->max <= MAX_ROW_ELEMENTS || ingot_is_constant(shape->dims[axis]);
+        count *= is_bounded ? (double)shape->dims[axis]->max : 1;
+        unknown += !is_bounded;
+    }
+    return unknown <= 1 && count <= MAX_ROW_ELEMENTS;
+}
+
+double ingot_row_bytes(ingot_builder *b, const ingot_kernel *kernel, int shared) {
+    double results = 0, read = 0;
+    for (int k = 0; k < kernel->stages.count; k++) {
+        const ingot_node *stage = kernel->stages.items[k];
+        results += ingot_guess_count(&stage->shape, shared) * ingot_type_bytes(stage->dtype);
+        read = fmax(read, ingot_guess_count(footprint(b, stage), shared) * ingot_type_bytes(stage->dtype));
+    }
+    return results + read;
+}
+
+/* Until the pass ends, a kernel lists its stages last first. */
+static int position_of(const ingot_plan *plan, const ingot_node *node) {
+    const ingot_kernel *kernel = plan->of[node->id].kernel;
+    return plan->of[(kernel ? kernel->stages.items[0] : node)->id].position;
+}
+
+/* Adds a node to the first kernel that uses it, if that reads it row by row. */
+static bool join_user(const ingot_passes *passes, ingot_node *node) {
+    ingot_builder *b = passes->b;
+    ingot_plan *plan = passes->plan;
+    const ingot_use *use = &plan->usage.of[node->id];
+    if (use->is_layout || !use->users.count) return false;
+    const ingot_node *first = use->users.items[0];
+    for (int k = 1; k < use->users.count; k++)
+        if (position_of(plan, use->users.items[k]) < position_of(plan, first)) first = use->users.items[k];
+    ingot_kernel *kernel = plan->of[first->id].kernel;
+    if (!kernel || first->region != node->region || kernel->stages.count == MAX_STAGES) return false;
+
+    int shared = least(kernel->shared, sharable_axes(passes, node));
+    bool is_local = true;
+    for (int k = 0; k < use->users.count && shared; k++) {
+        bool is_inside = plan->of[use->users.items[k]->id].kernel == kernel;
+        if (is_inside) shared = aligned_axes(b, use->users.items[k], node, shared);
+        is_local &= is_inside;
+    }
+    if (!shared || !has_small_rows(b, node, shared)) return false;
+    for (int k = 0; k < kernel->stages.count; k++)
+        if (!has_small_rows(b, kernel->stages.items[k], shared)) return false;
+    kernel->shared = shared;
+    INGOT_PUSH(b->session, kernel->stages, node);
+    plan->of[node->id].kernel = kernel;
+    if (is_local) plan->of[node->id].storage = INGOT_LOCAL;
+    return true;
+}
+
+static void finish_kernel(const ingot_passes *passes, ingot_kernel *kernel) {
+    ingot_nodes stages = kernel->stages;
+    for (int k = 0; k < stages.count; k++) {
+        ingot_node *stage = stages.items[k];
+        ingot_contraction c;
+        kernel->has_contraction |= passes->pipeline->optimize && ingot_match_contraction(passes->b, NULL, stage, &c);
+    }
+    for (int k = 0; k < stages.count / 2; k++) {
+        ingot_node *stage = stages.items[k];
+        stages.items[k] = stages.items[stages.count - 1 - k];
+        stages.items[stages.count - 1 - k] = stage;
+    }
+    /* A task takes many indices of the last shared axis alone, so that one must not be short. */
+    const ingot_shape *shape = &stages.items[0]->shape;
+    double room = kernel->has_contraction ? passes->target->l2_bytes / 8.0 : passes->target->l1_bytes;
+    for (; kernel->shared; kernel->shared--) {
+        const ingot_expr *dim = shape->dims[kernel->shared - 1];
+        bool is_short = kernel->shared > 1 && ingot_is_constant(dim) &&
+                        ingot_row_bytes(passes->b, kernel, kernel->shared - 1) <= room;
+        if (dim->max > 1 && !is_short) break;
+    }
+}
+
+static void add_step(ingot_builder *b, ingot_plan *plan, ingot_node *node) {
+    ingot_nodes *steps = ingot_table_get(&plan->steps, node->region);
+    if (!steps) {
+        steps = INGOT_NEW(b->session, ingot_nodes, 1);
+        ingot_table_put(b->session, &plan->steps, node->region, steps);
+    }
+    INGOT_PUSH(b->session, *steps, node);
+}
+
+ingot_nodes ingot_steps_of(const ingot_plan *plan, const ingot_region *region) {
+    const ingot_nodes *steps = ingot_table_get(&plan->steps, region);
+    return steps ? *steps : (ingot_nodes){0};
+}
+
+ingot_node *ingot_last_stage(const ingot_kernel *kernel) {
+    return kernel->stages.items[kernel->stages.count - 1];
+}
+
+void ingot_group_kernels(ingot_passes *passes) {
+    ingot_builder *b = passes->b;
+    ingot_plan *plan = passes->plan = INGOT_NEW(b->session, ingot_plan, 1);
+    plan->usage = ingot_find_usage(passes);
+    plan->of = INGOT_NEW(b->session, ingot_placement, (size_t)b->node_count);
+    ingot_nodes order = plan->usage.order, steps = {0};
+    for (int n = order.count - 1; n >= 0; n--) {
+        ingot_node *node = order.items[n];
+        plan->of[node->id].position = n;
+        if (ingot_is_computed(node) && passes->pipeline->optimize && join_user(passes, node)) continue;
+        if (ingot_is_computed(node) || node->primitive == INGOT_CHECK) {
+            ingot_kernel *kernel = plan->of[node->id].kernel = INGOT_NEW(b->session, ingot_kernel, 1);
+            kernel->shared = sharable_axes(passes, node);
+            INGOT_PUSH(b->session, kernel->stages, node);
+        }
+        if (plan->of[node->id].kernel || node->bodies[0]) INGOT_PUSH(b->session, steps, node);
+    }
+    for (int n = steps.count - 1; n >= 0; n--) {
+        ingot_node *node = steps.items[n];
+        if (!node->bodies[0]) finish_kernel(passes, plan->of[node->id].kernel);
+        add_step(b, plan, node);
+    }
+}

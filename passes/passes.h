@@ -1,0 +1,29 @@
+/* What the passes share. Those on the tensor IR rewrite nodes in place, and keep their shapes. */
+#ifndef INGOT_PASSES_PASSES_H
+#define INGOT_PASSES_PASSES_H
+
+#include "passes/pipeline.h"
+
+typedef struct ingot_passes {
+    ingot_builder *b;
+    const ingot_pipeline *pipeline;
+    const ingot_target *target; /* the widest */
+    struct ingot_plan *plan;
+    ingot_program *program;
+} ingot_passes;
+
+void ingot_inline_maps(ingot_passes *passes);
+void ingot_prepare_contractions(ingot_passes *passes);
+void ingot_split_folds(ingot_passes *passes);
+void ingot_fold_constants(ingot_passes *passes);
+void ingot_copy_results(ingot_passes *passes);
+void ingot_group_kernels(ingot_passes *passes);
+void ingot_plan_memory(ingot_passes *passes);
+void ingot_lower_program(ingot_passes *passes);
+
+/* Makes new nodes belong where `node` does, in its region and at its place in the graph file. */
+void ingot_build_beside(ingot_builder *b, const ingot_node *node);
+/* Makes `node` compute its elements as `like` does, which has the same elements in the same order. */
+void ingot_redefine(ingot_builder *b, ingot_node *node, ingot_node *like);
+
+#endif

@@ -1,0 +1,88 @@
+/* Runs the passes. */
+#include "ir/print.h"
+#include "passes/passes.h"
+#include "passes/plan.h"
+#include <string.h>
+
+static void dump_graph(const ingot_passes *passes, FILE *out) {
+    ingot_verify_graph(passes->b);
+    ingot_print_graph(passes->b, out);
+}
+
+static void dump_plan(const ingot_passes *passes, FILE *out) {
+    ingot_print_plan(passes->b, passes->plan, out);
+}
+
+static void dump_program(const ingot_passes *passes, FILE *out) {
+    for (int k = 0; k < passes->pipeline->target_count; k++)
+        ingot_print_block(passes->b, &passes->program->entries[k], out);
+}
+
+static void verify(ingot_passes *passes) {
+    ingot_verify_graph(passes->b);
+}
+
+static const struct pass {
+    const char *name;
+    void (*run)(ingot_passes *passes);
+    bool is_optional;
+    void (*dump)(const ingot_passes *passes, FILE *out);
+} PASSES[] = {
+    {"graph", verify, false, dump_graph},
+    {"inline", ingot_inline_maps, true, dump_graph},
+    {"contract", ingot_prepare_contractions, true, dump_graph}, /* inlining uncovers contractions */
+    {"split", ingot_split_folds, true, dump_graph},
+    {"fold", ingot_fold_constants, false, dump_graph}, /* late, so that one evaluation packs weights too */
+    {"copy", ingot_copy_results, false, dump_graph},
+    {"group", ingot_group_kernels, false, dump_plan},
+    {"memory", ingot_plan_memory, false, dump_plan},
+    {"lower", ingot_lower_program, false, dump_program},
+};
+
+const char *ingot_pass_name(int index) {
+    return index < (int)INGOT_COUNT_OF(PASSES) ? PASSES[index].name : NULL;
+}
+
+ingot_program *ingot_run_passes(ingot_builder *graph, const ingot_pipeline *pipeline) {
+    ingot_passes passes = {graph, pipeline, &pipeline->targets[pipeline->target_count - 1],
+                           .program = INGOT_NEW(graph->session, ingot_program, 1)};
+    passes.program->graph = graph;
+    ingot_location at = graph->session->at;
+    const char *wanted = pipeline->dump_after ? pipeline->dump_after : "";
+    for (const struct pass *pass = PASSES; pass < PASSES + INGOT_COUNT_OF(PASSES); pass++) {
+        if (pipeline->optimize || !pass->is_optional) pass->run(&passes);
+        graph->region = graph->top;
+        graph->session->at = at;
+        bool dumps_all = !strcmp(wanted, "all");
+        if (dumps_all) fprintf(pipeline->dump, "== after %s ==\n", pass->name);
+        if (dumps_all || !strcmp(wanted, pass->name)) pass->dump(&passes, pipeline->dump);
+    }
+    return passes.program;
+}
+
+void ingot_build_beside(ingot_builder *b, const ingot_node *node) {
+    b->region = node->region;
+    b->session->at = node->location;
+}
+
+void ingot_redefine(ingot_builder *b, ingot_node *node, ingot_node *like) {
+    ingot_node old = *node;
+    if (like->shape.rank == old.shape.rank && ingot_same_dims(&like->shape, &old.shape, old.shape.rank) &&
+        like->primitive >= INGOT_MAP && like->primitive <= INGOT_ROWS) {
+        *node = *like;
+    } else {
+        *node = (ingot_node){.primitive = INGOT_VIEW};
+        INGOT_PUSH(b->session, node->sources, like);
+    }
+    node->dtype = old.dtype;
+    node->shape = old.shape;
+    node->id = old.id;
+    node->region = old.region;
+    node->location = old.location;
+    node->min = old.min;
+    node->max = old.max;
+    node->offset = old.offset;
+    node->count = old.count;
+    node->is_variable = old.is_variable;
+    node->fused = old.fused;
+}

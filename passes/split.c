@@ -1,0 +1,132 @@
+/* Cuts long folds into blocks, where too few results would otherwise leave one thread all the work. The
+ * blocks depend on shapes alone, so the bits do not depend on the number of threads. */
+#include "ir/intern.h"
+#include "ir/rewrite.h"
+#include "passes/contraction.h"
+#include "passes/estimate.h"
+#include <math.h>
+
+enum {
+    BLOCK = 16384,    /* elements: some microseconds of work, which fit in the second-level cache */
+    FEW_RESULTS = 8,  /* more than this can be shared out as they are */
+    LEAST_STEPS = 32, /* of a block for each result that it has, or combining the blocks costs too much */
+    MAX_PRIVATE = 65536 /* elements of a scatter's result that each block may have a copy of */
+};
+
+/* A domain with a new first axis, for the block, and how the old axes read in it. */
+typedef struct blocked {
+    ingot_shape domain;
+    ingot_expr *index[INGOT_MAX_AXES];
+} blocked;
+
+static blocked cut_axis(ingot_builder *b, const ingot_shape *domain, int cut, int64_t steps) {
+    blocked result = {0};
+    ingot_expr *size = ingot_index(b, steps);
+    ingot_expr *block = ingot_add_axis(b, &result.domain, ingot_ceil_div(b, domain->dims[cut], size));
+    ingot_expr *first = ingot_mul(b, block, size);
+    for (int axis = 0; axis < domain->rank; axis++) {
+        ingot_expr *dim = ingot_dim_at(b, domain, axis, result.index);
+        if (axis == cut) dim = ingot_clamp(b, ingot_sub(b, dim, first), ingot_index(b, 0), size);
+        result.index[axis] = ingot_add_axis(b, &result.domain, dim);
+        if (axis == cut) result.index[axis] = ingot_add(b, first, result.index[axis]);
+    }
+    return result;
+}
+
+static ingot_expr *in_blocks(ingot_builder *b, const ingot_node *node, const blocked *cut, ingot_expr *e) {
+    return ingot_substitute(b, e, node->domain.rank, node->domain.at, cut->index);
+}
+
+/* Makes `node` the fold of `partial` along its first axis. */
+static void combine_blocks(ingot_builder *b, ingot_node *node, ingot_node *partial, ingot_expr *finish) {
+    ingot_shape domain = node->shape;
+    ingot_expr *index[INGOT_MAX_AXES] = {ingot_add_axis(b, &domain, partial->shape.dims[0])};
+    for (int axis = 0; axis < node->shape.rank; axis++)
+        index[axis + 1] = domain.at[axis];
+    partial->fused = node->fused;
+    node->fused.capacity = partial->fused.capacity = node->fused.count;
+    node->primitive = INGOT_REDUCE;
+    node->domain = domain;
+    node->value = ingot_load(b, partial, index);
+    node->finish = finish;
+    node->condition = NULL;
+    node->arguments.count = 0;
+}
+
+/* Whether the fold walks down the first axis of what it reads, so that each result touches all of it. */
+static bool folds_columns(ingot_builder *b, const ingot_node *node) {
+    ingot_expr_set set = {0};
+    ingot_collect(b, &set, node->value);
+    for (int k = 0; k < set.list.count; k++) {
+        const ingot_expr *e = set.list.items[k];
+        if (e->op == INGOT_LOAD && e->count > 1 && e->operands[0] == node->domain.at[node->shape.rank] &&
+            ingot_uses(e, node->shape.at[node->shape.rank - 1]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_worth_cutting(const ingot_node *node, int axis, double steps) {
+    return !ingot_dim_varies(&node->domain, axis) && (double)node->domain.dims[axis]->max >= 4 * steps &&
+           node->domain.rank < INGOT_MAX_AXES && !node->shape.ragged_rank;
+}
+
+static void split_reduction(ingot_builder *b, ingot_node *node) {
+    int rank = node->shape.rank;
+    int64_t results = ingot_fixed_count(&node->shape, 0, rank);
+    bool is_few = results >= 0 && results <= FEW_RESULTS;
+    ingot_contraction contraction;
+    if (ingot_match_contraction(b, NULL, node, &contraction) || (!is_few && !folds_columns(b, node))) return;
+    double step = ingot_guess_count(&node->shape, 0) * ingot_guess_count(&node->domain, rank + 1);
+    double steps = fmax(floor(BLOCK / step), ceil(LEAST_STEPS / ingot_guess_count(&node->domain, rank + 1)));
+    if (!is_worth_cutting(node, rank, steps)) return;
+    blocked cut = cut_axis(b, &node->domain, rank, (int64_t)steps);
+    ingot_expr *value = in_blocks(b, node, &cut, node->value);
+    combine_blocks(b, node, ingot_reduce(b, &cut.domain, rank + 1, node->combiner, value), node->finish);
+}
+
+/* Each block scatters into a copy of its own, which pays if the result is far smaller than the updates. */
+static void split_scatter(ingot_builder *b, ingot_node *node) {
+    int64_t results = ingot_fixed_count(&node->shape, 0, node->shape.rank);
+    if (results <= 0 || results > MAX_PRIVATE || node->combiner == INGOT_COMBINE_REPLACE || !node->domain.rank ||
+        ingot_is_half(node->dtype) || (node->shape.rank && node->arguments.items[0] == node->domain.at[0]))
+        return;
+    double steps = ceil(fmax(BLOCK, (double)results * LEAST_STEPS) / ingot_guess_count(&node->domain, 1));
+    if (!is_worth_cutting(node, 0, steps)) return;
+    blocked cut = cut_axis(b, &node->domain, 0, (int64_t)steps);
+    ingot_shape shape = ingot_make_shape(b, 1, cut.domain.dims);
+    ingot_expr *target[INGOT_MAX_AXES] = {shape.at[0]};
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        ingot_add_axis(b, &shape, node->shape.dims[axis]);
+        target[axis + 1] = in_blocks(b, node, &cut, node->arguments.items[axis]);
+    }
+    ingot_expr *condition = in_blocks(b, node, &cut, node->condition), *value = in_blocks(b, node, &cut, node->value);
+    ingot_expr *nothing = ingot_identity(b, node->combiner, node->dtype);
+    ingot_node *partial = ingot_scatter(b, &shape, nothing, &cut.domain, condition, target, node->combiner, value);
+    combine_blocks(b, node, partial, ingot_combine(b, node->combiner, node->finish, ingot_total(b, node->dtype)));
+}
+
+/* The blocks are the rows of a ragged result, whose values are those of the whole. Their counts are the
+ * partial sums of the whole's count, which has been cut at the same places. */
+static void split_compaction(ingot_builder *b, ingot_node *node) {
+    if (node->domain.rank != 1 || !is_worth_cutting(node, 0, BLOCK)) return;
+    blocked cut = cut_axis(b, &node->domain, 0, BLOCK);
+    ingot_expr *condition = in_blocks(b, node, &cut, node->condition);
+    ingot_node *rows = ingot_compact(b, &cut.domain, condition, in_blocks(b, node, &cut, node->value));
+    rows->fused = node->fused;
+    ingot_redefine(b, node, rows);
+}
+
+void ingot_split_folds(ingot_passes *passes) {
+    ingot_nodes order = ingot_live_nodes(passes->b);
+    for (int n = 0; n < order.count; n++) {
+        ingot_node *node = order.items[n];
+        ingot_build_beside(passes->b, node);
+        if (node->primitive == INGOT_REDUCE)
+            split_reduction(passes->b, node);
+        else if (node->primitive == INGOT_SCATTER)
+            split_scatter(passes->b, node);
+        else if (node->primitive == INGOT_COMPACT && !node->is_variable)
+            split_compaction(passes->b, node);
+    }
+}
