@@ -1,0 +1,46 @@
+/* Checks. Vectors find out whether any element fails, and only then does a scalar loop find the first. */
+#include "passes/lower/schedules.h"
+
+static const ingot_routine report_failure = {"ingot_rt_fail", .takes_worker = true};
+
+ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check) {
+    ingot_rewriter flattener;
+    ingot_nest nest = ingot_begin_nest(l, &check->domain, check->domain.rank, NULL, &flattener);
+    nest.condition = ingot_rewrite(&flattener, check->condition);
+    for (int k = 0; k < check->arguments.count; k++)
+        nest.arguments[k] = ingot_rewrite(&flattener, check->arguments.items[k]);
+    if (l->optimize) ingot_simplify_nest(l->b, &nest, NULL);
+    return nest;
+}
+
+static void find_failure(ingot_lowering *l, ingot_node *check, ingot_nest nest) {
+    ingot_builder *b = l->b;
+    if (nest.depth) {
+        ingot_scope loop = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
+        find_failure(l, check, nest);
+        ingot_close(l, &loop, INGOT_NO_FLOW);
+        return;
+    }
+    ingot_scope failed = ingot_open_if(l, ingot_not(b, nest.condition), INGOT_NO_FLOW);
+    ingot_expr *operands[1 + INGOT_CHECK_VALUES] = {ingot_index(b, ingot_number_of(l, &l->program->checks, check))};
+    for (int k = 0; k < INGOT_CHECK_VALUES; k++)
+        operands[1 + k] = nest.arguments[k] ? nest.arguments[k] : ingot_zero(b, INGOT_INT64);
+    ingot_run(l, &report_failure, INGOT_VOID, INGOT_COUNT_OF(operands), operands);
+    ingot_append(l, (ingot_statement){INGOT_RETURN});
+    ingot_close(l, &failed, INGOT_NO_FLOW);
+}
+
+void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest) {
+    ingot_scope any = {0};
+    if (l->optimize && nest.depth) {
+        ingot_nest all = {.depth = nest.depth, .value = ingot_not(l->b, nest.condition), .combiner = INGOT_COMBINE_MAX};
+        for (int loop = 0; loop < nest.depth; loop++) {
+            all.vars[loop] = nest.vars[loop];
+            all.extents[loop] = nest.extents[loop];
+        }
+        ingot_simplify_nest(l->b, &all, NULL);
+        any = ingot_open_if(l, ingot_fold_nest(l, &all), INGOT_NO_FLOW);
+    }
+    find_failure(l, check, nest);
+    ingot_close(l, &any, INGOT_NO_FLOW);
+}

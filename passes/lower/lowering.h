@@ -1,0 +1,76 @@
+/* The state of lowering a plan for one target, and how statements are written. */
+#ifndef INGOT_PASSES_LOWER_LOWERING_H
+#define INGOT_PASSES_LOWER_LOWERING_H
+
+#include "passes/plan.h"
+
+#define INGOT_CACHE_LINE 64
+
+/* What every target's entry shares. */
+typedef struct ingot_ledger {
+    ingot_table numbers; /* from weights and checks to their places in the program's lists */
+    INGOT_LIST(int64_t) local_bytes;
+    int64_t *scratch_bytes, *output_bytes, longest_row; /* the most that a call can ask for */
+    bool makes_strings;
+} ingot_ledger;
+
+typedef struct ingot_lowering {
+    ingot_builder *b;
+    const ingot_plan *plan;
+    ingot_program *program;
+    ingot_ledger *ledger;
+    const ingot_target *target;
+    bool optimize;
+    ingot_block *block;    /* where statements go */
+    ingot_block *setup;    /* the region's own block, where they run before the current step */
+    ingot_table buffers;   /* by node, and by pointer */
+    ingot_table preloaded; /* what this step's setup has read from the entry's arguments */
+    ingot_table warmed;    /* from a table to the stage of this kernel that prefetches its rows */
+    const ingot_node *stage;
+    int kernel_count, local_slots, pieces_left;
+    int64_t stack_bytes; /* of this kernel */
+} ingot_lowering;
+
+ingot_statement *ingot_append(ingot_lowering *l, ingot_statement statement);
+/* A new variable, in the value's range, bound here. */
+ingot_expr *ingot_bind(ingot_lowering *l, ingot_expr *value);
+/* `value` evaluated once, before the current step. */
+ingot_expr *ingot_bind_in_setup(ingot_lowering *l, ingot_expr *value);
+/* An index that is known to lie in [min, max], evaluated here. */
+ingot_expr *ingot_bind_within(ingot_lowering *l, ingot_expr *value, int64_t min, int64_t max);
+/* Calls a runtime function that takes the worker, here. Returns NULL if `type` is INGOT_VOID. */
+#define INGOT_VOID (-1)
+ingot_expr *ingot_run(ingot_lowering *l, const ingot_routine *routine, ingot_type type, int count,
+                      ingot_expr *const *operands);
+void ingot_return_if(ingot_lowering *l, ingot_expr *condition);
+
+/* Elements of any type, pairs too. `ingot_get` may be evaluated early, and `ingot_get_now` may not. */
+ingot_expr *ingot_get(ingot_builder *b, ingot_type type, ingot_expr *pointer, ingot_expr *offset);
+ingot_expr *ingot_get_now(ingot_lowering *l, ingot_type type, ingot_expr *pointer, ingot_expr *offset);
+void ingot_put(ingot_lowering *l, ingot_expr *pointer, ingot_expr *offset, ingot_expr *value, ingot_expr *mask);
+void ingot_prefetch(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes);
+
+/* An open FOR, IF or KERNEL. It joins its block as it is closed, so after all that was set up for it. */
+typedef struct ingot_scope {
+    ingot_statement *statement; /* NULL if none was needed */
+    ingot_block *outer;
+    ingot_expr *counter;
+} ingot_scope;
+
+/* The values that flow through a scope. Opening and closing it replace each by what stands for it next. */
+typedef struct ingot_flow {
+    int count;
+    ingot_expr **values;
+    const int *lanes; /* of each; NULL if all are scalars */
+} ingot_flow;
+#define INGOT_NO_FLOW ((ingot_flow){0})
+
+ingot_scope ingot_open(ingot_lowering *l, ingot_statement statement);
+/* Counts from 0 to `extent`. The second writes no loop for a single step. */
+ingot_scope ingot_open_counting(ingot_lowering *l, ingot_expr *extent, ingot_flow flow);
+ingot_scope ingot_open_loop(ingot_lowering *l, ingot_expr *extent, ingot_flow flow);
+ingot_scope ingot_open_if(ingot_lowering *l, ingot_expr *condition, ingot_flow flow);
+void ingot_open_else(ingot_lowering *l, const ingot_scope *scope, ingot_flow flow);
+void ingot_close(ingot_lowering *l, const ingot_scope *scope, ingot_flow flow);
+
+#endif

@@ -1,0 +1,115 @@
+/* Walks the result loops of maps and reductions, and vectorises the last loop of a map. */
+#include "ir/index.h"
+#include "ir/intern.h"
+#include "passes/lower/schedules.h"
+
+/* Several registers at once hide the latency of a long chain of operations, until they start to spill. */
+enum { UNROLLED_REGISTERS = 4, LONG_BODY = 12, HUGE_BODY = 200 };
+
+/* A count of truths needs no 64-bit lanes. */
+static void narrow_total(ingot_builder *b, ingot_nest *nest) {
+    ingot_expr *value = nest->value;
+    double most = (double)value->max;
+    for (int loop = nest->rank; loop < nest->depth; loop++)
+        most *= (double)nest->extents[loop]->max;
+    if (value->type != INGOT_INT64 || nest->combiner != INGOT_COMBINE_ADD || value->min < 0 || most > INT32_MAX)
+        return;
+    nest->value = ingot_cast(b, INGOT_INT32, value);
+    ingot_expr *total = ingot_total(b, INGOT_INT64);
+    ingot_replace_in_nest(b, nest, total, ingot_cast(b, INGOT_INT64, ingot_total(b, INGOT_INT32)));
+}
+
+ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {
+    ingot_rewriter flattener;
+    ingot_nest nest = ingot_begin_nest(l, &node->domain, node->shape.rank, rows, &flattener);
+    ingot_aim_nest(l, &nest, node, ingot_rewrite(&flattener, node->offset));
+    nest.finish = ingot_rewrite(&flattener, node->finish ? node->finish : node->value);
+    if (node->finish) nest.value = ingot_rewrite(&flattener, node->value);
+    if (!l->optimize) return nest;
+    if (nest.value) narrow_total(l->b, &nest);
+    ingot_simplify_nest(l->b, &nest, NULL);
+    return nest;
+}
+
+static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
+    const ingot_nest *nest = context;
+    for (int k = 0, count; k < tile->count; k += count) {
+        /* Neighbours make one wide vector, whose registers' instructions then interleave. */
+        int adjacent = tile->count - k - (tile->repeated != NULL);
+        for (count = 1; 2 * count <= adjacent && 2 * count * tile->lanes <= INGOT_MAX_LANES;)
+            count *= 2;
+        ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], count * tile->lanes);
+        ingot_expr *value = ingot_vectorize(l->b, nest->finish, nest->vars[0], index);
+        ingot_put(l, nest->pointer, ingot_vectorize(l->b, nest->offset, nest->vars[0], index), value, NULL);
+    }
+}
+
+static void lower_row(ingot_lowering *l, ingot_nest *nest) {
+    ingot_vector_fit fit = ingot_fit_vectors(l, nest, 0);
+    int registers = fit.cost > HUGE_BODY ? 1 : fit.cost > LONG_BODY ? UNROLLED_REGISTERS / 2 : UNROLLED_REGISTERS;
+    int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;
+    ingot_for_each_tile(l, nest->extents[0], &(ingot_tiling){fit.lanes, unroll, .body = store_tile, .context = nest});
+}
+
+static bool lower_pieces(ingot_lowering *l, const ingot_nest *nest, int loop) {
+    ingot_nest pieces[2];
+    if (!ingot_split_nest(l, nest, loop, NULL, pieces)) return false;
+    for (int side = 0; side < 2; side++) {
+        ingot_simplify_nest(l->b, &pieces[side], NULL);
+        ingot_lower_nest(l, pieces[side]);
+    }
+    return true;
+}
+
+/* Whether dims that only the call can tell apart are equal decides if the inner loops are contiguous. They
+ * nearly always are, so that case gets code of its own. */
+static bool lower_versions(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_exprs exprs = ingot_nest_exprs(b, nest);
+    ingot_expr_set strides = {0};
+    for (int k = 0; k < exprs.count; k++)
+        for (int side = 0; exprs.items[k]->op == INGOT_READ && side < 2; side++) {
+            int loop = (side ? nest->depth : nest->rank) - 1;
+            if (loop >= 0) ingot_collect(b, &strides, ingot_slope(b, exprs.items[k]->operands[1], nest->vars[loop]));
+        }
+    ingot_nest equal = *nest;
+    ingot_expr *all_equal = ingot_bool(b, true);
+    for (int k = 0; k < strides.list.count; k++) {
+        ingot_expr *e = strides.list.items[k];
+        if (e->op != INGOT_STRIDE || e->var_count) continue;
+        all_equal = ingot_and(b, all_equal, e->operands[0]);
+        ingot_replace_in_nest(b, &equal, e, ingot_index(b, 1));
+    }
+    if (ingot_is_constant(all_equal)) return false;
+    ingot_scope choice = ingot_open_if(l, all_equal, INGOT_NO_FLOW);
+    ingot_simplify_nest(b, &equal, NULL);
+    ingot_lower_nest(l, equal);
+    ingot_open_else(l, &choice, INGOT_NO_FLOW);
+    l->optimize = false;
+    ingot_lower_nest(l, *nest);
+    l->optimize = true;
+    ingot_close(l, &choice, INGOT_NO_FLOW);
+    return true;
+}
+
+void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
+    if (nest.rank && ingot_nest_is_empty(&nest)) return;
+    if (l->optimize && (lower_versions(l, &nest) || (nest.rank && lower_pieces(l, &nest, 0)))) return;
+    int across = l->optimize ? ingot_transposed_loop(l, &nest) : -1;
+    if (across >= 0 && nest.rank == 2) {
+        if (!lower_pieces(l, &nest, 1)) ingot_lower_transposition(l, &nest);
+    } else if (across == 0) {
+        ingot_sink_loop(&nest, 0, nest.rank - 2);
+        ingot_lower_nest(l, nest);
+    } else if (nest.rank > 1) {
+        ingot_scope loop = ingot_enter_prefetching(l, &nest, NULL, INGOT_NO_FLOW);
+        ingot_lower_nest(l, nest);
+        ingot_close(l, &loop, INGOT_NO_FLOW);
+    } else if (nest.value) {
+        ingot_lower_reduction(l, &nest);
+    } else if (nest.rank) {
+        lower_row(l, &nest);
+    } else {
+        ingot_put(l, nest.pointer, nest.offset, nest.finish, NULL);
+    }
+}

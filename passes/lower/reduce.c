@@ -1,0 +1,249 @@
+/* Reductions. Vectors run across the results, which then stay in registers for the whole fold; or along the
+ * fold, which ends by combining their lanes. Short folds of the second kind go several results at a time, so
+ * that they share that ending and their finish is a vector too. */
+#include "ir/intern.h"
+#include "passes/estimate.h"
+#include "passes/lower/schedules.h"
+
+enum {
+    ACCUMULATORS = 8,   /* enough to cover the latency of two adders */
+    LONG_SUM = 4096,    /* additions to one float, beyond which rounding errors would pile up */
+    SUM_BLOCK = 1024,   /* so longer sums add up blocks of this many */
+    SHORT_FOLD = 256,   /* elements */
+    SMALL_VALUE = 16,   /* operations that are worth copying for each accumulator */
+    COMBINING_COST = 8, /* of a vector's lanes */
+    MAX_TOTALS = INGOT_MAX_CHUNKS + 1
+};
+
+typedef struct fold {
+    ingot_expr *result_var; /* NULL if there is one result */
+    int count;              /* of results, or of vectors of them */
+    ingot_expr *results[INGOT_MAX_CHUNKS];
+    int lanes, unroll; /* along the last loop; each result has `unroll` totals */
+    bool has_rest;     /* one more total, a scalar, takes rows that are shorter than a vector */
+    int total_lanes[MAX_TOTALS];
+} fold;
+
+static ingot_flow flow_of(const fold *f, ingot_expr **totals) {
+    return (ingot_flow){f->count * f->unroll + f->has_rest, totals, f->total_lanes};
+}
+
+static void clear_totals(ingot_builder *b, const fold *f, const ingot_nest *nest, ingot_expr **totals) {
+    for (int k = 0; k < flow_of(f, totals).count; k++)
+        totals[k] = ingot_identity(b, nest->combiner, nest->value->type);
+}
+
+static ingot_expr *accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total, ingot_expr *value) {
+    if (nest->combiner == INGOT_COMBINE_ADD && value->op == INGOT_MUL)
+        return ingot_fma(b, value->operands[0], value->operands[1], total);
+    return ingot_combine(b, nest->combiner, total, value);
+}
+
+typedef struct last_loop {
+    const fold *fold;
+    const ingot_nest *nest;
+    ingot_expr **totals;
+} last_loop;
+
+static void fold_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
+    const last_loop *loop = context;
+    const fold *f = loop->fold;
+    const ingot_nest *nest = loop->nest;
+    bool may_repeat = nest->combiner == INGOT_COMBINE_MAX || nest->combiner == INGOT_COMBINE_MIN;
+    for (int r = 0; r < f->count; r++) {
+        ingot_expr *value = ingot_vectorize(l->b, nest->value, f->result_var, f->results[r]);
+        for (int k = 0; k < tile->count; k++) {
+            ingot_expr **total = &loop->totals[tile->lanes == 1 ? f->unroll : r * f->unroll + k % f->unroll];
+            ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
+            ingot_expr *next = accumulate(l->b, nest, *total, ingot_vectorize(l->b, value, nest->vars[0], index));
+            *total = may_repeat ? next : ingot_unless_repeated(l->b, tile, k, next, *total);
+        }
+    }
+}
+
+static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals);
+
+static bool fold_in_blocks(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
+    double inner = 1.0 / (f->lanes * f->unroll);
+    for (int loop = 1; loop < nest.depth; loop++)
+        inner *= (double)nest.extents[loop]->max;
+    if (nest.combiner != INGOT_COMBINE_ADD || !ingot_is_float(ingot_part_type(nest.value->type)) ||
+        inner * (double)nest.extents[0]->max <= LONG_SUM || (f->lanes > 1 && !f->has_rest))
+        return false;
+    int64_t size = (int64_t)(SUM_BLOCK / inner);
+    ingot_flow flow = flow_of(f, totals);
+    ingot_scope loop = size > 1 ? ingot_enter_blocks(l, &nest, 0, size, flow) : ingot_enter_loop(l, &nest, flow);
+    ingot_expr *partial[MAX_TOTALS];
+    clear_totals(l->b, f, &nest, partial);
+    fold_loops(l, f, nest, partial);
+    for (int k = 0; k < flow.count; k++)
+        totals[k] = ingot_add(l->b, totals[k], partial[k]);
+    ingot_close(l, &loop, flow);
+    return true;
+}
+
+static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
+    ingot_flow flow = flow_of(f, totals);
+    ingot_nest pieces[2];
+    if (!nest.depth) {
+        for (int r = 0; r < f->count; r++)
+            totals[r] = accumulate(l->b, &nest, totals[r], ingot_vectorize(l->b, nest.value, f->result_var, f->results[r]));
+    } else if (ingot_nest_is_empty(&nest)) {
+        return;
+    } else if (l->optimize && ingot_split_nest(l, &nest, 0, f->result_var, pieces)) {
+        fold_loops(l, f, pieces[0], totals);
+        fold_loops(l, f, pieces[1], totals);
+    } else if (fold_in_blocks(l, f, nest, totals)) {
+        return;
+    } else if (nest.depth == 1 && f->lanes > 1) {
+        last_loop last = {f, &nest, totals};
+        ingot_for_each_tile(l, nest.extents[0], &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last});
+    } else {
+        ingot_scope loop = ingot_enter_prefetching(l, &nest, f->result_var, flow);
+        fold_loops(l, f, nest, totals);
+        ingot_close(l, &loop, flow);
+    }
+}
+
+/* Runs the nest's folding loops, and gives the totals. */
+static void run_fold(ingot_lowering *l, fold *f, ingot_nest nest, int lanes, ingot_expr **out_totals) {
+    if (nest.rank) {
+        f->result_var = nest.vars[0];
+        ingot_remove_loop(&nest, 0);
+    }
+    nest.finish = nest.offset = NULL;
+    for (int k = 0; k < flow_of(f, out_totals).count; k++)
+        f->total_lanes[k] = k < f->count * f->unroll ? lanes : 1;
+    clear_totals(l->b, f, &nest, out_totals);
+    fold_loops(l, f, nest, out_totals);
+}
+
+static void store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total) {
+    ingot_builder *b = l->b;
+    ingot_expr *var = nest->rank ? nest->vars[0] : NULL, *total_var = ingot_total(b, total->type);
+    ingot_expr *finish = ingot_vectorize_pair(b, nest->finish, (ingot_expr *[]){total_var, var}, (ingot_expr *[]){total, index});
+    ingot_put(l, nest->pointer, ingot_vectorize(b, nest->offset, var, index), finish, NULL);
+}
+
+/* ---- Across the results ---- */
+
+static void fold_across(ingot_lowering *l, const ingot_tile *tile, void *context) {
+    fold f = {.count = tile->count, .lanes = 1, .unroll = 1};
+    for (int k = 0; k < tile->count; k++)
+        f.results[k] = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
+    ingot_expr *totals[MAX_TOTALS];
+    run_fold(l, &f, *(const ingot_nest *)context, tile->lanes, totals);
+    for (int k = 0; k < tile->count; k++)
+        store_results(l, context, f.results[k], totals[k]);
+}
+
+/* ---- Along the fold ---- */
+
+static ingot_vector_fit fit_along(ingot_lowering *l, ingot_nest nest) {
+    nest.finish = nest.offset = NULL;
+    return nest.depth > nest.rank ? ingot_fit_vectors(l, &nest, nest.depth - 1) : (ingot_vector_fit){1, 1};
+}
+
+ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_vector_fit fit = fit_along(l, *nest);
+    fold f = {.count = 1, .lanes = fit.lanes, .unroll = 1, .has_rest = fit.lanes > 1};
+    if (fit.lanes > 1 && !fit.scattered) {
+        int registers = fit.cost > SMALL_VALUE ? 2 : ACCUMULATORS / 2;
+        double vectors = ingot_guess(nest->extents[nest->depth - 1]) / fit.lanes;
+        while (2 * f.unroll * fit.registers <= registers && 4 * f.unroll <= vectors)
+            f.unroll *= 2;
+    }
+    ingot_expr *totals[MAX_TOTALS];
+    run_fold(l, &f, *nest, f.lanes, totals);
+    for (int half = f.unroll / 2; half; half /= 2)
+        for (int k = 0; k < half; k++)
+            totals[k] = ingot_combine(b, nest->combiner, totals[k], totals[k + half]);
+    ingot_expr *total = totals[0];
+    for (int half = f.lanes / 2; half; half /= 2) {
+        ingot_expr *low = ingot_take_lanes(b, total, 0, half);
+        total = ingot_combine(b, nest->combiner, low, ingot_take_lanes(b, total, half, half));
+    }
+    bool is_unused = !f.has_rest || totals[f.unroll] == ingot_identity(b, nest->combiner, total->type);
+    return is_unused ? total : ingot_combine(b, nest->combiner, total, totals[f.unroll]);
+}
+
+static void fold_one(ingot_lowering *l, ingot_nest nest, ingot_expr *index) {
+    if (nest.rank) {
+        ingot_expr *var = nest.vars[0];
+        ingot_remove_loop(&nest, 0);
+        ingot_prefetch_rows(l, &nest, var, index, NULL);
+        ingot_replace_in_nest(l->b, &nest, var, index);
+    }
+    store_results(l, &nest, NULL, ingot_fold_nest(l, &nest));
+}
+
+static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context) {
+    ingot_builder *b = l->b;
+    const ingot_nest *nest = context;
+    if (tile->lanes == 1) {
+        fold_one(l, *nest, tile->first[0]);
+        return;
+    }
+    fold f = {.count = tile->lanes, .lanes = tile->lanes, .unroll = 1};
+    ingot_nest inner = *nest;
+    ingot_remove_loop(&inner, 0);
+    for (int r = 0; r < f.count; r++) {
+        f.results[r] = ingot_plus(b, tile->first[0], r);
+        ingot_prefetch_rows(l, &inner, nest->vars[0], f.results[r], NULL);
+    }
+    ingot_expr *totals[MAX_TOTALS];
+    run_fold(l, &f, *nest, f.lanes, totals);
+    for (int size = 1; size < f.count; size *= 2)
+        for (int r = 0; r < f.count; r += 2 * size) {
+            totals[r] = ingot_splat(b, totals[r], f.lanes);
+            totals[r + size] = ingot_splat(b, totals[r + size], f.lanes);
+            ingot_exchange_lanes(b, &totals[r], &totals[r + size], size);
+            totals[r] = ingot_combine(b, nest->combiner, totals[r], totals[r + size]);
+        }
+    store_results(l, nest, ingot_lanes_from(b, tile->first[0], f.count), totals[0]);
+}
+
+/* How many results to fold together along their last loop. */
+static int results_together(ingot_lowering *l, const ingot_nest *nest, ingot_vector_fit along) {
+    const ingot_expr *extent = nest->extents[nest->depth - 1];
+    bool shares_operand = false;
+    for (int k = 0; nest->value->op == INGOT_MUL && k < 2; k++)
+        shares_operand |= nest->value->operands[k]->op == INGOT_READ && !ingot_uses(nest->value->operands[k], nest->vars[0]);
+    bool is_short = extent->max <= (shares_operand ? LONG_SUM * along.lanes : SHORT_FOLD);
+    if (nest->depth != 2 || !ingot_is_constant(extent) || !is_short || along.cost > SMALL_VALUE || along.scattered ||
+        along.registers > 1 || ingot_is_pair(nest->value->type) || ingot_is_pair(nest->finish->type) ||
+        ingot_nest_has(l->b, nest, INGOT_CASES) || ingot_nest_has(l->b, nest, INGOT_CALL))
+        return 1;
+    int count = along.lanes < ACCUMULATORS ? along.lanes : ACCUMULATORS;
+    return nest->extents[0]->max >= count ? count : 1;
+}
+
+/* The time for each element, if `lanes` of them go together. */
+static double time_in_vectors(ingot_vector_fit fit, int cost, double extra) {
+    return (cost * (double)fit.registers + extra) / fit.lanes + (fit.lanes > 1 ? fit.scattered + fit.spread / (double)fit.lanes : 0);
+}
+
+void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
+    if (!nest->rank) {
+        fold_one(l, *nest, NULL);
+        return;
+    }
+    ingot_vector_fit along = fit_along(l, *nest), across = {1, 1};
+    if (!ingot_extents_use(nest, nest->vars[0])) across = ingot_fit_vectors(l, nest, 0);
+    int cost = 1 + ingot_expr_cost(l->b, nest->value);
+    double steps = 1;
+    for (int loop = 1; loop < nest->depth; loop++)
+        steps *= ingot_guess(nest->extents[loop]);
+    ingot_tiling tiling = {1, 1, .body = fold_along, .context = (void *)nest};
+    if (across.lanes > 1 && time_in_vectors(across, cost, 0) <= time_in_vectors(along, cost, COMBINING_COST * along.lanes / steps)) {
+        int registers = across.cost > SMALL_VALUE || across.scattered ? 2 : ACCUMULATORS;
+        tiling.lanes = across.lanes;
+        tiling.unroll = (registers + across.registers - 1) / across.registers;
+        tiling.most = tiling.unroll * 3 / 2;
+        tiling.body = fold_across;
+    } else if (along.lanes > 1) {
+        tiling.lanes = results_together(l, nest, along);
+    }
+    ingot_for_each_tile(l, nest->extents[0], &tiling);
+}

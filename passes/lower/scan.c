@@ -1,0 +1,93 @@
+/* Running folds. Along the last loop each vector is scanned in a few shuffles; along any other, each row is
+ * a map of the one before it. */
+#include "passes/lower/schedules.h"
+
+/* Sklansky's scan: at each step, the upper half of every block takes in the last lane of its lower half. */
+static ingot_expr *scan_lanes(ingot_builder *b, ingot_combiner combiner, ingot_expr *x, int lanes) {
+    ingot_expr *nothing = ingot_splat(b, ingot_identity(b, combiner, x->type), lanes);
+    x = ingot_splat(b, x, lanes);
+    for (int size = 1; size < lanes; size *= 2) {
+        int64_t sources[INGOT_MAX_LANES];
+        for (int k = 0; k < lanes; k++)
+            sources[k] = k & size ? (k & -size) - 1 : lanes + k;
+        x = ingot_combine(b, combiner, x, ingot_shuffle(b, x, nothing, lanes, sources));
+    }
+    return x;
+}
+
+static ingot_expr *scan_vectors(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first, ingot_expr *count,
+                                int lanes, ingot_expr *total) {
+    ingot_builder *b = l->b;
+    ingot_flow flow = {1, &total, &lanes};
+    ingot_scope loop = ingot_open_loop(l, count, flow);
+    ingot_expr *index = ingot_lanes_from(b, ingot_add(b, first, ingot_times(b, loop.counter, lanes)), lanes);
+    ingot_expr *prefix = ingot_vectorize(b, nest->value, nest->vars[0], index);
+    if (lanes > 1) prefix = scan_lanes(b, nest->combiner, prefix, lanes);
+    ingot_expr *offset = ingot_vectorize(b, nest->offset, nest->vars[0], index);
+    ingot_put(l, nest->pointer, offset, ingot_combine(b, nest->combiner, total, prefix), NULL);
+    total = ingot_combine(b, nest->combiner, total, ingot_take_lanes(b, prefix, lanes - 1, 1));
+    ingot_close(l, &loop, flow);
+    return ingot_take_lanes(b, total, 0, 1);
+}
+
+static void scan_row(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_type type = nest->value->type;
+    ingot_expr *total = ingot_identity(b, nest->combiner, type), *done = ingot_index(b, 0);
+    /* Products in another order can overflow where TensorFlow's do not. */
+    bool may_reorder = !ingot_is_pair(type) && !(ingot_is_float(type) && nest->combiner == INGOT_COMBINE_MUL);
+    int lanes = may_reorder ? ingot_fit_vectors(l, nest, 0).lanes : 1;
+    while (lanes * ingot_type_bytes(type) > l->target->vector_bytes)
+        lanes /= 2;
+    if (lanes > 1) {
+        ingot_expr *vectors = ingot_div(b, nest->extents[0], ingot_index(b, lanes));
+        total = scan_vectors(l, nest, done, vectors, lanes, total);
+        done = ingot_times(b, vectors, lanes);
+    }
+    scan_vectors(l, nest, done, ingot_sub(b, nest->extents[0], done), 1, total);
+}
+
+static void map_row(ingot_lowering *l, ingot_nest nest, ingot_expr *index, bool is_first) {
+    ingot_builder *b = l->b;
+    ingot_expr *previous = ingot_identity(b, nest.combiner, nest.value->type);
+    if (!is_first) {
+        ingot_expr *back = ingot_plus(b, nest.vars[0], -1);
+        ingot_expr *offset = ingot_substitute(b, nest.offset, 1, &nest.vars[0], &back);
+        previous = ingot_get(b, nest.value->type, ingot_bind(l, nest.pointer), offset);
+    }
+    nest.finish = ingot_combine(b, nest.combiner, previous, nest.value);
+    nest.value = NULL;
+    ingot_fix_loop(b, &nest, 0, index);
+    ingot_lower_nest(l, nest);
+}
+
+static void scan_nest(ingot_lowering *l, ingot_nest nest, const ingot_expr *axis) {
+    ingot_builder *b = l->b;
+    ingot_scope scope;
+    if (nest.vars[0] != axis) {
+        scope = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
+        scan_nest(l, nest, axis);
+    } else if (nest.depth == 1) {
+        scan_row(l, &nest);
+        return;
+    } else {
+        ingot_expr *zero = ingot_index(b, 0);
+        scope = ingot_open_if(l, ingot_lt(b, zero, nest.extents[0]), INGOT_NO_FLOW);
+        map_row(l, nest, zero, true);
+        ingot_scope rest = ingot_open_loop(l, ingot_plus(b, nest.extents[0], -1), INGOT_NO_FLOW);
+        map_row(l, nest, ingot_plus(b, rest.counter, 1), false);
+        ingot_close(l, &rest, INGOT_NO_FLOW);
+    }
+    ingot_close(l, &scope, INGOT_NO_FLOW);
+}
+
+void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {
+    ingot_rewriter flattener;
+    ingot_nest nest = ingot_begin_nest(l, &node->shape, node->shape.rank, rows, &flattener);
+    ingot_aim_nest(l, &nest, node, ingot_rewrite(&flattener, node->offset));
+    nest.value = ingot_rewrite(&flattener, node->value);
+    ingot_expr *axis = nest.vars[node->axis], *last = ingot_plus(l->b, nest.extents[node->axis], -1);
+    if (node->reverse) ingot_replace_in_nest(l->b, &nest, axis, ingot_sub(l->b, last, axis));
+    if (l->optimize) ingot_simplify_nest(l->b, &nest, axis);
+    if (!ingot_nest_is_empty(&nest)) scan_nest(l, nest, axis);
+}

@@ -1,0 +1,68 @@
+/* Scatters: a map fills the result, and then the updates are applied in order, whole rows in vectors. */
+#include "ir/index.h"
+#include "passes/lower/schedules.h"
+
+enum { UNROLL = 4 };
+
+/* The nest's `finish` is the element that is there now; it is a part so that it is prefetched. */
+static void update_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
+    ingot_builder *b = l->b;
+    const ingot_nest *nest = context;
+    ingot_expr *var = nest->depth ? nest->vars[0] : NULL;
+    for (int k = 0; k < tile->count; k++) {
+        ingot_expr *index = ingot_lanes_from(b, tile->first[k], tile->lanes);
+        ingot_expr *value = ingot_vectorize(b, nest->value, var, index);
+        ingot_expr *offset = ingot_vectorize(b, nest->offset, var, index);
+        if (nest->combiner != INGOT_COMBINE_REPLACE) {
+            ingot_expr *old = ingot_get_now(l, value->type, nest->pointer, offset);
+            value = ingot_unless_repeated(b, tile, k, ingot_combine(b, nest->combiner, old, value), old);
+        }
+        ingot_put(l, nest->pointer, offset, value, NULL);
+    }
+}
+
+static int row_lanes(ingot_lowering *l, const ingot_nest *nest) {
+    if (nest->depth != 1 || !ingot_is_int(nest->condition, 1)) return 1;
+    ingot_expr *slope = ingot_slope(l->b, nest->offset, nest->vars[0]);
+    return slope && ingot_is_int(slope, 1) ? ingot_fit_vectors(l, nest, 0).lanes : 1;
+}
+
+static void apply_updates(ingot_lowering *l, ingot_nest nest) {
+    ingot_builder *b = l->b;
+    ingot_scope scope = {0};
+    int lanes = row_lanes(l, &nest);
+    if (nest.depth <= 1 && !ingot_is_int(nest.condition, 1) && !ingot_uses_loops(&nest, 0, nest.condition)) {
+        ingot_expr *has_row = nest.depth ? ingot_lt(b, ingot_index(b, 0), nest.extents[0]) : ingot_bool(b, true);
+        scope = ingot_open_if(l, ingot_cases(b, has_row, nest.condition, ingot_bool(b, false)), INGOT_NO_FLOW);
+        nest.condition = ingot_bool(b, true);
+        apply_updates(l, nest);
+    } else if (lanes > 1) {
+        ingot_for_each_tile(l, nest.extents[0], &(ingot_tiling){lanes, UNROLL, .body = update_tile, .context = &nest});
+    } else if (nest.depth) {
+        scope = ingot_enter_prefetching(l, &nest, NULL, INGOT_NO_FLOW);
+        apply_updates(l, nest);
+    } else {
+        update_tile(l, &(ingot_tile){1, 1}, &nest);
+    }
+    ingot_close(l, &scope, INGOT_NO_FLOW);
+}
+
+void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {
+    ingot_rewriter flattener;
+    ingot_nest start = ingot_begin_nest(l, &node->shape, node->shape.rank, rows, &flattener);
+    ingot_aim_nest(l, &start, node, ingot_rewrite(&flattener, node->offset));
+    start.finish = ingot_rewrite(&flattener, node->finish);
+    if (l->optimize) ingot_simplify_nest(l->b, &start, NULL);
+    ingot_lower_nest(l, start);
+
+    ingot_nest nest = ingot_begin_nest(l, &node->domain, node->domain.rank, rows, &flattener);
+    ingot_expr *target[INGOT_MAX_AXES];
+    for (int axis = 0; axis < node->shape.rank; axis++)
+        target[axis] = ingot_rewrite(&flattener, node->arguments.items[axis]);
+    ingot_aim_nest(l, &nest, node, ingot_flatten_at(l, node->offset, &node->shape, node->shape.rank, target));
+    nest.value = ingot_rewrite(&flattener, node->value);
+    nest.condition = ingot_rewrite(&flattener, node->condition);
+    nest.finish = ingot_get(l->b, node->dtype, nest.pointer, nest.offset);
+    if (l->optimize) ingot_simplify_nest(l->b, &nest, NULL);
+    if (!ingot_nest_is_empty(&nest)) apply_updates(l, nest);
+}

@@ -1,0 +1,48 @@
+/* The schedules: each writes out one kind of stage, or of nest, at the current place. */
+#ifndef INGOT_PASSES_LOWER_SCHEDULES_H
+#define INGOT_PASSES_LOWER_SCHEDULES_H
+
+#include "passes/contraction.h"
+#include "passes/lower/vectors.h"
+
+/* The nest of a map or a reduction. */
+ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
+void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
+
+/* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */
+int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest);
+/* A map of two loops, the first being that one. */
+void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest);
+
+/* A reduction with one result loop at most. */
+void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest);
+/* The total of a nest with no result loops. */
+ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest);
+
+/* A contraction's result loops are any others, then its rows, then its columns. Its `value` is the rows'
+ * factor and its first argument the columns'. */
+ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ingot_contraction *c,
+                                  const ingot_rows *rows);
+/* The most rows and columns that it computes in one go. */
+void ingot_contraction_block(const ingot_lowering *l, const ingot_nest *nest, int64_t out_sizes[2]);
+void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, int panel);
+
+void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
+void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
+void ingot_lower_compaction(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
+void ingot_lower_row_calls(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
+ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check);
+void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest);
+
+/* Where loop `var`, now at `index`, picks rows of a large table, prefetches a row that it will pick soon.
+ * The nest has the loops inside that one; the row's elements lie along one of them, or along `row_var`. */
+void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,
+                         ingot_expr *row_var);
+/* As ingot_enter_loop, with that prefetch. */
+ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_expr *row_var, ingot_flow flow);
+
+void ingot_lower_kernel(ingot_lowering *l, const ingot_kernel *kernel);
+/* Adds the kernel to the program's summaries, unless another target has, and returns its name. */
+const char *ingot_summarize_kernel(ingot_lowering *l, const ingot_kernel *kernel);
+
+#endif

@@ -1,0 +1,82 @@
+/* Maps that read along one loop and store along another. They go by squares, transposed in registers. */
+#include "ir/index.h"
+#include "passes/lower/schedules.h"
+
+enum { MAX_SIDE = 8 }; /* a square and its shuffles must fit in the registers */
+
+static bool is_transposed(ingot_builder *b, const ingot_expr *e, const ingot_expr *across, const ingot_expr *last) {
+    if (e->op != INGOT_READ) return false;
+    ingot_expr *near = ingot_slope(b, e->operands[1], across), *far = ingot_slope(b, e->operands[1], last);
+    return near && far && ingot_is_int(near, 1) && far->max > 1;
+}
+
+int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest) {
+    int last = nest->rank - 1;
+    if (nest->value || last < 1 || ingot_is_pair(nest->finish->type) || nest->extents[last]->max < 2) return -1;
+    ingot_exprs exprs = ingot_nest_exprs(l->b, nest);
+    for (int loop = last - 1; loop >= 0 && !ingot_extents_use(nest, nest->vars[loop]); loop--)
+        for (int k = 0; k < exprs.count; k++)
+            if (is_transposed(l->b, exprs.items[k], nest->vars[loop], nest->vars[last])) return loop;
+    return -1;
+}
+
+typedef struct square {
+    const ingot_nest *nest;
+    int side;
+    const ingot_tile *rows;
+} square;
+
+/* Enters, in each row's rewriter, that row of the square that `read` reads by columns. */
+static void transpose_read(ingot_builder *b, const square *s, const ingot_tile *columns, ingot_expr *read,
+                           ingot_rewriter *rewriters) {
+    ingot_expr *vectors[MAX_SIDE], *rows = ingot_lanes_from(b, s->rows->first[0], s->side);
+    for (int k = 0; k < s->side; k++) {
+        ingot_expr *index[] = {rows, ingot_plus(b, columns->first[0], k)};
+        vectors[k] = ingot_substitute(b, read, 2, s->nest->vars, index);
+    }
+    for (int size = s->side / 2; size; size /= 2)
+        for (int k = 0; k < s->side; k++)
+            if (!(k & size)) ingot_exchange_lanes(b, &vectors[k], &vectors[k | size], size);
+    for (int k = 0; k < s->side; k++)
+        ingot_table_put(b->session, &rewriters[k].done, read, vectors[k]);
+}
+
+static void store_square(ingot_lowering *l, const ingot_tile *columns, void *context) {
+    ingot_builder *b = l->b;
+    const square *s = context;
+    const ingot_nest *nest = s->nest;
+    ingot_rewriter rewriters[MAX_SIDE];
+    for (int k = 0; k < s->rows->lanes; k++) {
+        rewriters[k] = (ingot_rewriter){.b = b};
+        ingot_table_put(b->session, &rewriters[k].done, nest->vars[0], ingot_plus(b, s->rows->first[0], k));
+        ingot_table_put(b->session, &rewriters[k].done, nest->vars[1], ingot_lanes_from(b, columns->first[0], columns->lanes));
+    }
+    ingot_exprs exprs = ingot_nest_exprs(b, nest);
+    for (int k = 0; k < exprs.count && columns->lanes > 1; k++)
+        if (is_transposed(b, exprs.items[k], nest->vars[0], nest->vars[1]))
+            transpose_read(b, s, columns, exprs.items[k], rewriters);
+    for (int k = 0; k < s->rows->lanes; k++) {
+        ingot_expr *value = ingot_rewrite(&rewriters[k], nest->finish);
+        ingot_put(l, nest->pointer, ingot_rewrite(&rewriters[k], nest->offset), value, NULL);
+    }
+}
+
+static void store_rows(ingot_lowering *l, const ingot_tile *rows, void *context) {
+    square *s = context;
+    s->rows = rows;
+    ingot_for_each_tile(l, s->nest->extents[1], &(ingot_tiling){rows->lanes, 1, .body = store_square, .context = s});
+}
+
+void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
+    int side = l->target->vector_bytes / ingot_type_bytes(nest->finish->type);
+    side = ingot_lanes_within(side < MAX_SIDE ? side : MAX_SIDE, nest->extents[0]);
+    square s = {nest, ingot_lanes_within(side, nest->extents[1])};
+    if (s.side > 1 && !ingot_nest_has(l->b, nest, INGOT_CASES) && !ingot_nest_has(l->b, nest, INGOT_CALL)) {
+        ingot_for_each_tile(l, nest->extents[0], &(ingot_tiling){s.side, 1, .body = store_rows, .context = &s});
+        return;
+    }
+    ingot_nest row = *nest;
+    ingot_scope loop = ingot_enter_loop(l, &row, INGOT_NO_FLOW);
+    ingot_lower_nest(l, row);
+    ingot_close(l, &loop, INGOT_NO_FLOW);
+}

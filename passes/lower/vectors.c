@@ -1,0 +1,239 @@
+#include "passes/lower/vectors.h"
+#include "ir/index.h"
+#include "ir/intern.h"
+
+enum { MAX_REGISTERS = 4, NEAR_STRIDE = 4, SCATTERED_COST = 3 };
+
+/* How far apart neighbouring lanes lie, or more than NEAR_STRIDE if that is far or unknown. */
+static int stride_of(ingot_builder *b, ingot_expr *offset, const ingot_expr *var) {
+    ingot_expr *slope = ingot_slope(b, offset, var);
+    if (!slope || !ingot_is_constant(slope) || slope->integer < -1 || slope->integer > NEAR_STRIDE) return NEAR_STRIDE + 1;
+    return slope->integer < 0 ? 1 : (int)slope->integer;
+}
+
+int ingot_lanes_within(int lanes, const ingot_expr *extent) {
+    while (lanes > 1 && lanes > extent->max)
+        lanes /= 2;
+    return lanes;
+}
+
+static void include_width(ingot_type type, int *narrowest, int *widest) {
+    int bytes = ingot_type_bytes(ingot_part_type(type));
+    if (bytes < *narrowest) *narrowest = bytes;
+    if (bytes > *widest) *widest = bytes;
+}
+
+ingot_vector_fit ingot_fit_vectors(ingot_lowering *l, const ingot_nest *nest, int loop) {
+    ingot_vector_fit fit = {.lanes = 1, .registers = 1};
+    const ingot_expr *var = nest->vars[loop];
+    if (!l->optimize) return fit;
+    int narrowest = sizeof(int64_t), widest = 1, dense = 0;
+    ingot_expr_set eager = ingot_eager_exprs(l->b, nest);
+    ingot_exprs exprs = ingot_nest_exprs(l->b, nest);
+    for (int k = 0; k < exprs.count; k++) {
+        ingot_expr *e = exprs.items[k];
+        bool is_total = e->op == INGOT_VAR && e->integer < 0;
+        if (!ingot_uses(e, var) && !is_total) continue;
+        if (e->type == INGOT_STRING || (e->op == INGOT_CALL && ingot_table_get(&eager.members, e))) return fit;
+        if (e->op != INGOT_CALL) fit.cost += ingot_op_cost(e);
+        if (e->op == INGOT_READ) {
+            int stride = stride_of(l->b, e->operands[1], var);
+            *(stride > NEAR_STRIDE ? &fit.scattered : &dense) += 1;
+            if (stride > 1 && stride <= NEAR_STRIDE) fit.spread += 2 * stride;
+        }
+        if (e->op == INGOT_READ || (e->type != INGOT_INDEX && e->type != INGOT_BOOL))
+            include_width(e->type, &narrowest, &widest);
+    }
+    const ingot_expr *stored = nest->finish ? nest->finish : nest->value;
+    if (nest->offset && ingot_uses(nest->offset, var)) {
+        if (stored->type == INGOT_STRING) return fit;
+        include_width(stored->type, &narrowest, &widest);
+        fit.scattered += nest->depth == nest->rank && stride_of(l->b, nest->offset, var) > 1;
+    }
+    /* Moving lanes one at a time is no faster than scalar code, so other work must pay for it. */
+    if (fit.scattered && SCATTERED_COST * fit.scattered >= fit.cost + dense) return fit;
+    int bytes = l->target->vector_bytes;
+    fit.lanes = bytes / narrowest;
+    while (fit.lanes * widest > MAX_REGISTERS * bytes)
+        fit.lanes /= 2;
+    fit.lanes = ingot_lanes_within(fit.lanes, nest->extents[loop]);
+    fit.registers = (fit.lanes * widest + bytes - 1) / bytes;
+    return fit;
+}
+
+/* ---- Values ---- */
+
+ingot_expr *ingot_lanes_from(ingot_builder *b, ingot_expr *first, int lanes) {
+    return lanes == 1 ? first : ingot_add(b, first, ingot_lane(b, lanes));
+}
+
+ingot_expr *ingot_splat(ingot_builder *b, ingot_expr *x, int lanes) {
+    static const int64_t zeros[INGOT_MAX_LANES];
+    return x->lanes == lanes ? x : ingot_shuffle(b, x, x, lanes, zeros);
+}
+
+void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int size) {
+    int lanes = (*x)->lanes;
+    int64_t low[INGOT_MAX_LANES], high[INGOT_MAX_LANES];
+    for (int k = 0; k < lanes; k++) {
+        low[k] = k & size ? lanes + (k ^ size) : k;
+        high[k] = k & size ? lanes + k : k ^ size;
+    }
+    ingot_expr *first = ingot_shuffle(b, *x, *y, lanes, low);
+    *y = ingot_shuffle(b, *x, *y, lanes, high);
+    *x = first;
+}
+
+/* The top level of an expression, or an arm of a CASES in it. */
+typedef struct arm {
+    ingot_rewriter rewriter;
+    const struct arm *outer;
+    ingot_expr *const *vars;
+    ingot_expr *mask; /* NULL where all lanes take the arm */
+} arm;
+
+static ingot_expr *vectorize_op(ingot_rewriter *rewriter, ingot_expr *e);
+
+static ingot_expr *vectorize_arm(const arm *outer, ingot_expr *e, ingot_expr *mask) {
+    arm inner = {{outer->rewriter.b, vectorize_op, &inner}, outer, outer->vars, mask};
+    return ingot_rewrite(&inner.rewriter, e);
+}
+
+/* An arm is skipped if no lane takes it, so what its lanes share needs no mask. */
+static ingot_expr *masked_arm(const arm *outer, ingot_expr *e, ingot_expr *condition) {
+    ingot_builder *b = outer->rewriter.b;
+    ingot_expr *mask = outer->mask ? ingot_and(b, outer->mask, condition) : condition;
+    ingot_expr *value = vectorize_arm(outer, e, mask);
+    if (ingot_is_constant(value)) return value;
+    ingot_expr *is_taken = ingot_any_lane(b, mask);
+    return ingot_cases(b, is_taken, value, ingot_zero(b, e->type));
+}
+
+static ingot_expr *vectorize_cases(arm *in, const ingot_expr *e) {
+    ingot_builder *b = in->rewriter.b;
+    ingot_expr *condition = ingot_rewrite(&in->rewriter, e->operands[0]);
+    if (condition->lanes == 1) {
+        ingot_expr *x = vectorize_arm(in, e->operands[1], in->mask);
+        return ingot_cases(b, condition, x, vectorize_arm(in, e->operands[2], in->mask));
+    }
+    ingot_expr *x = masked_arm(in, e->operands[1], condition);
+    return ingot_select(b, condition, x, masked_arm(in, e->operands[2], ingot_not(b, condition)));
+}
+
+/* Lanes [first, first + lanes) of a call, made one at a time. */
+static ingot_expr *call_lanes(const arm *in, const ingot_expr *call, int first, int lanes) {
+    ingot_builder *b = in->rewriter.b;
+    if (lanes > 1) {
+        int64_t sources[INGOT_MAX_LANES];
+        for (int k = 0; k < lanes; k++)
+            sources[k] = k;
+        ingot_expr *low = ingot_splat(b, call_lanes(in, call, first, lanes / 2), lanes / 2);
+        ingot_expr *high = ingot_splat(b, call_lanes(in, call, first + lanes / 2, lanes / 2), lanes / 2);
+        return ingot_shuffle(b, low, high, lanes, sources);
+    }
+    ingot_expr **operands = INGOT_NEW(b->session, ingot_expr *, (size_t)call->count);
+    for (int k = 0; k < call->count; k++)
+        operands[k] = ingot_take_lanes(b, call->operands[k], first, 1);
+    ingot_expr *result = ingot_call_routine(b, call->routine, call->type, call->count, operands);
+    if (!in->mask) return result;
+    ingot_expr *is_wanted = ingot_take_lanes(b, in->mask, first, 1);
+    return ingot_cases(b, is_wanted, result, ingot_zero(b, call->type));
+}
+
+static ingot_expr *vectorize_op(ingot_rewriter *rewriter, ingot_expr *e) {
+    arm *in = rewriter->context;
+    if (!ingot_uses(e, in->vars[0]) && !ingot_uses(e, in->vars[1])) return e;
+    for (const arm *outer = in->outer; outer; outer = outer->outer) {
+        ingot_expr *known = ingot_table_get(&outer->rewriter.done, e);
+        if (known) return known;
+    }
+    if (e->op == INGOT_CASES) return vectorize_cases(in, e);
+    ingot_expr *result = ingot_rewrite_operands(rewriter, e);
+    if (result->lanes == 1 || result->op != e->op) return result;
+    if (e->op == INGOT_CALL) return call_lanes(in, result, 0, result->lanes);
+    if (e->op != INGOT_READ || !in->mask) return result;
+    return ingot_read(rewriter->b, e->type, result->operands[0], result->operands[1], in->mask);
+}
+
+ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2], ingot_expr *const values[2]) {
+    arm top = {{b, vectorize_op, &top}, NULL, vars};
+    for (int k = 0; k < 2 && vars[k]; k++)
+        ingot_table_put(b->session, &top.rewriter.done, vars[k], values[k]);
+    return ingot_rewrite(&top.rewriter, e);
+}
+
+ingot_expr *ingot_vectorize(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index) {
+    return ingot_vectorize_pair(b, e, (ingot_expr *[]){var, NULL}, (ingot_expr *[]){index, NULL});
+}
+
+/* ---- Tiles ---- */
+
+static ingot_tile tile_at(ingot_builder *b, ingot_expr *first, int count, int lanes) {
+    ingot_tile tile = {count, lanes};
+    for (int k = 0; k < count; k++)
+        tile.first[k] = ingot_plus(b, first, (int64_t)k * lanes);
+    return tile;
+}
+
+static void loop_over_tiles(ingot_lowering *l, const ingot_tiling *t, ingot_expr *tiles, int count, int lanes) {
+    if (tiles->max <= 0) return;
+    ingot_scope loop = ingot_open_loop(l, tiles, t->flow);
+    ingot_tile tile = tile_at(l->b, ingot_times(l->b, loop.counter, (int64_t)count * lanes), count, lanes);
+    t->body(l, &tile, t->context);
+    ingot_close(l, &loop, t->flow);
+}
+
+static void tile_fixed_loop(ingot_lowering *l, const ingot_tiling *t, int64_t extent) {
+    int64_t vectors = (extent + t->lanes - 1) / t->lanes;
+    int64_t full = vectors <= t->most ? 0 : extent / t->lanes / t->unroll, rest = vectors - full * t->unroll;
+    loop_over_tiles(l, t, ingot_index(l->b, full), t->unroll, t->lanes);
+    if (!rest) return;
+    ingot_tile tile = tile_at(l->b, ingot_index(l->b, full * t->unroll * t->lanes), (int)rest, t->lanes);
+    tile.first[rest - 1] = ingot_index(l->b, extent - t->lanes);
+    if (extent % t->lanes) tile.repeated = ingot_index(l->b, vectors * t->lanes - extent);
+    t->body(l, &tile, t->context);
+}
+
+/* The extent is at least one vector. */
+static void tile_variable_loop(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
+    ingot_builder *b = l->b;
+    ingot_expr *done = ingot_index(b, 0), *lanes = ingot_index(b, t->lanes);
+    if (t->unroll > 1) {
+        ingot_expr *size = ingot_times(b, lanes, t->unroll), *tiles = ingot_div(b, extent, size);
+        loop_over_tiles(l, t, tiles, t->unroll, t->lanes);
+        done = ingot_mul(b, tiles, size);
+    }
+    ingot_scope loop = ingot_open_loop(l, ingot_ceil_div(b, ingot_sub(b, extent, done), lanes), t->flow);
+    ingot_expr *start = ingot_add(b, done, ingot_mul(b, loop.counter, lanes));
+    ingot_tile tile = {1, t->lanes, {start}};
+    if (!ingot_is_int(ingot_mod(b, extent, lanes), 0)) {
+        tile.first[0] = ingot_bind_within(l, ingot_min(b, start, ingot_sub(b, extent, lanes)), 0, extent->max);
+        tile.repeated = ingot_sub(b, start, tile.first[0]);
+    }
+    t->body(l, &tile, t->context);
+    ingot_close(l, &loop, t->flow);
+}
+
+void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tiling *t) {
+    ingot_builder *b = l->b;
+    if (t->lanes == 1 || extent->max < t->lanes) {
+        loop_over_tiles(l, t, extent, 1, 1);
+    } else if (ingot_is_constant(extent)) {
+        tile_fixed_loop(l, t, extent->integer);
+    } else if (extent->min >= t->lanes || (extent->min >= 0 && ingot_is_int(ingot_mod(b, extent, ingot_index(b, t->lanes)), 0))) {
+        tile_variable_loop(l, t, extent);
+    } else {
+        ingot_scope choice = ingot_open_if(l, ingot_le(b, ingot_index(b, t->lanes), extent), t->flow);
+        tile_variable_loop(l, t, extent);
+        ingot_open_else(l, &choice, t->flow);
+        loop_over_tiles(l, t, extent, 1, 1);
+        ingot_close(l, &choice, t->flow);
+    }
+}
+
+ingot_expr *ingot_unless_repeated(ingot_builder *b, const ingot_tile *tile, int chunk, ingot_expr *updated,
+                                  ingot_expr *old) {
+    if (!tile->repeated || chunk < tile->count - 1) return updated;
+    ingot_expr *lane = ingot_cast(b, INGOT_INT32, ingot_lane(b, tile->lanes));
+    return ingot_select(b, ingot_le(b, ingot_cast(b, INGOT_INT32, tile->repeated), lane), updated, old);
+}
