@@ -14,8 +14,8 @@ enum {
 int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_expr *column_count) {
     /* Each column of vectors needs a register for every row and one for its operand. */
     int lanes = target->vector_bytes / ingot_type_bytes(type), columns = lanes;
-    while (2 * columns / lanes * (INGOT_TILE_ROWS + 1) < target->vector_registers && columns < column_count->max &&
-           2 * columns <= INGOT_MAX_LANES)
+    while (2 * columns / lanes * (INGOT_TILE_ROWS + 1) < target->vector_registers &&
+           columns < column_count->max && 2 * columns <= INGOT_MAX_LANES)
         columns *= 2;
     return columns;
 }
@@ -69,7 +69,8 @@ static bool has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_
 
 bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                              ingot_contraction *out) {
-    if (node->primitive != INGOT_REDUCE || node->combiner != INGOT_COMBINE_ADD || node->value->op != INGOT_MUL)
+    if (node->primitive != INGOT_REDUCE || node->combiner != INGOT_COMBINE_ADD ||
+        node->value->op != INGOT_MUL)
         return false;
     const ingot_shape *domain = &node->domain;
     int column_axis = node->shape.rank - 1;
@@ -124,7 +125,8 @@ static ingot_expr *pack_weights(const ingot_passes *passes, ingot_node *node, co
     ingot_rewriter rewriter = {.b = b};
     for (int k = 0; k < set.list.count; k++) {
         ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_LOAD) ingot_table_put(b->session, &rewriter.done, e, pack(b, node, c->column_axis, e));
+        if (e->op == INGOT_LOAD)
+            ingot_table_put(b->session, &rewriter.done, e, pack(b, node, c->column_axis, e));
     }
     return ingot_rewrite(&rewriter, c->columns);
 }

@@ -10,8 +10,8 @@ static void claim(ingot_builder *b, ingot_table *claimed, ingot_region *region, 
         b->region = region;
         b->session->at = node->location;
         ingot_expr *value = ingot_load(b, node, node->shape.at);
-        stored = *result = ingot_new_node(b, &(ingot_node){INGOT_MAP, node->dtype, node->shape,
-                                                           .domain = node->shape, .value = value});
+        stored = *result = ingot_new_node(
+            b, &(ingot_node){INGOT_MAP, node->dtype, node->shape, .domain = node->shape, .value = value});
     }
     ingot_table_put(b->session, claimed, stored, stored);
 }

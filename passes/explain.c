@@ -10,7 +10,8 @@ static void print_region(ingot_builder *b, const ingot_plan *plan, const ingot_r
         const ingot_node *step = steps.items[n];
         const ingot_kernel *kernel = plan->of[step->id].kernel;
         for (int k = 0; k < 2 && step->bodies[k]; k++) {
-            fprintf(out, "%*s%s %%%d\n", indent, "", k ? "else" : ingot_primitive_name(step->primitive), step->id);
+            fprintf(out, "%*s%s %%%d\n", indent, "", k ? "else" : ingot_primitive_name(step->primitive),
+                    step->id);
             print_region(b, plan, step->bodies[k], indent + 2, out);
         }
         if (kernel) fprintf(out, "%*skernel over %d axes\n", indent, "", kernel->shared);
@@ -19,7 +20,8 @@ static void print_region(ingot_builder *b, const ingot_plan *plan, const ingot_r
             const ingot_placement *place = &plan->of[stage->id];
             fprintf(out, "%*s  %%%d = %s %s%s", indent, "", stage->id, ingot_primitive_name(stage->primitive),
                     ingot_tensor_text(b, stage), storages[place->storage]);
-            if (place->storage == INGOT_SCRATCH || place->storage == INGOT_OUTPUT) fprintf(out, " %d", place->slot);
+            if (place->storage == INGOT_SCRATCH || place->storage == INGOT_OUTPUT)
+                fprintf(out, " %d", place->slot);
             fputc('\n', out);
         }
     }
@@ -45,7 +47,8 @@ void ingot_explain(const ingot_program *program, FILE *out) {
     int checks = 0, count = program->kernels.count;
     for (int n = 0; n < count; n++)
         checks += program->kernels.items[n].is_check;
-    fprintf(out, "%d compute kernel%s, %d check%s\n", count - checks, plural(count - checks), checks, plural(checks));
+    fprintf(out, "%d compute kernel%s, %d check%s\n", count - checks, plural(count - checks), checks,
+            plural(checks));
     for (int n = 0; n < count; n++) {
         const ingot_kernel_summary *kernel = &program->kernels.items[n];
         fprintf(out, "%s %s:", kernel->is_check ? "check" : "kernel", kernel->name);
@@ -58,7 +61,7 @@ void ingot_explain(const ingot_program *program, FILE *out) {
         fputs("scratch: none\n", out);
         return;
     }
-    fprintf(out, "scratch: %d tensor%s in %d slot%s\n", program->scratch.count, plural(program->scratch.count),
-            program->scratch_slots, plural(program->scratch_slots));
+    fprintf(out, "scratch: %d tensor%s in %d slot%s\n", program->scratch.count,
+            plural(program->scratch.count), program->scratch_slots, plural(program->scratch_slots));
     print_tensors(program->graph, program->scratch, "", out);
 }

@@ -38,7 +38,8 @@ static bool draws_variable(const ingot_usage *usage) {
 /* A root may have any rank and an output may not, so each is given flat. */
 static ingot_node *flat_view(ingot_builder *b, ingot_node *node) {
     ingot_shape flat = ingot_make_shape(b, 1, &node->count);
-    return node->shape.rank <= INGOT_MAX_RANK && !node->shape.ragged_rank ? node : ingot_reshape(b, node, &flat);
+    return node->shape.rank <= INGOT_MAX_RANK && !node->shape.ragged_rank ? node
+                                                                          : ingot_reshape(b, node, &flat);
 }
 
 void ingot_fold_constants(ingot_passes *passes) {
@@ -68,7 +69,16 @@ void ingot_fold_constants(ingot_passes *passes) {
 
     for (int k = 0; k < roots.count; k++) {
         ingot_node *node = roots.items[k];
-        *node = (ingot_node){INGOT_CONSTANT, node->dtype, node->shape, node->id, node->region, node->location,
-                             node->min, node->max, node->offset, node->count, .data = data[k] ? data[k] : ""};
+        *node = (ingot_node){INGOT_CONSTANT,
+                             node->dtype,
+                             node->shape,
+                             node->id,
+                             node->region,
+                             node->location,
+                             node->min,
+                             node->max,
+                             node->offset,
+                             node->count,
+                             .data = data[k] ? data[k] : ""};
     }
 }

@@ -19,9 +19,9 @@ static int independent_axes(const ingot_node *node) {
     if (node->primitive == INGOT_SCAN) count = node->axis;
     if (node->primitive == INGOT_COMPACT || node->primitive == INGOT_ROWS) count--;
     for (int axis = 0; axis < count; axis++) {
-        bool is_kept = node->primitive != INGOT_SCATTER ||
-                       (ingot_same_dims(&node->shape, &node->domain, axis + 1) &&
-                        node->arguments.items[axis] == node->shape.at[axis]);
+        bool is_kept =
+            node->primitive != INGOT_SCATTER || (ingot_same_dims(&node->shape, &node->domain, axis + 1) &&
+                                                 node->arguments.items[axis] == node->shape.at[axis]);
         if (ingot_dim_varies(&node->shape, axis) || !is_kept) return axis;
     }
     return count;
@@ -34,8 +34,10 @@ static int sharable_axes(const ingot_passes *passes, ingot_node *node) {
     if (!ingot_match_contraction(passes->b, NULL, node, &c)) return independent_axes(node);
     double weight_bytes = ingot_guess_count(&node->domain, c.column_axis) * ingot_type_bytes(c.columns->type);
     bool is_large = weight_bytes > passes->target->l2_bytes / 2.0;
-    bool expands = ingot_guess(node->domain.dims[c.column_axis]) > 4 * ingot_guess_count(&node->domain, node->shape.rank) ||
-                   ingot_guess_count(&node->domain, node->shape.rank) > 4 * ingot_guess(node->domain.dims[c.column_axis]);
+    bool expands = ingot_guess(node->domain.dims[c.column_axis]) >
+                       4 * ingot_guess_count(&node->domain, node->shape.rank) ||
+                   ingot_guess_count(&node->domain, node->shape.rank) >
+                       4 * ingot_guess(node->domain.dims[c.column_axis]);
     return is_large && (node->panel || !expands) ? 0 : least(independent_axes(node), c.column_axis);
 }
 
@@ -125,7 +127,8 @@ static void finish_kernel(const ingot_passes *passes, ingot_kernel *kernel) {
     for (int k = 0; k < stages.count; k++) {
         ingot_node *stage = stages.items[k];
         ingot_contraction c;
-        kernel->has_contraction |= passes->pipeline->optimize && ingot_match_contraction(passes->b, NULL, stage, &c);
+        kernel->has_contraction |=
+            passes->pipeline->optimize && ingot_match_contraction(passes->b, NULL, stage, &c);
     }
     for (int k = 0; k < stages.count / 2; k++) {
         ingot_node *stage = stages.items[k];

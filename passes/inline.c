@@ -134,7 +134,8 @@ static bool can_inline(const inliner *s, site at) {
     bool is_move = map->value->op == INGOT_LOAD;
     if (at.in->size > MAX_BODY || (at.in->contraction.rows && !suits_contraction(s, at))) return false;
     if (s->usage.of[map->id].folds && !s->usage.of[at.in->node->id].folds)
-        return is_move ? !is_gather(s->b, map->value) : !s->usage.of[map->id].operands.count && c->chain_cost <= CHEAP;
+        return is_move ? !is_gather(s->b, map->value)
+                       : !s->usage.of[map->id].operands.count && c->chain_cost <= CHEAP;
     if (is_move || (c->chain_cost <= CHEAP && !c->is_epilogue)) return true;
     return c->sites.count == 1 && reads_once(s->b, at);
 }
@@ -164,7 +165,8 @@ static bool merge_reduction(inliner *s, const ingot_node *reduce) {
     site at = s->of[reduce->id].sites.items[0];
     ingot_node *map = at.in->node;
     if (map->primitive != INGOT_MAP || map->region != reduce->region || map->dtype == INGOT_STRING ||
-        !ingot_is_identity(at.load, &map->shape) || s->usage.of[reduce->id].folds != s->usage.of[map->id].folds)
+        !ingot_is_identity(at.load, &map->shape) ||
+        s->usage.of[reduce->id].folds != s->usage.of[map->id].folds)
         return false;
     at.in->is_finish = true;
     map->primitive = INGOT_REDUCE;

@@ -24,12 +24,14 @@ static ingot_node *step_in(const planner *p, const ingot_region *region, ingot_n
     return kernel ? ingot_last_stage(kernel) : node;
 }
 
-static ingot_node *last_use(const planner *p, const ingot_node *node, const ingot_node *alias, ingot_node *last) {
+static ingot_node *last_use(const planner *p, const ingot_node *node, const ingot_node *alias,
+                            ingot_node *last) {
     ingot_nodes users = p->plan->usage.of[alias->id].users;
     for (int k = 0; k < users.count; k++) {
         ingot_node *user = users.items[k];
         if (user->bodies[0] && (user->bodies[0] == node->region || user->bodies[1] == node->region)) continue;
-        ingot_node *step = user->primitive == INGOT_VIEW ? last_use(p, node, user, last) : step_in(p, node->region, user);
+        ingot_node *step =
+            user->primitive == INGOT_VIEW ? last_use(p, node, user, last) : step_in(p, node->region, user);
         if (p->plan->of[step->id].position > p->plan->of[last->id].position) last = step;
     }
     return last;
@@ -51,7 +53,8 @@ static int reuse_slot(planner *p, const ingot_node *node) {
     int best = free->count - 1;
     double bytes = ingot_guess_bytes(node);
     for (int k = best - 1; k >= 0 && k >= free->count - SLOTS_COMPARED; k--)
-        if (fabs(ingot_guess_bytes(free->items[k]) - bytes) < fabs(ingot_guess_bytes(free->items[best]) - bytes))
+        if (fabs(ingot_guess_bytes(free->items[k]) - bytes) <
+            fabs(ingot_guess_bytes(free->items[best]) - bytes))
             best = k;
     int slot = p->plan->of[free->items[best]->id].slot;
     free->items[best] = free->items[--free->count];
@@ -76,7 +79,8 @@ static void place_stage(planner *p, ingot_node *node) {
         return;
     }
     place->slot = reuse_slot(p, node);
-    INGOT_PUSH(p->b->session, p->last_used[last_use(p, node, node, step_in(p, node->region, node))->id], node);
+    INGOT_PUSH(p->b->session, p->last_used[last_use(p, node, node, step_in(p, node->region, node))->id],
+               node);
 }
 
 static void place_region(planner *p, const ingot_region *region) {
@@ -116,7 +120,8 @@ static void place_loop(planner *p, const ingot_node *loop) {
 
 void ingot_plan_memory(ingot_passes *passes) {
     ingot_builder *b = passes->b;
-    planner p = {b, passes->plan, passes->program, .is_kept = INGOT_NEW(b->session, bool, (size_t)b->node_count),
+    planner p = {b, passes->plan, passes->program,
+                 .is_kept = INGOT_NEW(b->session, bool, (size_t)b->node_count),
                  .last_used = INGOT_NEW(b->session, ingot_nodes, (size_t)b->node_count)};
     ingot_nodes order = p.plan->usage.order;
     for (int n = 0; n < order.count; n++) {

@@ -7,9 +7,9 @@
 #include <math.h>
 
 enum {
-    BLOCK = 16384,    /* elements: some microseconds of work, which fit in the second-level cache */
-    FEW_RESULTS = 8,  /* more than this can be shared out as they are */
-    LEAST_STEPS = 32, /* of a block for each result that it has, or combining the blocks costs too much */
+    BLOCK = 16384,      /* elements: some microseconds of work, which fit in the second-level cache */
+    FEW_RESULTS = 8,    /* more than this can be shared out as they are */
+    LEAST_STEPS = 32,   /* of a block for each result that it has, or combining the blocks costs too much */
     MAX_PRIVATE = 65536 /* elements of a scatter's result that each block may have a copy of */
 };
 
@@ -88,8 +88,9 @@ static void split_reduction(ingot_builder *b, ingot_node *node) {
 /* Each block scatters into a copy of its own, which pays if the result is far smaller than the updates. */
 static void split_scatter(ingot_builder *b, ingot_node *node) {
     int64_t results = ingot_fixed_count(&node->shape, 0, node->shape.rank);
-    if (results <= 0 || results > MAX_PRIVATE || node->combiner == INGOT_COMBINE_REPLACE || !node->domain.rank ||
-        ingot_is_half(node->dtype) || (node->shape.rank && node->arguments.items[0] == node->domain.at[0]))
+    if (results <= 0 || results > MAX_PRIVATE || node->combiner == INGOT_COMBINE_REPLACE ||
+        !node->domain.rank || ingot_is_half(node->dtype) ||
+        (node->shape.rank && node->arguments.items[0] == node->domain.at[0]))
         return;
     double steps = ceil(fmax(BLOCK, (double)results * LEAST_STEPS) / ingot_guess_count(&node->domain, 1));
     if (!is_worth_cutting(node, 0, steps)) return;
@@ -100,10 +101,13 @@ static void split_scatter(ingot_builder *b, ingot_node *node) {
         ingot_add_axis(b, &shape, node->shape.dims[axis]);
         target[axis + 1] = in_blocks(b, node, &cut, node->arguments.items[axis]);
     }
-    ingot_expr *condition = in_blocks(b, node, &cut, node->condition), *value = in_blocks(b, node, &cut, node->value);
+    ingot_expr *condition = in_blocks(b, node, &cut, node->condition),
+               *value = in_blocks(b, node, &cut, node->value);
     ingot_expr *nothing = ingot_identity(b, node->combiner, node->dtype);
-    ingot_node *partial = ingot_scatter(b, &shape, nothing, &cut.domain, condition, target, node->combiner, value);
-    combine_blocks(b, node, partial, ingot_combine(b, node->combiner, node->finish, ingot_total(b, node->dtype)));
+    ingot_node *partial =
+        ingot_scatter(b, &shape, nothing, &cut.domain, condition, target, node->combiner, value);
+    combine_blocks(b, node, partial,
+                   ingot_combine(b, node->combiner, node->finish, ingot_total(b, node->dtype)));
 }
 
 /* The blocks are the rows of a ragged result, whose values are those of the whole. Their counts are the

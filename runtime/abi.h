@@ -71,6 +71,11 @@ int64_t ingot_rt_parallel(ingot_worker *worker, ingot_kernel_function *kernel, c
 void ingot_rt_fail(ingot_worker *worker, int64_t check, int64_t value0, int64_t value1, int64_t value2,
                    int64_t value3);
 
+/* Nonzero if this worker has recorded a failure. */
+int64_t ingot_rt_failed(ingot_worker *worker);
+/* How many threads a kernel may get. No result may depend on it. */
+int64_t ingot_rt_thread_count(ingot_worker *worker);
+
 /* The context's seed, and how many calls have come before this one since it was set. */
 int64_t ingot_rt_seed(ingot_worker *worker);
 int64_t ingot_rt_call_count(ingot_worker *worker);

@@ -55,6 +55,14 @@ int64_t ingot_rt_seed(ingot_worker *worker) {
     return worker->context->seed;
 }
 
+int64_t ingot_rt_failed(ingot_worker *worker) {
+    return worker->failure.status;
+}
+
+int64_t ingot_rt_thread_count(ingot_worker *worker) {
+    return worker->context->thread_count;
+}
+
 int64_t ingot_rt_call_count(ingot_worker *worker) {
     return worker->context->call_count;
 }

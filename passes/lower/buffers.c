@@ -28,12 +28,13 @@ void ingot_set_buffer(ingot_lowering *l, ingot_buffer buffer) {
 }
 
 void ingot_set_pointer(ingot_lowering *l, ingot_node *node, ingot_expr *pointer) {
-    ingot_set_buffer(l, (ingot_buffer){pointer, ingot_index(l->b, 0), ingot_flatten_scalar(l, node->count), node});
+    ingot_set_buffer(
+        l, (ingot_buffer){pointer, ingot_index(l->b, 0), ingot_flatten_scalar(l, node->count), node});
 }
 
 void ingot_seal_buffer(ingot_lowering *l, ingot_node *node) {
     ingot_buffer buffer = *ingot_buffer_of(l, node);
-    buffer.pointer = ingot_bind(l, buffer.pointer);
+    buffer.pointer = ingot_let(l, buffer.pointer);
     ingot_set_buffer(l, buffer);
 }
 
@@ -44,7 +45,7 @@ static ingot_expr *given_pointer(ingot_lowering *l, ingot_node *node) {
                    : node->axis ? INGOT_TENSOR_WORD(node->position, row_splits) + node->axis - 1
                                 : INGOT_TENSOR_WORD(node->position, data);
     ingot_expr *table = l->program->parameters[is_input ? 0 : 2];
-    return ingot_bind_in_setup(l, ingot_read(l->b, INGOT_POINTER, table, ingot_index(l->b, word), NULL));
+    return ingot_let_in_setup(l, ingot_read(l->b, INGOT_POINTER, table, ingot_index(l->b, word), NULL));
 }
 
 const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node) {
@@ -64,7 +65,8 @@ const ingot_buffer *ingot_buffer_at(const ingot_lowering *l, const ingot_expr *p
 
 ingot_expr *ingot_address_of(ingot_lowering *l, ingot_node *node, ingot_expr *offset) {
     const ingot_buffer *buffer = ingot_buffer_of(l, node);
-    ingot_expr *bytes = ingot_times(l->b, ingot_sub(l->b, offset, buffer->first), ingot_type_bytes(node->dtype));
+    ingot_expr *bytes =
+        ingot_times(l->b, ingot_sub(l->b, offset, buffer->first), ingot_type_bytes(node->dtype));
     return ingot_add(l->b, ingot_cast(l->b, INGOT_INDEX, buffer->pointer), bytes);
 }
 
@@ -96,7 +98,8 @@ static void raise_bound(int64_t *bound, int64_t bytes) {
     if (*bound < bytes) *bound = bytes;
 }
 
-static ingot_expr *reserve(ingot_lowering *l, const ingot_routine *routine, int count, ingot_expr *const *operands) {
+static ingot_expr *reserve(ingot_lowering *l, const ingot_routine *routine, int count,
+                           ingot_expr *const *operands) {
     ingot_expr *pointer = ingot_run(l, routine, INGOT_POINTER, count, operands);
     ingot_expr *address = ingot_cast(l->b, INGOT_INDEX, pointer);
     ingot_return_if(l, ingot_eq(l->b, address, ingot_index(l->b, 0)));
@@ -133,7 +136,8 @@ ingot_expr *ingot_reserve_local(ingot_lowering *l, ingot_type type, ingot_expr *
     return reserve_slot(l, &reserve_local, slot, type, count);
 }
 
-static ingot_expr *reserve_in_output(ingot_lowering *l, const ingot_node *node, const ingot_placement *place) {
+static ingot_expr *reserve_in_output(ingot_lowering *l, const ingot_node *node,
+                                     const ingot_placement *place) {
     int part = place->part;
     for (int k = 0; k < place->slot; k++)
         part += 1 + l->b->outputs.items[k].splits.count;
@@ -144,8 +148,10 @@ static ingot_expr *reserve_in_output(ingot_lowering *l, const ingot_node *node, 
 
 void ingot_reserve_node(ingot_lowering *l, ingot_node *node) {
     const ingot_placement *place = &l->plan->of[node->id];
-    if (place->storage == INGOT_STACK) ingot_set_pointer(l, node, allocate(l, most_bytes(node->count, node->dtype)));
-    if (place->storage == INGOT_SCRATCH) ingot_set_pointer(l, node, ingot_reserve_scratch(l, node, place->slot));
+    if (place->storage == INGOT_STACK)
+        ingot_set_pointer(l, node, allocate(l, most_bytes(node->count, node->dtype)));
+    if (place->storage == INGOT_SCRATCH)
+        ingot_set_pointer(l, node, ingot_reserve_scratch(l, node, place->slot));
     if (place->storage == INGOT_OUTPUT) ingot_set_pointer(l, node, reserve_in_output(l, node, place));
 }
 
@@ -156,7 +162,10 @@ static ingot_expr *read_element(ingot_lowering *l, ingot_node *node, ingot_type 
     const ingot_buffer *buffer = ingot_buffer_of(l, node);
     offset = ingot_sub(l->b, offset, buffer->first);
     if (!max) return ingot_get(l->b, type, buffer->pointer, offset);
-    return ingot_intern(l->b, (ingot_expr){.op = INGOT_READ, .type = type, .integer = max, .count = 2,
+    return ingot_intern(l->b, (ingot_expr){.op = INGOT_READ,
+                                           .type = type,
+                                           .integer = max,
+                                           .count = 2,
                                            .operands = (ingot_expr *[]){buffer->pointer, offset}});
 }
 
@@ -196,9 +205,12 @@ static ingot_expr *flatten(ingot_rewriter *rewriter, ingot_expr *e) {
     case INGOT_ADDRESS: return ingot_address_of(l, e->node, ingot_index(l->b, 0));
     case INGOT_SEED:
     case INGOT_CALL_COUNT:
-        return ingot_bind_in_setup(
-            l, ingot_call_routine(l->b, e->op == INGOT_SEED ? &read_seed : &read_call_count, e->type, 0, NULL));
-    case INGOT_CALL: l->ledger->makes_strings |= e->type == INGOT_STRING && e->routine->takes_worker; return NULL;
+        return ingot_let_in_setup(
+            l,
+            ingot_call_routine(l->b, e->op == INGOT_SEED ? &read_seed : &read_call_count, e->type, 0, NULL));
+    case INGOT_CALL:
+        l->ledger->makes_strings |= e->type == INGOT_STRING && e->routine->takes_worker;
+        return NULL;
     default: return expand_function(rewriter, e);
     }
 }

@@ -22,7 +22,8 @@ static void find_failure(ingot_lowering *l, ingot_node *check, ingot_nest nest) 
         return;
     }
     ingot_scope failed = ingot_open_if(l, ingot_not(b, nest.condition), INGOT_NO_FLOW);
-    ingot_expr *operands[1 + INGOT_CHECK_VALUES] = {ingot_index(b, ingot_number_of(l, &l->program->checks, check))};
+    ingot_expr *operands[1 + INGOT_CHECK_VALUES] = {
+        ingot_index(b, ingot_number_of(l, &l->program->checks, check))};
     for (int k = 0; k < INGOT_CHECK_VALUES; k++)
         operands[1 + k] = nest.arguments[k] ? nest.arguments[k] : ingot_zero(b, INGOT_INT64);
     ingot_run(l, &report_failure, INGOT_VOID, INGOT_COUNT_OF(operands), operands);
@@ -33,7 +34,8 @@ static void find_failure(ingot_lowering *l, ingot_node *check, ingot_nest nest) 
 void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest) {
     ingot_scope any = {0};
     if (l->optimize && nest.depth) {
-        ingot_nest all = {.depth = nest.depth, .value = ingot_not(l->b, nest.condition), .combiner = INGOT_COMBINE_MAX};
+        ingot_nest all = {
+            .depth = nest.depth, .value = ingot_not(l->b, nest.condition), .combiner = INGOT_COMBINE_MAX};
         for (int loop = 0; loop < nest.depth; loop++) {
             all.vars[loop] = nest.vars[loop];
             all.extents[loop] = nest.extents[loop];

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-    TASK_STEPS = 16384,    /* of a lone stage's inner loop: enough that finding a task's place costs nothing */
+    TASK_STEPS = 16384, /* of a lone stage's inner loop: enough that finding a task's place costs nothing */
     TRANSPOSED_BLOCK = 64, /* indices on each side of a transposition, so that its lines are used whole */
     RAGGED_ROWS = 32,      /* so that prefetching runs on from one row into the next */
     MAX_PIECES = 40,       /* that a stage's loops are cut into; conditions beyond that are masks */
@@ -37,8 +37,10 @@ static ingot_expr *estimate_cycles(ingot_lowering *l, const ingot_kernel *kernel
         if (stage->primitive == INGOT_ROWS) cost = stage->routine->cost * OPS_PER_CYCLE;
         if (stage->primitive == INGOT_SCATTER || stage->dtype == INGOT_STRING) cost *= OPS_PER_CYCLE / 2;
         const ingot_node *sized = stage->primitive == INGOT_ROWS ? stage->sources.items[0] : stage;
-        bool is_like_result = stage->primitive == INGOT_MAP || stage->primitive == INGOT_SCAN || sized != stage;
-        ingot_expr *steps = is_like_result ? ingot_flatten_scalar(l, sized->count) : likely_count(l, &stage->domain, 0);
+        bool is_like_result =
+            stage->primitive == INGOT_MAP || stage->primitive == INGOT_SCAN || sized != stage;
+        ingot_expr *steps =
+            is_like_result ? ingot_flatten_scalar(l, sized->count) : likely_count(l, &stage->domain, 0);
         ops = ingot_index_add(b, ops, cost, ingot_clamp(b, steps, ingot_index(b, 0), limit));
     }
     return ingot_div(b, ops, ingot_index(b, OPS_PER_CYCLE));
@@ -58,8 +60,9 @@ static void open_tasks(ingot_lowering *l, const ingot_kernel *kernel, tasks *t) 
     ingot_expr *counts[INGOT_MAX_LOOPS], *total = ingot_index(b, 1);
     for (int k = 0; k < rows->rank; k++) {
         bool is_whole = rows->length[k]->max <= t->blocks[k]->min;
-        t->blocks[k] = is_whole ? NULL : ingot_bind_in_setup(l, t->blocks[k]);
-        counts[k] = is_whole ? ingot_index(b, 1) : ingot_bind_in_setup(l, ingot_ceil_div(b, rows->length[k], t->blocks[k]));
+        t->blocks[k] = is_whole ? NULL : ingot_let_in_setup(l, t->blocks[k]);
+        counts[k] = is_whole ? ingot_index(b, 1)
+                             : ingot_let_in_setup(l, ingot_ceil_div(b, rows->length[k], t->blocks[k]));
         total = ingot_mul(b, total, counts[k]);
     }
     ingot_statement statement = {INGOT_KERNEL, .value = total, .name = ingot_summarize_kernel(l, kernel)};
@@ -78,13 +81,14 @@ static void open_tasks(ingot_lowering *l, const ingot_kernel *kernel, tasks *t) 
         ingot_expr *block = t->blocks[k], *extent = rows->length[k];
         rows->first[k] = ingot_index(b, 0);
         if (!block) continue;
-        ingot_expr *index = ingot_bind_within(l, ingot_mod(b, task, counts[k]), 0, counts[k]->max - 1);
+        ingot_expr *index = ingot_let_within(l, ingot_mod(b, task, counts[k]), 0, counts[k]->max - 1);
         task = ingot_div(b, task, counts[k]);
         rows->first[k] = ingot_mul(b, index, block);
         bool is_exact = ingot_is_constant(block) && ingot_is_int(ingot_mod(b, extent, block), 0);
-        rows->length[k] = is_exact ? block
-                                   : ingot_bind_within(l, ingot_min(b, block, ingot_sub(b, extent, rows->first[k])), 1,
-                                                       block->max < extent->max ? block->max : extent->max);
+        rows->length[k] = is_exact
+                              ? block
+                              : ingot_let_within(l, ingot_min(b, block, ingot_sub(b, extent, rows->first[k])),
+                                                 1, block->max < extent->max ? block->max : extent->max);
     }
 }
 
@@ -120,7 +124,9 @@ static void open_nest_tasks(ingot_lowering *l, const ingot_kernel *kernel, ingot
     for (int loop = 0; loop < nest->rank; loop++)
         units[loop] = 1;
     int across = l->optimize && nest->finish ? ingot_transposed_loop(l, nest) : -1;
-    if (nest->rank) units[nest->rank - 1] = nest->value && ingot_extents_use(nest, nest->vars[nest->rank - 1]) ? 1 : INGOT_MAX_LANES;
+    if (nest->rank)
+        units[nest->rank - 1] =
+            nest->value && ingot_extents_use(nest, nest->vars[nest->rank - 1]) ? 1 : INGOT_MAX_LANES;
     if (across >= 0) units[across] = TRANSPOSED_BLOCK;
     if (kernel->has_contraction) ingot_contraction_block(l, nest, &units[nest->rank - 2]);
 
@@ -129,7 +135,8 @@ static void open_nest_tasks(ingot_lowering *l, const ingot_kernel *kernel, ingot
         ingot_expr *extent = nest->extents[loop];
         if (loop >= rank) {
             bool varies = ingot_uses_loops(nest, 0, extent);
-            steps = ingot_capped_product(b, steps, varies ? ingot_index(b, (int64_t)ingot_guess(extent)) : extent);
+            steps = ingot_capped_product(b, steps,
+                                         varies ? ingot_index(b, (int64_t)ingot_guess(extent)) : extent);
             continue;
         }
         bool is_last = loop == nest->rank - 1;
@@ -138,8 +145,8 @@ static void open_nest_tasks(ingot_lowering *l, const ingot_kernel *kernel, ingot
         t->blocks[loop] = block_for(b, budget, steps, units[loop]);
         if (kernel->has_contraction && loop >= nest->rank - 2)
             t->blocks[loop] = is_last ? ingot_index(b, units[loop]) : even_block(b, extent, units[loop]);
-        else if (nest->value && is_last && ingot_guess(steps) * INGOT_MAX_LANES > 4 * TASK_STEPS && extent->max > 1 &&
-                 ingot_fit_vectors(l, nest, loop).scattered)
+        else if (nest->value && is_last && ingot_guess(steps) * INGOT_MAX_LANES > 4 * TASK_STEPS &&
+                 extent->max > 1 && ingot_fit_vectors(l, nest, loop).scattered)
             t->blocks[loop] = block_for(b, budget, steps, ingot_guess(extent) >= 64 ? 8 : 1);
         steps = ingot_capped_product(b, steps, ingot_min(b, t->blocks[loop], extent));
     }
@@ -182,13 +189,16 @@ static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, 
         const ingot_node *stage = kernel->stages.items[k];
         ingot_contraction c;
         packs_columns |= !stage->panel && ingot_match_contraction(b, NULL, stage, &c);
-        const ingot_shape *loops = stage->primitive == INGOT_ROWS ? &stage->sources.items[0]->shape : &stage->domain;
+        const ingot_shape *loops =
+            stage->primitive == INGOT_ROWS ? &stage->sources.items[0]->shape : &stage->domain;
         for (int axis = kernel->shared; axis < loops->rank && !kernel->has_contraction; axis++)
-            if (ingot_dim_varies(loops, axis) && loops->dims[axis]->max >= INGOT_MAX_SIZE) return ingot_index(b, RAGGED_ROWS);
+            if (ingot_dim_varies(loops, axis) && loops->dims[axis]->max >= INGOT_MAX_SIZE)
+                return ingot_index(b, RAGGED_ROWS);
         elements = ingot_max(b, elements, likely_count(l, loops, kernel->shared));
     }
     if (!kernel->has_contraction) return block_for(b, l->target->l1_bytes / 16, elements, 1);
-    double rows = fmin(fmax(l->target->l2_bytes / 2.0 / bytes, LEAST_CONTRACTION_ROWS), packs_columns ? CONTRACTION_ROWS : WEIGHT_ROWS);
+    double rows = fmin(fmax(l->target->l2_bytes / 2.0 / bytes, LEAST_CONTRACTION_ROWS),
+                       packs_columns ? CONTRACTION_ROWS : WEIGHT_ROWS);
     return even_block(b, extent, (int64_t)(rows / INGOT_TILE_ROWS) * INGOT_TILE_ROWS);
 }
 

@@ -12,7 +12,7 @@ ingot_statement *ingot_append(ingot_lowering *l, ingot_statement statement) {
     return l->block->items[l->block->count - 1];
 }
 
-ingot_expr *ingot_bind(ingot_lowering *l, ingot_expr *value) {
+ingot_expr *ingot_let(ingot_lowering *l, ingot_expr *value) {
     if (ingot_is_constant(value)) return value;
     ingot_expr *var = ingot_new_var(l->b, value->type, value->lanes, NULL);
     var->min = value->min;
@@ -21,22 +21,22 @@ ingot_expr *ingot_bind(ingot_lowering *l, ingot_expr *value) {
     return var;
 }
 
-ingot_expr *ingot_bind_in_setup(ingot_lowering *l, ingot_expr *value) {
+ingot_expr *ingot_let_in_setup(ingot_lowering *l, ingot_expr *value) {
     if (value->op == INGOT_VAR || value->op == INGOT_SYMBOL) return value;
     ingot_expr *var = ingot_table_get(&l->preloaded, value);
     if (var) return var;
     ingot_block *block = l->block;
     l->block = l->setup;
-    var = ingot_bind(l, value);
+    var = ingot_let(l, value);
     l->block = block;
     ingot_table_put(l->b->session, &l->preloaded, value, var);
     return var;
 }
 
-ingot_expr *ingot_bind_within(ingot_lowering *l, ingot_expr *value, int64_t min, int64_t max) {
+ingot_expr *ingot_let_within(ingot_lowering *l, ingot_expr *value, int64_t min, int64_t max) {
     if (value->min >= min && value->max <= max && value->weight == 1) return value;
     if (min == max) return ingot_index(l->b, min);
-    ingot_expr *var = ingot_bind(l, value);
+    ingot_expr *var = ingot_let(l, value);
     if (var == value) return var;
     if (var->min < min) var->min = min;
     if (var->max > max) var->max = max;
@@ -45,8 +45,9 @@ ingot_expr *ingot_bind_within(ingot_lowering *l, ingot_expr *value, int64_t min,
 
 ingot_expr *ingot_run(ingot_lowering *l, const ingot_routine *routine, ingot_type type, int count,
                       ingot_expr *const *operands) {
-    ingot_expr *call = ingot_call_routine(l->b, routine, type == INGOT_VOID ? INGOT_INDEX : type, count, operands);
-    if (type != INGOT_VOID) return ingot_bind(l, call);
+    ingot_expr *call =
+        ingot_call_routine(l->b, routine, type == INGOT_VOID ? INGOT_INDEX : type, count, operands);
+    if (type != INGOT_VOID) return ingot_let(l, call);
     ingot_append(l, (ingot_statement){INGOT_LET, .value = call});
     return NULL;
 }
@@ -70,10 +71,11 @@ ingot_expr *ingot_get(ingot_builder *b, ingot_type type, ingot_expr *pointer, in
 }
 
 ingot_expr *ingot_get_now(ingot_lowering *l, ingot_type type, ingot_expr *pointer, ingot_expr *offset) {
-    return ingot_bind(l, ingot_get(l->b, type, ingot_bind(l, pointer), offset));
+    return ingot_let(l, ingot_get(l->b, type, ingot_let(l, pointer), offset));
 }
 
-void ingot_put(ingot_lowering *l, ingot_expr *pointer, ingot_expr *offset, ingot_expr *value, ingot_expr *mask) {
+void ingot_put(ingot_lowering *l, ingot_expr *pointer, ingot_expr *offset, ingot_expr *value,
+               ingot_expr *mask) {
     if (!ingot_is_pair(value->type)) {
         ingot_append(l, (ingot_statement){INGOT_STORE, .value = value, .condition = mask, .pointer = pointer,
                                           .offset = offset});
@@ -107,8 +109,9 @@ ingot_scope ingot_open_loop(ingot_lowering *l, ingot_expr *extent, ingot_flow fl
 
 ingot_scope ingot_open_counting(ingot_lowering *l, ingot_expr *extent, ingot_flow flow) {
     ingot_expr *zero = ingot_index(l->b, 0);
-    ingot_scope scope = ingot_open(l, (ingot_statement){INGOT_FOR, ingot_new_var(l->b, INGOT_INDEX, 1, extent),
-                                                        .begin = zero, .end = extent, .step = 1});
+    ingot_scope scope =
+        ingot_open(l, (ingot_statement){INGOT_FOR, ingot_new_var(l->b, INGOT_INDEX, 1, extent), .begin = zero,
+                                        .end = extent, .step = 1});
     for (int k = 0; k < flow.count; k++) {
         ingot_carry carry = {new_carried(l, flow, k), flow.values[k]};
         flow.values[k] = carry.var;

@@ -33,11 +33,11 @@ typedef struct ingot_lowering {
 
 ingot_statement *ingot_append(ingot_lowering *l, ingot_statement statement);
 /* A new variable, in the value's range, bound here. */
-ingot_expr *ingot_bind(ingot_lowering *l, ingot_expr *value);
+ingot_expr *ingot_let(ingot_lowering *l, ingot_expr *value);
 /* `value` evaluated once, before the current step. */
-ingot_expr *ingot_bind_in_setup(ingot_lowering *l, ingot_expr *value);
+ingot_expr *ingot_let_in_setup(ingot_lowering *l, ingot_expr *value);
 /* An index that is known to lie in [min, max], evaluated here. */
-ingot_expr *ingot_bind_within(ingot_lowering *l, ingot_expr *value, int64_t min, int64_t max);
+ingot_expr *ingot_let_within(ingot_lowering *l, ingot_expr *value, int64_t min, int64_t max);
 /* Calls a runtime function that takes the worker, here. Returns NULL if `type` is INGOT_VOID. */
 #define INGOT_VOID (-1)
 ingot_expr *ingot_run(ingot_lowering *l, const ingot_routine *routine, ingot_type type, int count,
@@ -47,7 +47,8 @@ void ingot_return_if(ingot_lowering *l, ingot_expr *condition);
 /* Elements of any type, pairs too. `ingot_get` may be evaluated early, and `ingot_get_now` may not. */
 ingot_expr *ingot_get(ingot_builder *b, ingot_type type, ingot_expr *pointer, ingot_expr *offset);
 ingot_expr *ingot_get_now(ingot_lowering *l, ingot_type type, ingot_expr *pointer, ingot_expr *offset);
-void ingot_put(ingot_lowering *l, ingot_expr *pointer, ingot_expr *offset, ingot_expr *value, ingot_expr *mask);
+void ingot_put(ingot_lowering *l, ingot_expr *pointer, ingot_expr *offset, ingot_expr *value,
+               ingot_expr *mask);
 void ingot_prefetch(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes);
 
 /* An open FOR, IF or KERNEL. It joins its block as it is closed, so after all that was set up for it. */

@@ -12,7 +12,8 @@ static void narrow_total(ingot_builder *b, ingot_nest *nest) {
     double most = (double)value->max;
     for (int loop = nest->rank; loop < nest->depth; loop++)
         most *= (double)nest->extents[loop]->max;
-    if (value->type != INGOT_INT64 || nest->combiner != INGOT_COMBINE_ADD || value->min < 0 || most > INT32_MAX)
+    if (value->type != INGOT_INT64 || nest->combiner != INGOT_COMBINE_ADD || value->min < 0 ||
+        most > INT32_MAX)
         return;
     nest->value = ingot_cast(b, INGOT_INT32, value);
     ingot_expr *total = ingot_total(b, INGOT_INT64);
@@ -46,9 +47,12 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
 
 static void lower_row(ingot_lowering *l, ingot_nest *nest) {
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 0);
-    int registers = fit.cost > HUGE_BODY ? 1 : fit.cost > LONG_BODY ? UNROLLED_REGISTERS / 2 : UNROLLED_REGISTERS;
+    int registers = fit.cost > HUGE_BODY   ? 1
+                    : fit.cost > LONG_BODY ? UNROLLED_REGISTERS / 2
+                                           : UNROLLED_REGISTERS;
     int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;
-    ingot_for_each_tile(l, nest->extents[0], &(ingot_tiling){fit.lanes, unroll, .body = store_tile, .context = nest});
+    ingot_for_each_tile(l, nest->extents[0],
+                        &(ingot_tiling){fit.lanes, unroll, .body = store_tile, .context = nest});
 }
 
 static bool lower_pieces(ingot_lowering *l, const ingot_nest *nest, int loop) {
@@ -70,7 +74,8 @@ static bool lower_versions(ingot_lowering *l, const ingot_nest *nest) {
     for (int k = 0; k < exprs.count; k++)
         for (int side = 0; exprs.items[k]->op == INGOT_READ && side < 2; side++) {
             int loop = (side ? nest->depth : nest->rank) - 1;
-            if (loop >= 0) ingot_collect(b, &strides, ingot_slope(b, exprs.items[k]->operands[1], nest->vars[loop]));
+            if (loop >= 0)
+                ingot_collect(b, &strides, ingot_slope(b, exprs.items[k]->operands[1], nest->vars[loop]));
         }
     ingot_nest equal = *nest;
     ingot_expr *all_equal = ingot_bool(b, true);

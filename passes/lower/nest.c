@@ -92,7 +92,8 @@ void ingot_replace_in_nest(ingot_builder *b, ingot_nest *nest, ingot_expr *from,
     ingot_rewrite_nest(&rewriter, nest);
 }
 
-ingot_expr *ingot_insert_loop(ingot_builder *b, ingot_nest *nest, int loop, ingot_expr *extent, bool is_result) {
+ingot_expr *ingot_insert_loop(ingot_builder *b, ingot_nest *nest, int loop, ingot_expr *extent,
+                              bool is_result) {
     assert(nest->depth < INGOT_MAX_LOOPS);
     for (int k = nest->depth++; k > loop; k--) {
         nest->vars[k] = nest->vars[k - 1];
@@ -148,7 +149,7 @@ ingot_scope ingot_enter_blocks(ingot_lowering *l, ingot_nest *nest, int loop, in
     ingot_scope scope = ingot_open_loop(l, ingot_ceil_div(b, extent, block), flow);
     ingot_expr *first = ingot_mul(b, scope.counter, block);
     if (!ingot_is_int(ingot_mod(b, extent, block), 0))
-        block = ingot_bind_within(l, ingot_min(b, block, ingot_sub(b, extent, first)), 1, size);
+        block = ingot_let_within(l, ingot_min(b, block, ingot_sub(b, extent, first)), 1, size);
     ingot_narrow_loop(b, nest, loop, first, block);
     return scope;
 }

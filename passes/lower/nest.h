@@ -48,7 +48,8 @@ bool ingot_extents_use(const ingot_nest *nest, const ingot_expr *var);
 void ingot_rewrite_nest(ingot_rewriter *rewriter, ingot_nest *nest);
 void ingot_replace_in_nest(ingot_builder *b, ingot_nest *nest, ingot_expr *from, ingot_expr *to);
 /* Adds a loop as number `loop`, and returns its variable. */
-ingot_expr *ingot_insert_loop(ingot_builder *b, ingot_nest *nest, int loop, ingot_expr *extent, bool is_result);
+ingot_expr *ingot_insert_loop(ingot_builder *b, ingot_nest *nest, int loop, ingot_expr *extent,
+                              bool is_result);
 /* Removes a loop, and leaves its variable free. */
 void ingot_remove_loop(ingot_nest *nest, int loop);
 /* Removes a loop, at one index. */

@@ -10,7 +10,8 @@ enum {
 };
 
 /* The one read in `offset` that walks along `var`, if nothing else that is read depends on it. */
-static ingot_expr *find_id(ingot_builder *b, const ingot_nest *nest, ingot_expr *offset, const ingot_expr *var) {
+static ingot_expr *find_id(ingot_builder *b, const ingot_nest *nest, ingot_expr *offset,
+                           const ingot_expr *var) {
     ingot_expr_set set = {0};
     ingot_collect(b, &set, offset);
     ingot_expr *id = NULL;
@@ -19,7 +20,8 @@ static ingot_expr *find_id(ingot_builder *b, const ingot_nest *nest, ingot_expr 
         if (e->op == INGOT_CALL || e->op == INGOT_CASES) return NULL;
         if (e->op != INGOT_READ || (e->type == INGOT_INDEX && !id && !ingot_uses(e, var))) continue;
         ingot_expr *slope = ingot_slope(b, e->operands[1], var);
-        if (id || e->type == INGOT_INDEX || !slope || !ingot_is_int(slope, 1) || ingot_uses_loops(nest, 0, e)) return NULL;
+        if (id || e->type == INGOT_INDEX || !slope || !ingot_is_int(slope, 1) || ingot_uses_loops(nest, 0, e))
+            return NULL;
         id = e;
     }
     return id;
@@ -32,7 +34,8 @@ typedef struct gather {
 
 static void prefetch_row(ingot_lowering *l, const gather *g) {
     ingot_builder *b = l->b;
-    const ingot_buffer *table = ingot_buffer_at(l, g->read->operands[0]), *ids = ingot_buffer_at(l, g->id->operands[0]);
+    const ingot_buffer *table = ingot_buffer_at(l, g->read->operands[0]),
+                       *ids = ingot_buffer_at(l, g->id->operands[0]);
     int bytes = ingot_type_bytes(g->read->type);
     if (!table || !ids || table->count->max <= l->target->l2_bytes / 2 / bytes) return;
     const ingot_node *stage = ingot_table_get(&l->warmed, table->node);
@@ -47,18 +50,20 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
     }
     if (!length) return;
     ingot_table_put(b->session, &l->warmed, table->node, l->stage);
-    int64_t span = length < MAX_LINES * INGOT_CACHE_LINE / bytes ? length * bytes : MAX_LINES * INGOT_CACHE_LINE;
+    int64_t span =
+        length < MAX_LINES * INGOT_CACHE_LINE / bytes ? length * bytes : MAX_LINES * INGOT_CACHE_LINE;
     int64_t lines = (span + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE;
     int64_t distance = LINES_IN_FLIGHT / lines < MAX_DISTANCE ? LINES_IN_FLIGHT / lines : MAX_DISTANCE;
     ingot_expr *place = ingot_plus(b, g->id->operands[1], distance);
     place = ingot_min(b, place, ingot_plus(b, ids->count, -1));
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, NULL);
     offset = ingot_substitute(b, offset, 1, &g->id, &later);
-    offset = ingot_bind(l, ingot_times(b, ingot_substitute(b, offset, 1, &g->var, &g->index), bytes));
+    offset = ingot_let(l, ingot_times(b, ingot_substitute(b, offset, 1, &g->var, &g->index), bytes));
     for (int64_t line = 0; line < lines; line++)
         ingot_prefetch(l, table->pointer, ingot_plus(b, offset, line * INGOT_CACHE_LINE));
     /* Only our own memory is aligned, and then only if its rows are whole lines or divide one. */
-    bool is_aligned = table->node->primitive != INGOT_INPUT && (span % INGOT_CACHE_LINE == 0 || INGOT_CACHE_LINE % span == 0);
+    bool is_aligned = table->node->primitive != INGOT_INPUT &&
+                      (span % INGOT_CACHE_LINE == 0 || INGOT_CACHE_LINE % span == 0);
     if (!is_aligned) ingot_prefetch(l, table->pointer, ingot_plus(b, offset, span - 1));
 }
 
@@ -79,7 +84,8 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
     }
 }
 
-ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_expr *row_var, ingot_flow flow) {
+ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_expr *row_var,
+                                    ingot_flow flow) {
     ingot_expr *var = nest->vars[0];
     ingot_scope scope = ingot_open_loop(l, nest->extents[0], flow);
     ingot_remove_loop(nest, 0);

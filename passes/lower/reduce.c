@@ -33,7 +33,8 @@ static void clear_totals(ingot_builder *b, const fold *f, const ingot_nest *nest
         totals[k] = ingot_identity(b, nest->combiner, nest->value->type);
 }
 
-static ingot_expr *accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total, ingot_expr *value) {
+static ingot_expr *accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total,
+                              ingot_expr *value) {
     if (nest->combiner == INGOT_COMBINE_ADD && value->op == INGOT_MUL)
         return ingot_fma(b, value->operands[0], value->operands[1], total);
     return ingot_combine(b, nest->combiner, total, value);
@@ -55,7 +56,8 @@ static void fold_tile(ingot_lowering *l, const ingot_tile *tile, void *context) 
         for (int k = 0; k < tile->count; k++) {
             ingot_expr **total = &loop->totals[tile->lanes == 1 ? f->unroll : r * f->unroll + k % f->unroll];
             ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
-            ingot_expr *next = accumulate(l->b, nest, *total, ingot_vectorize(l->b, value, nest->vars[0], index));
+            ingot_expr *next =
+                accumulate(l->b, nest, *total, ingot_vectorize(l->b, value, nest->vars[0], index));
             *total = may_repeat ? next : ingot_unless_repeated(l->b, tile, k, next, *total);
         }
     }
@@ -72,7 +74,8 @@ static bool fold_in_blocks(ingot_lowering *l, const fold *f, ingot_nest nest, in
         return false;
     int64_t size = (int64_t)(SUM_BLOCK / inner);
     ingot_flow flow = flow_of(f, totals);
-    ingot_scope loop = size > 1 ? ingot_enter_blocks(l, &nest, 0, size, flow) : ingot_enter_loop(l, &nest, flow);
+    ingot_scope loop =
+        size > 1 ? ingot_enter_blocks(l, &nest, 0, size, flow) : ingot_enter_loop(l, &nest, flow);
     ingot_expr *partial[MAX_TOTALS];
     clear_totals(l->b, f, &nest, partial);
     fold_loops(l, f, nest, partial);
@@ -87,7 +90,8 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
     ingot_nest pieces[2];
     if (!nest.depth) {
         for (int r = 0; r < f->count; r++)
-            totals[r] = accumulate(l->b, &nest, totals[r], ingot_vectorize(l->b, nest.value, f->result_var, f->results[r]));
+            totals[r] = accumulate(l->b, &nest, totals[r],
+                                   ingot_vectorize(l->b, nest.value, f->result_var, f->results[r]));
     } else if (ingot_nest_is_empty(&nest)) {
         return;
     } else if (l->optimize && ingot_split_nest(l, &nest, 0, f->result_var, pieces)) {
@@ -97,7 +101,8 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
         return;
     } else if (nest.depth == 1 && f->lanes > 1) {
         last_loop last = {f, &nest, totals};
-        ingot_for_each_tile(l, nest.extents[0], &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last});
+        ingot_for_each_tile(l, nest.extents[0],
+                            &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last});
     } else {
         ingot_scope loop = ingot_enter_prefetching(l, &nest, f->result_var, flow);
         fold_loops(l, f, nest, totals);
@@ -121,7 +126,8 @@ static void run_fold(ingot_lowering *l, fold *f, ingot_nest nest, int lanes, ing
 static void store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total) {
     ingot_builder *b = l->b;
     ingot_expr *var = nest->rank ? nest->vars[0] : NULL, *total_var = ingot_total(b, total->type);
-    ingot_expr *finish = ingot_vectorize_pair(b, nest->finish, (ingot_expr *[]){total_var, var}, (ingot_expr *[]){total, index});
+    ingot_expr *finish = ingot_vectorize_pair(b, nest->finish, (ingot_expr *[]){total_var, var},
+                                              (ingot_expr *[]){total, index});
     ingot_put(l, nest->pointer, ingot_vectorize(b, nest->offset, var, index), finish, NULL);
 }
 
@@ -209,11 +215,13 @@ static int results_together(ingot_lowering *l, const ingot_nest *nest, ingot_vec
     const ingot_expr *extent = nest->extents[nest->depth - 1];
     bool shares_operand = false;
     for (int k = 0; nest->value->op == INGOT_MUL && k < 2; k++)
-        shares_operand |= nest->value->operands[k]->op == INGOT_READ && !ingot_uses(nest->value->operands[k], nest->vars[0]);
+        shares_operand |= nest->value->operands[k]->op == INGOT_READ &&
+                          !ingot_uses(nest->value->operands[k], nest->vars[0]);
     bool is_short = extent->max <= (shares_operand ? LONG_SUM * along.lanes : SHORT_FOLD);
-    if (nest->depth != 2 || !ingot_is_constant(extent) || !is_short || along.cost > SMALL_VALUE || along.scattered ||
-        along.registers > 1 || ingot_is_pair(nest->value->type) || ingot_is_pair(nest->finish->type) ||
-        ingot_nest_has(l->b, nest, INGOT_CASES) || ingot_nest_has(l->b, nest, INGOT_CALL))
+    if (nest->depth != 2 || !ingot_is_constant(extent) || !is_short || along.cost > SMALL_VALUE ||
+        along.scattered || along.registers > 1 || ingot_is_pair(nest->value->type) ||
+        ingot_is_pair(nest->finish->type) || ingot_nest_has(l->b, nest, INGOT_CASES) ||
+        ingot_nest_has(l->b, nest, INGOT_CALL))
         return 1;
     int count = along.lanes < ACCUMULATORS ? along.lanes : ACCUMULATORS;
     return nest->extents[0]->max >= count ? count : 1;
@@ -221,7 +229,8 @@ static int results_together(ingot_lowering *l, const ingot_nest *nest, ingot_vec
 
 /* The time for each element, if `lanes` of them go together. */
 static double time_in_vectors(ingot_vector_fit fit, int cost, double extra) {
-    return (cost * (double)fit.registers + extra) / fit.lanes + (fit.lanes > 1 ? fit.scattered + fit.spread / (double)fit.lanes : 0);
+    return (cost * (double)fit.registers + extra) / fit.lanes +
+           (fit.lanes > 1 ? fit.scattered + fit.spread / (double)fit.lanes : 0);
 }
 
 void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
@@ -236,7 +245,8 @@ void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
     for (int loop = 1; loop < nest->depth; loop++)
         steps *= ingot_guess(nest->extents[loop]);
     ingot_tiling tiling = {1, 1, .body = fold_along, .context = (void *)nest};
-    if (across.lanes > 1 && time_in_vectors(across, cost, 0) <= time_in_vectors(along, cost, COMBINING_COST * along.lanes / steps)) {
+    if (across.lanes > 1 && time_in_vectors(across, cost, 0) <=
+                                time_in_vectors(along, cost, COMBINING_COST * along.lanes / steps)) {
         int registers = across.cost > SMALL_VALUE || across.scattered ? 2 : ACCUMULATORS;
         tiling.lanes = across.lanes;
         tiling.unroll = (registers + across.registers - 1) / across.registers;

@@ -28,9 +28,11 @@ static bool factor_loop(ingot_builder *b, ingot_nest *nest, int loop) {
     for (int k = 0; k < exprs.count && nest->depth < INGOT_MAX_LOOPS - 1; k++) {
         if (!divides(exprs.items[k], var)) continue;
         ingot_expr *divisor = exprs.items[k]->operands[1];
-        if (divisor->var_count || divisor == extent || !ingot_is_int(ingot_mod(b, extent, divisor), 0)) continue;
+        if (divisor->var_count || divisor == extent || !ingot_is_int(ingot_mod(b, extent, divisor), 0))
+            continue;
         ingot_nest factored = *nest;
-        ingot_expr *outer = ingot_insert_loop(b, &factored, loop, ingot_div(b, extent, divisor), loop < nest->rank);
+        ingot_expr *outer =
+            ingot_insert_loop(b, &factored, loop, ingot_div(b, extent, divisor), loop < nest->rank);
         ingot_narrow_loop(b, &factored, loop + 1, ingot_mul(b, outer, divisor), divisor);
         if (count_divisions(b, &factored, factored.vars[loop + 1]) >= count_divisions(b, nest, var)) continue;
         *nest = factored;
@@ -155,8 +157,9 @@ bool ingot_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop, const
     int64_t slope = ingot_slope(b, excess, var)->integer;
     ingot_expr *rest = ingot_plus(b, ingot_index_add(b, excess, -slope, var), -(boundary->op == INGOT_LE));
     ingot_expr *step = ingot_index(b, slope > 0 ? slope : -slope);
-    ingot_expr *cut = slope > 0 ? ingot_ceil_div(b, ingot_neg(b, rest), step) : ingot_plus(b, ingot_div(b, rest, step), 1);
-    cut = ingot_bind_within(l, ingot_clamp(b, cut, zero, extent), 0, extent->max);
+    ingot_expr *cut =
+        slope > 0 ? ingot_ceil_div(b, ingot_neg(b, rest), step) : ingot_plus(b, ingot_div(b, rest, step), 1);
+    cut = ingot_let_within(l, ingot_clamp(b, cut, zero, extent), 0, extent->max);
     for (int side = 0; side < 2; side++) {
         ingot_nest *piece = &out_pieces[side];
         *piece = *nest;

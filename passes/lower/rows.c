@@ -8,7 +8,8 @@ enum { PERMUTED_LANES = 8 }; /* without an instruction for it, a table gives the
 static const ingot_routine has_failed = {"ingot_rt_failed", .takes_worker = true};
 
 /* The offset of the row that the first `rank` axes pick. */
-static ingot_expr *row_offset(ingot_rewriter *flattener, const ingot_node *node, const ingot_shape *axes, int rank) {
+static ingot_expr *row_offset(ingot_rewriter *flattener, const ingot_node *node, const ingot_shape *axes,
+                              int rank) {
     ingot_expr *index[INGOT_MAX_AXES];
     for (int axis = 0; axis < rank; axis++)
         index[axis] = ingot_rewrite(flattener, axes->at[axis]);
@@ -20,7 +21,8 @@ static ingot_expr *row_offset(ingot_rewriter *flattener, const ingot_node *node,
 
 /* A whole vector is stored, and the next overwrites the lanes that were not kept. Only near the row's end,
  * where that would pass it, does the store need a mask. */
-static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *kept) {
+static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index,
+                              ingot_expr *kept) {
     ingot_builder *b = l->b;
     int lanes = index->lanes;
     ingot_expr *mask = ingot_vectorize(b, nest->condition, nest->vars[0], index);
@@ -32,10 +34,11 @@ static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_e
         ingot_expr *bits = ingot_mask_bits(b, mask);
         count = ingot_cast(b, INGOT_INDEX, ingot_make(b, INGOT_POPCOUNT, bits->type, 1, &bits));
     }
-    value = ingot_bind(l, value);
-    count = ingot_bind(l, count);
+    value = ingot_let(l, value);
+    count = ingot_let(l, count);
     ingot_expr *offset = ingot_lanes_from(b, ingot_add(b, nest->offset, kept), lanes);
-    ingot_scope room = ingot_open_if(l, ingot_le(b, ingot_plus(b, kept, lanes), nest->arguments[0]), INGOT_NO_FLOW);
+    ingot_scope room =
+        ingot_open_if(l, ingot_le(b, ingot_plus(b, kept, lanes), nest->arguments[0]), INGOT_NO_FLOW);
     ingot_put(l, nest->pointer, offset, value, NULL);
     if (lanes > 1) {
         ingot_open_else(l, &room, INGOT_NO_FLOW);
@@ -48,11 +51,12 @@ static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_e
     return ingot_add(b, kept, count);
 }
 
-static ingot_expr *keep_vectors(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first, ingot_expr *count,
-                                int lanes, ingot_expr *kept) {
+static ingot_expr *keep_vectors(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first,
+                                ingot_expr *count, int lanes, ingot_expr *kept) {
     ingot_flow flow = {1, &kept};
     ingot_scope loop = ingot_open_loop(l, count, flow);
-    kept = keep_lanes(l, nest, ingot_lanes_from(l->b, ingot_index_add(l->b, first, lanes, loop.counter), lanes), kept);
+    kept = keep_lanes(l, nest,
+                      ingot_lanes_from(l->b, ingot_index_add(l->b, first, lanes, loop.counter), lanes), kept);
     ingot_close(l, &loop, flow);
     return kept;
 }
@@ -65,8 +69,8 @@ static void compact_rows(ingot_lowering *l, ingot_nest nest) {
         ingot_close(l, &loop, INGOT_NO_FLOW);
         return;
     }
-    nest.offset = ingot_bind(l, nest.offset);
-    nest.arguments[0] = ingot_bind(l, nest.arguments[0]);
+    nest.offset = ingot_let(l, nest.offset);
+    nest.arguments[0] = ingot_let(l, nest.arguments[0]);
     ingot_expr *done = ingot_index(b, 0), *kept = done;
     int bytes = ingot_type_bytes(nest.value->type);
     if (bytes >= 4 && !ingot_is_pair(nest.value->type) && ingot_fit_vectors(l, &nest, 0).lanes > 1) {
@@ -100,7 +104,8 @@ void ingot_lower_row_calls(ingot_lowering *l, ingot_node *node, const ingot_rows
     ingot_exprs operands = {0};
     for (int k = 0; k < 2; k++) {
         ingot_expr *length = ingot_rewrite(&flattener, sides[k]->shape.dims[rank]);
-        INGOT_PUSH(b->session, operands, ingot_address_of(l, sides[k], row_offset(&flattener, sides[k], &node->domain, rank)));
+        INGOT_PUSH(b->session, operands,
+                   ingot_address_of(l, sides[k], row_offset(&flattener, sides[k], &node->domain, rank)));
         INGOT_PUSH(b->session, operands, length);
         if (length->max > l->ledger->longest_row) l->ledger->longest_row = length->max;
     }

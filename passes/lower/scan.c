@@ -15,8 +15,8 @@ static ingot_expr *scan_lanes(ingot_builder *b, ingot_combiner combiner, ingot_e
     return x;
 }
 
-static ingot_expr *scan_vectors(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first, ingot_expr *count,
-                                int lanes, ingot_expr *total) {
+static ingot_expr *scan_vectors(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first,
+                                ingot_expr *count, int lanes, ingot_expr *total) {
     ingot_builder *b = l->b;
     ingot_flow flow = {1, &total, &lanes};
     ingot_scope loop = ingot_open_loop(l, count, flow);
@@ -53,7 +53,7 @@ static void map_row(ingot_lowering *l, ingot_nest nest, ingot_expr *index, bool 
     if (!is_first) {
         ingot_expr *back = ingot_plus(b, nest.vars[0], -1);
         ingot_expr *offset = ingot_substitute(b, nest.offset, 1, &nest.vars[0], &back);
-        previous = ingot_get(b, nest.value->type, ingot_bind(l, nest.pointer), offset);
+        previous = ingot_get(b, nest.value->type, ingot_let(l, nest.pointer), offset);
     }
     nest.finish = ingot_combine(b, nest.combiner, previous, nest.value);
     nest.value = NULL;

@@ -32,12 +32,15 @@ static void apply_updates(ingot_lowering *l, ingot_nest nest) {
     ingot_scope scope = {0};
     int lanes = row_lanes(l, &nest);
     if (nest.depth <= 1 && !ingot_is_int(nest.condition, 1) && !ingot_uses_loops(&nest, 0, nest.condition)) {
-        ingot_expr *has_row = nest.depth ? ingot_lt(b, ingot_index(b, 0), nest.extents[0]) : ingot_bool(b, true);
-        scope = ingot_open_if(l, ingot_cases(b, has_row, nest.condition, ingot_bool(b, false)), INGOT_NO_FLOW);
+        ingot_expr *has_row =
+            nest.depth ? ingot_lt(b, ingot_index(b, 0), nest.extents[0]) : ingot_bool(b, true);
+        scope =
+            ingot_open_if(l, ingot_cases(b, has_row, nest.condition, ingot_bool(b, false)), INGOT_NO_FLOW);
         nest.condition = ingot_bool(b, true);
         apply_updates(l, nest);
     } else if (lanes > 1) {
-        ingot_for_each_tile(l, nest.extents[0], &(ingot_tiling){lanes, UNROLL, .body = update_tile, .context = &nest});
+        ingot_for_each_tile(l, nest.extents[0],
+                            &(ingot_tiling){lanes, UNROLL, .body = update_tile, .context = &nest});
     } else if (nest.depth) {
         scope = ingot_enter_prefetching(l, &nest, NULL, INGOT_NO_FLOW);
         apply_updates(l, nest);

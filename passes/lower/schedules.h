@@ -39,7 +39,8 @@ void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest);
 void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,
                          ingot_expr *row_var);
 /* As ingot_enter_loop, with that prefetch. */
-ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_expr *row_var, ingot_flow flow);
+ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_expr *row_var,
+                                    ingot_flow flow);
 
 void ingot_lower_kernel(ingot_lowering *l, const ingot_kernel *kernel);
 /* Adds the kernel to the program's summaries, unless another target has, and returns its name. */

@@ -15,15 +15,17 @@ static void add_name(ingot_builder *b, ingot_kernel_summary *summary, const char
 /* A node's name is the user's text, so all but its letters and digits become underscores. */
 static const char *symbol_for(ingot_builder *b, const ingot_node *node, int number) {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-    char *name = ingot_format(b->session, "%s_%s%d_%.*s", b->name, node->primitive == INGOT_CHECK ? "check" : "kernel",
-                              number, MAX_NAME, node->location.node ? node->location.node : "copy");
+    char *name =
+        ingot_format(b->session, "%s_%s%d_%.*s", b->name, node->primitive == INGOT_CHECK ? "check" : "kernel",
+                     number, MAX_NAME, node->location.node ? node->location.node : "copy");
     for (char *c = name; *c; c++)
         if (!strchr(allowed, *c)) *c = '_';
     return name;
 }
 
 static ingot_expr *as_real(ingot_builder *b, ingot_expr *size) {
-    return size->var_count ? ingot_real(b, INGOT_FLOAT64, ingot_guess(size)) : ingot_cast(b, INGOT_FLOAT64, size);
+    return size->var_count ? ingot_real(b, INGOT_FLOAT64, ingot_guess(size))
+                           : ingot_cast(b, INGOT_FLOAT64, size);
 }
 
 static ingot_expr *scaled(ingot_builder *b, ingot_expr *x, double factor) {
@@ -38,7 +40,8 @@ static ingot_expr *count_steps(ingot_builder *b, const ingot_node *stage) {
     for (int axis = 0; axis < stage->domain.rank; axis++) {
         ingot_expr *dim = stage->domain.dims[axis], *length = as_real(b, dim);
         if (dim->op == INGOT_ROW_LENGTH) {
-            ingot_expr *rows = ingot_plus(b, dim->node->count, -1), *items = ingot_row_start(b, dim->node, rows);
+            ingot_expr *rows = ingot_plus(b, dim->node->count, -1),
+                       *items = ingot_row_start(b, dim->node, rows);
             length = ingot_div(b, as_real(b, items), as_real(b, ingot_max(b, rows, ingot_index(b, 1))));
         }
         steps = ingot_mul(b, steps, length);
@@ -51,7 +54,8 @@ static ingot_expr *if_known_from_inputs(ingot_builder *b, ingot_expr *e) {
     ingot_collect(b, &set, e);
     for (int k = 0; k < set.list.count; k++) {
         const ingot_expr *part = set.list.items[k];
-        if (ingot_reads_node(part) && (part->node->primitive != INGOT_INPUT || !part->node->axis)) return NULL;
+        if (ingot_reads_node(part) && (part->node->primitive != INGOT_INPUT || !part->node->axis))
+            return NULL;
     }
     return e;
 }
@@ -65,7 +69,8 @@ static void estimate_work(ingot_lowering *l, const ingot_kernel *kernel, ingot_k
         ingot_expr *steps = count_steps(b, stage);
         ingot_expr_set set = {0};
         ingot_collect(b, &set, stage->value);
-        flops = ingot_add(b, flops, scaled(b, steps, ingot_cost(&set) + (stage->value && stage->primitive != INGOT_MAP)));
+        flops = ingot_add(
+            b, flops, scaled(b, steps, ingot_cost(&set) + (stage->value && stage->primitive != INGOT_MAP)));
         ingot_nodes operands = l->plan->usage.of[stage->id].operands;
         for (int k = -1; k < operands.count; k++) {
             const ingot_node *node = k < 0 ? stage : operands.items[k];
@@ -74,7 +79,9 @@ static void estimate_work(ingot_lowering *l, const ingot_kernel *kernel, ingot_k
                 continue;
             ingot_table_put(b->session, &counted, node, node);
             ingot_expr *count = as_real(b, node->count);
-            bytes = ingot_add(b, bytes, scaled(b, k < 0 ? count : ingot_min(b, count, steps), ingot_type_bytes(node->dtype)));
+            bytes = ingot_add(
+                b, bytes,
+                scaled(b, k < 0 ? count : ingot_min(b, count, steps), ingot_type_bytes(node->dtype)));
         }
     }
     summary->bytes = if_known_from_inputs(b, bytes);
@@ -85,7 +92,8 @@ const char *ingot_summarize_kernel(ingot_lowering *l, const ingot_kernel *kernel
     int number = l->kernel_count++;
     if (number < l->program->kernels.count) return l->program->kernels.items[number].name;
     const ingot_node *last = ingot_last_stage(kernel);
-    ingot_kernel_summary summary = {symbol_for(l->b, last, number), .is_check = last->primitive == INGOT_CHECK};
+    ingot_kernel_summary summary = {symbol_for(l->b, last, number),
+                                    .is_check = last->primitive == INGOT_CHECK};
     for (int n = 0; n < kernel->stages.count; n++) {
         ingot_node *stage = kernel->stages.items[n];
         for (int k = stage->fused.count - 1; k >= 0; k--)

@@ -69,7 +69,8 @@ static int64_t depth_block(const ingot_nest *nest) {
 
 void ingot_contraction_block(const ingot_lowering *l, const ingot_nest *nest, int64_t out_sizes[2]) {
     int bytes = ingot_type_bytes(nest->value->type);
-    double depth = fmin((double)depth_block(nest), (double)nest->extents[nest->rank]->max) * guess_depth(nest, nest->rank + 1);
+    double depth = fmin((double)depth_block(nest), (double)nest->extents[nest->rank]->max) *
+                   guess_depth(nest, nest->rank + 1);
     /* The block's rows stay in the second-level cache, beside the panels that pass through it. */
     double tiles = floor(0.55 * l->target->l2_bytes / fmax(depth * bytes, 1) / INGOT_TILE_ROWS);
     out_sizes[0] = (int64_t)fmin(fmax(tiles, 4) * INGOT_TILE_ROWS, MAX_BLOCK_ROWS);
@@ -159,7 +160,8 @@ static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
 }
 
 /* Runs `count` tiles of `height` rows from row `first` on. If the rows are odd, the last is done twice. */
-static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr *first, ingot_expr *count, int height) {
+static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr *first, ingot_expr *count,
+                           int height) {
     ingot_builder *b = l->b;
     if (count->max <= 0) return;
     ingot_expr *rows = k->nest.extents[0];
@@ -170,7 +172,8 @@ static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr
     for (int r = 0; r < height; r++)
         t.rows[r] = ingot_plus(b, t.first_row, r);
     if (!ingot_is_int(ingot_mod(b, rows, ingot_index(b, 2)), 0))
-        t.rows[height - 1] = ingot_bind_within(l, ingot_min(b, t.rows[height - 1], ingot_plus(b, rows, -1)), 0, rows->max);
+        t.rows[height - 1] =
+            ingot_let_within(l, ingot_min(b, t.rows[height - 1], ingot_plus(b, rows, -1)), 0, rows->max);
     multiply_tile(l, k, &t);
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }
@@ -179,9 +182,11 @@ static void multiply_panels(ingot_lowering *l, const block *k) {
     ingot_builder *b = l->b;
     ingot_expr *three = ingot_index(b, 3), *zero = ingot_index(b, 0);
     ingot_expr *pairs = ingot_ceil_div(b, k->nest.extents[0], ingot_index(b, 2));
-    ingot_expr *shorts = ingot_bind_within(l, ingot_mod(b, ingot_times(b, pairs, 2), three), 0, 2);
-    ingot_expr *talls = ingot_bind_within(l, ingot_div(b, ingot_index_add(b, pairs, -2, shorts), three), 0, pairs->max);
-    ingot_scope loop = ingot_open_loop(l, ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->width)), INGOT_NO_FLOW);
+    ingot_expr *shorts = ingot_let_within(l, ingot_mod(b, ingot_times(b, pairs, 2), three), 0, 2);
+    ingot_expr *talls =
+        ingot_let_within(l, ingot_div(b, ingot_index_add(b, pairs, -2, shorts), three), 0, pairs->max);
+    ingot_scope loop =
+        ingot_open_loop(l, ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->width)), INGOT_NO_FLOW);
     tile t = {.vector_count = k->width / k->lanes, .turn = zero};
     for (int v = 0; v < t.vector_count; v++)
         t.columns[v] = ingot_plus(b, ingot_times(b, loop.counter, k->width), (int64_t)v * k->lanes);
@@ -197,7 +202,8 @@ static void multiply_rows(ingot_lowering *l, const block *k) {
     ingot_expr *vectors = ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->lanes));
     tile t = {1, vectors->max < ROW_VECTORS ? (int)vectors->max : ROW_VECTORS};
     ingot_scope rows = ingot_open_loop(l, k->nest.extents[0], INGOT_NO_FLOW);
-    ingot_scope groups = ingot_open_loop(l, ingot_ceil_div(b, vectors, ingot_index(b, t.vector_count)), INGOT_NO_FLOW);
+    ingot_scope groups =
+        ingot_open_loop(l, ingot_ceil_div(b, vectors, ingot_index(b, t.vector_count)), INGOT_NO_FLOW);
     t.rows[0] = t.first_row = rows.counter;
     for (int v = 0; v < t.vector_count; v++) {
         ingot_expr *vector = ingot_plus(b, ingot_times(b, groups.counter, t.vector_count), v);
@@ -224,7 +230,7 @@ static void pack_columns(ingot_lowering *l, block *k, ingot_expr *buffer, int64_
     copy.pointer = buffer;
     copy.offset = offset;
     ingot_lower_nest(l, copy);
-    k->nest.arguments[0] = ingot_read(b, copy.finish->type, ingot_bind(l, buffer), offset, NULL);
+    k->nest.arguments[0] = ingot_read(b, copy.finish->type, ingot_let(l, buffer), offset, NULL);
 }
 
 static void multiply_block(ingot_lowering *l, const block *k) {
@@ -250,14 +256,15 @@ static void sum_block(ingot_lowering *l, block k) {
         steps = ingot_open_loop(l, ingot_max(b, count, ingot_index(b, 1)), INGOT_NO_FLOW);
         ingot_expr *first = ingot_times(b, steps.counter, size), *length = ingot_index(b, size);
         if (!ingot_is_constant(depth) || depth->integer % size)
-            length = ingot_bind_within(l, ingot_min(b, length, ingot_sub(b, depth, first)), 0, size);
+            length = ingot_let_within(l, ingot_min(b, length, ingot_sub(b, depth, first)), 0, size);
         ingot_narrow_loop(b, &k.nest, 2, first, length);
     }
     k.is_first = ingot_eq(b, steps.counter, zero);
     if (!k.is_packed) {
         /* An odd number of cache lines spreads a panel over all the sets of the cache. */
         ingot_type type = k.nest.value->type;
-        int64_t line = INGOT_CACHE_LINE / ingot_type_bytes(type), stride = ((k.stride + line - 1) / line | 1) * line;
+        int64_t line = INGOT_CACHE_LINE / ingot_type_bytes(type),
+                stride = ((k.stride + line - 1) / line | 1) * line;
         ingot_expr *count = ingot_index(b, stride);
         for (int loop = 2; loop < k.nest.depth; loop++)
             count = ingot_capped_product(b, count, k.nest.extents[loop]);
@@ -274,7 +281,7 @@ static void finish_block(ingot_lowering *l, const block *k) {
     map.depth = map.rank;
     map.value = map.arguments[0] = NULL;
     ingot_expr *total = ingot_total(l->b, type);
-    ingot_replace_in_nest(l->b, &map, total, ingot_read(l->b, type, ingot_bind(l, k->totals), offset, NULL));
+    ingot_replace_in_nest(l->b, &map, total, ingot_read(l->b, type, ingot_let(l, k->totals), offset, NULL));
     ingot_simplify_nest(l->b, &map, NULL);
     ingot_lower_nest(l, map);
 }

@@ -4,7 +4,8 @@
 
 enum { MAX_SIDE = 8 }; /* a square and its shuffles must fit in the registers */
 
-static bool is_transposed(ingot_builder *b, const ingot_expr *e, const ingot_expr *across, const ingot_expr *last) {
+static bool is_transposed(ingot_builder *b, const ingot_expr *e, const ingot_expr *across,
+                          const ingot_expr *last) {
     if (e->op != INGOT_READ) return false;
     ingot_expr *near = ingot_slope(b, e->operands[1], across), *far = ingot_slope(b, e->operands[1], last);
     return near && far && ingot_is_int(near, 1) && far->max > 1;
@@ -12,7 +13,8 @@ static bool is_transposed(ingot_builder *b, const ingot_expr *e, const ingot_exp
 
 int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest) {
     int last = nest->rank - 1;
-    if (nest->value || last < 1 || ingot_is_pair(nest->finish->type) || nest->extents[last]->max < 2) return -1;
+    if (nest->value || last < 1 || ingot_is_pair(nest->finish->type) || nest->extents[last]->max < 2)
+        return -1;
     ingot_exprs exprs = ingot_nest_exprs(l->b, nest);
     for (int loop = last - 1; loop >= 0 && !ingot_extents_use(nest, nest->vars[loop]); loop--)
         for (int k = 0; k < exprs.count; k++)
@@ -49,7 +51,8 @@ static void store_square(ingot_lowering *l, const ingot_tile *columns, void *con
     for (int k = 0; k < s->rows->lanes; k++) {
         rewriters[k] = (ingot_rewriter){.b = b};
         ingot_table_put(b->session, &rewriters[k].done, nest->vars[0], ingot_plus(b, s->rows->first[0], k));
-        ingot_table_put(b->session, &rewriters[k].done, nest->vars[1], ingot_lanes_from(b, columns->first[0], columns->lanes));
+        ingot_table_put(b->session, &rewriters[k].done, nest->vars[1],
+                        ingot_lanes_from(b, columns->first[0], columns->lanes));
     }
     ingot_exprs exprs = ingot_nest_exprs(b, nest);
     for (int k = 0; k < exprs.count && columns->lanes > 1; k++)
@@ -64,7 +67,8 @@ static void store_square(ingot_lowering *l, const ingot_tile *columns, void *con
 static void store_rows(ingot_lowering *l, const ingot_tile *rows, void *context) {
     square *s = context;
     s->rows = rows;
-    ingot_for_each_tile(l, s->nest->extents[1], &(ingot_tiling){rows->lanes, 1, .body = store_square, .context = s});
+    ingot_for_each_tile(l, s->nest->extents[1],
+                        &(ingot_tiling){rows->lanes, 1, .body = store_square, .context = s});
 }
 
 void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
@@ -72,7 +76,8 @@ void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
     side = ingot_lanes_within(side < MAX_SIDE ? side : MAX_SIDE, nest->extents[0]);
     square s = {nest, ingot_lanes_within(side, nest->extents[1])};
     if (s.side > 1 && !ingot_nest_has(l->b, nest, INGOT_CASES) && !ingot_nest_has(l->b, nest, INGOT_CALL)) {
-        ingot_for_each_tile(l, nest->extents[0], &(ingot_tiling){s.side, 1, .body = store_rows, .context = &s});
+        ingot_for_each_tile(l, nest->extents[0],
+                            &(ingot_tiling){s.side, 1, .body = store_rows, .context = &s});
         return;
     }
     ingot_nest row = *nest;

@@ -7,7 +7,8 @@ enum { MAX_REGISTERS = 4, NEAR_STRIDE = 4, SCATTERED_COST = 3 };
 /* How far apart neighbouring lanes lie, or more than NEAR_STRIDE if that is far or unknown. */
 static int stride_of(ingot_builder *b, ingot_expr *offset, const ingot_expr *var) {
     ingot_expr *slope = ingot_slope(b, offset, var);
-    if (!slope || !ingot_is_constant(slope) || slope->integer < -1 || slope->integer > NEAR_STRIDE) return NEAR_STRIDE + 1;
+    if (!slope || !ingot_is_constant(slope) || slope->integer < -1 || slope->integer > NEAR_STRIDE)
+        return NEAR_STRIDE + 1;
     return slope->integer < 0 ? 1 : (int)slope->integer;
 }
 
@@ -34,7 +35,8 @@ ingot_vector_fit ingot_fit_vectors(ingot_lowering *l, const ingot_nest *nest, in
         ingot_expr *e = exprs.items[k];
         bool is_total = e->op == INGOT_VAR && e->integer < 0;
         if (!ingot_uses(e, var) && !is_total) continue;
-        if (e->type == INGOT_STRING || (e->op == INGOT_CALL && ingot_table_get(&eager.members, e))) return fit;
+        if (e->type == INGOT_STRING || (e->op == INGOT_CALL && ingot_table_get(&eager.members, e)))
+            return fit;
         if (e->op != INGOT_CALL) fit.cost += ingot_op_cost(e);
         if (e->op == INGOT_READ) {
             int stride = stride_of(l->b, e->operands[1], var);
@@ -155,7 +157,8 @@ static ingot_expr *vectorize_op(ingot_rewriter *rewriter, ingot_expr *e) {
     return ingot_read(rewriter->b, e->type, result->operands[0], result->operands[1], in->mask);
 }
 
-ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2], ingot_expr *const values[2]) {
+ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2],
+                                 ingot_expr *const values[2]) {
     arm top = {{b, vectorize_op, &top}, NULL, vars};
     for (int k = 0; k < 2 && vars[k]; k++)
         ingot_table_put(b->session, &top.rewriter.done, vars[k], values[k]);
@@ -175,7 +178,8 @@ static ingot_tile tile_at(ingot_builder *b, ingot_expr *first, int count, int la
     return tile;
 }
 
-static void loop_over_tiles(ingot_lowering *l, const ingot_tiling *t, ingot_expr *tiles, int count, int lanes) {
+static void loop_over_tiles(ingot_lowering *l, const ingot_tiling *t, ingot_expr *tiles, int count,
+                            int lanes) {
     if (tiles->max <= 0) return;
     ingot_scope loop = ingot_open_loop(l, tiles, t->flow);
     ingot_tile tile = tile_at(l->b, ingot_times(l->b, loop.counter, (int64_t)count * lanes), count, lanes);
@@ -207,7 +211,7 @@ static void tile_variable_loop(ingot_lowering *l, const ingot_tiling *t, ingot_e
     ingot_expr *start = ingot_add(b, done, ingot_mul(b, loop.counter, lanes));
     ingot_tile tile = {1, t->lanes, {start}};
     if (!ingot_is_int(ingot_mod(b, extent, lanes), 0)) {
-        tile.first[0] = ingot_bind_within(l, ingot_min(b, start, ingot_sub(b, extent, lanes)), 0, extent->max);
+        tile.first[0] = ingot_let_within(l, ingot_min(b, start, ingot_sub(b, extent, lanes)), 0, extent->max);
         tile.repeated = ingot_sub(b, start, tile.first[0]);
     }
     t->body(l, &tile, t->context);
@@ -220,7 +224,8 @@ void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tili
         loop_over_tiles(l, t, extent, 1, 1);
     } else if (ingot_is_constant(extent)) {
         tile_fixed_loop(l, t, extent->integer);
-    } else if (extent->min >= t->lanes || (extent->min >= 0 && ingot_is_int(ingot_mod(b, extent, ingot_index(b, t->lanes)), 0))) {
+    } else if (extent->min >= t->lanes ||
+               (extent->min >= 0 && ingot_is_int(ingot_mod(b, extent, ingot_index(b, t->lanes)), 0))) {
         tile_variable_loop(l, t, extent);
     } else {
         ingot_scope choice = ingot_open_if(l, ingot_le(b, ingot_index(b, t->lanes), extent), t->flow);

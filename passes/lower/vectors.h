@@ -24,7 +24,8 @@ ingot_expr *ingot_lanes_from(ingot_builder *b, ingot_expr *first, int lanes);
 /* `e` with `var`, which may be NULL, at `index`. If that is a vector, lazy choices become masks. */
 ingot_expr *ingot_vectorize(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index);
 /* The same for two variables at once, of which the second may be NULL. */
-ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2], ingot_expr *const values[2]);
+ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2],
+                                 ingot_expr *const values[2]);
 ingot_expr *ingot_splat(ingot_builder *b, ingot_expr *x, int lanes);
 /* One step of transposing a square of vectors: swaps the blocks of `size` lanes that lie off the diagonal. */
 void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int size);
