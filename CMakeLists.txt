@@ -37,7 +37,6 @@ endif()
 if(INGOT_WERROR)
     add_compile_options(-Werror)
 endif()
-add_link_options(-Wl,--warn-unresolved-symbols)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
