@@ -105,8 +105,8 @@ TEST(bounds_narrow_a_dim_and_hold_each_call) {
     const char *graph =
         X "params: {most: 3}\ndims:\n  n: 2..most\nnodes:\n  y: squeeze(x[None])\noutputs: [y]";
     expect_results(graph, ONE_TWO, "{'y': [1, 2]}");
-    expect_call_error(graph, "{'x': [1]}", "2 to 3");
-    expect_call_error(graph, "{'x': [1, 2, 3, 4]}", "2 to 3");
+    expect_call_error(graph, "{'x': [1]}", "outside its bounds 2..3");
+    expect_call_error(graph, "{'x': [1, 2, 3, 4]}", "outside its bounds 2..3");
     assert_contains(check_text(X "dims: {n: 4}\noutputs: [x]"), "x: int32[4]");
     assert_contains(check_text(X "dims: {n: ..4}\nnodes: {y: n < 5}\noutputs: [x]"), "y: True");
     expect_compile_error(X "dims: {n: 4..2}\noutputs: [x]", "no size lies from 4 to 2");
