@@ -179,22 +179,24 @@ static ingot_expr *take_stride(ingot_builder *b, ingot_expr **positions) {
     return ingot_index(b, 1);
 }
 
-static ingot_expr *legal_place(legalizer *l, ingot_type type, int lanes, ingot_expr *pointer,
-                               ingot_expr *offset, ingot_expr *mask) {
+/* `like` gives the READ's type, lanes and range. */
+static ingot_expr *legal_place(legalizer *l, const ingot_expr *like, ingot_expr *pointer, ingot_expr *offset,
+                               ingot_expr *mask) {
     ingot_builder *b = l->b;
     index_parts parts = split_index(b, offset);
-    int64_t constant = ingot_constant_term(parts.scalar);
+
     ingot_expr *x[INGOT_AT_MASK + 1], *positions = parts.vector;
     x[INGOT_AT_POINTER] = legal(l, pointer);
-    x[INGOT_AT_BASE] = legal(l, ingot_sub(b, parts.scalar, ingot_index(b, constant)));
+    x[INGOT_AT_CONSTANT] = ingot_index(b, ingot_constant_term(parts.scalar));
+    x[INGOT_AT_BASE] = legal(l, ingot_sub(b, parts.scalar, x[INGOT_AT_CONSTANT]));
     x[INGOT_AT_STRIDE] = legal(l, take_stride(b, &positions));
     x[INGOT_AT_POSITIONS] =
         (positions->op != INGOT_LANE && is_small(positions) ? low_half : legal)(l, positions);
     x[INGOT_AT_MASK] = mask ? legal(l, mask) : ingot_bool(b, true);
     return ingot_intern(b, (ingot_expr){.op = INGOT_READ,
-                                        .type = type,
-                                        .lanes = lanes,
-                                        .integer = constant,
+                                        .type = like->type,
+                                        .lanes = like->lanes,
+                                        .integer = like->integer,
                                         .count = INGOT_COUNT_OF(x),
                                         .operands = x});
 }
@@ -234,7 +236,7 @@ static ingot_expr *expand(legalizer *l, ingot_expr *e) {
     ingot_expr *const *x = e->operands, *first;
     if (can_narrow(e) && is_small(e)) return plain_cast(b, INGOT_INDEX, low_half(l, e));
     switch (e->op) {
-    case INGOT_READ: return legal_place(l, e->type, e->lanes, x[0], x[1], e->count > 2 ? x[2] : NULL);
+    case INGOT_READ: return legal_place(l, e, x[0], x[1], e->count > 2 ? x[2] : NULL);
     case INGOT_CAST: return expand_cast(l, e->type, x[0]);
     case INGOT_COMPRESS: return is_signed_and_wide(e->type) ? narrow_compression(l, e) : NULL;
     case INGOT_EQ:
@@ -283,8 +285,9 @@ static ingot_statement *legal_statement(legalizer *l, const ingot_statement *giv
     ingot_statement *s = INGOT_NEW(session, ingot_statement, 1);
     *s = *given;
     if (s->kind == INGOT_STORE) {
-        int lanes = widest(INGOT_EXPRS(s->pointer, s->offset, s->value, s->condition));
-        s->pointer = legal_place(l, s->value->type, lanes, s->pointer, s->offset, s->condition);
+        ingot_expr like = {.type = s->value->type,
+                           .lanes = widest(INGOT_EXPRS(s->pointer, s->offset, s->value, s->condition))};
+        s->pointer = legal_place(l, &like, s->pointer, s->offset, s->condition);
         s->offset = s->condition = NULL;
     } else {
         s->pointer = legal(l, s->pointer);

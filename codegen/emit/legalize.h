@@ -6,14 +6,21 @@
  * - Vectors of indices are computed in 32 bits wherever that is exact.
  * - A SHUFFLE's or MASK_BITS's `integer` is the width of its operands.
  * - A READ has the operands below, and its lane k is the element
- *       pointer[base + integer + stride * positions[k]]
+ *       pointer[base + constant + stride * positions[k]]
  *   A STORE has such a READ as its `pointer`, and no `offset` or `condition`. */
 #ifndef INGOT_CODEGEN_EMIT_LEGALIZE_H
 #define INGOT_CODEGEN_EMIT_LEGALIZE_H
 
 #include "ir/loop.h"
 
-enum { INGOT_AT_POINTER, INGOT_AT_BASE, INGOT_AT_STRIDE, INGOT_AT_POSITIONS, INGOT_AT_MASK };
+enum {
+    INGOT_AT_POINTER,
+    INGOT_AT_BASE,
+    INGOT_AT_CONSTANT,
+    INGOT_AT_STRIDE,
+    INGOT_AT_POSITIONS,
+    INGOT_AT_MASK
+};
 
 /* A copy of the block, which is left as it was. */
 ingot_block ingot_legalize(ingot_builder *b, const ingot_target *target, const ingot_block *block);

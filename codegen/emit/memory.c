@@ -35,7 +35,7 @@ static access begin_access(ingot_emitter *em, const ingot_expr *place) {
                 ingot_llvm_type(em, type, place->lanes)};
     LLVMValueRef pointer = ingot_operand_value(em, place, INGOT_AT_POINTER);
     a.start = advance(&a, pointer, ingot_operand_value(em, place, INGOT_AT_BASE));
-    a.start = advance(&a, a.start, ingot_llvm_int(em->i64, place->integer));
+    a.start = advance(&a, a.start, ingot_operand_value(em, place, INGOT_AT_CONSTANT));
     if (!ingot_is_int(x[INGOT_AT_MASK], 1)) a.mask = ingot_operand_value(em, place, INGOT_AT_MASK);
     a.has_lane_masks = x[INGOT_AT_MASK]->lanes > 1;
     bool is_regular = x[INGOT_AT_POSITIONS]->op == INGOT_LANE && x[INGOT_AT_POINTER]->lanes == 1;

@@ -122,6 +122,9 @@ static void report(const campaign *c) {
     printf("\n%s, on %s: %s\n%s", directory, cpu_of(graph), c->judgement.fault, text);
     write_text(text_of("%s/graph.yaml", directory), text);
 
+    ingot_dim ragged_dims[INGOT_MAX_RANK]; /* a writer looks only at those that are ragged */
+    for (int axis = 0; axis < INGOT_MAX_RANK; axis++)
+        ragged_dims[axis] = (ingot_dim){INGOT_DIM_RAGGED};
     ingot_io io = {0};
     ingot_tensor_type types[MAX_VALUES];
     ingot_tensor tensors[MAX_VALUES];
@@ -130,7 +133,7 @@ static void report(const campaign *c) {
     int count = 0;
     for (int k = 0; k < graph->count; k++) {
         if (!needed[k] || graph->values[k].role == NODE) continue;
-        types[count] = (ingot_tensor_type){text_of("v%d", k)};
+        types[count] = (ingot_tensor_type){text_of("v%d", k), .dims = ragged_dims};
         tensors[count] = make_tensor(&session, graph, k);
         if (graph->values[k].role == INPUT)
             count++;
