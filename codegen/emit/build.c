@@ -21,18 +21,21 @@ LLVMTypeRef ingot_llvm_type(const ingot_emitter *em, ingot_type type, int lanes)
 }
 
 LLVMValueRef ingot_llvm_int(LLVMTypeRef type, int64_t value) {
-    bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
-    LLVMTypeRef element = is_vector ? LLVMGetElementType(type) : type;
+    bool has_lanes = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+    LLVMTypeRef element = has_lanes ? LLVMGetElementType(type) : type;
     uint64_t bits = (uint64_t)value & UINT64_MAX >> (64 - LLVMGetIntTypeWidth(element));
     LLVMValueRef scalar = LLVMConstInt(element, bits, false), lanes[INGOT_MAX_LANES];
-    if (!is_vector) return scalar;
+    if (!has_lanes) return scalar;
     for (unsigned k = 0; k < LLVMGetVectorSize(type); k++)
         lanes[k] = scalar;
     return LLVMConstVector(lanes, LLVMGetVectorSize(type));
 }
 
+/* A pair of vectors counts too. */
 static bool is_vector(LLVMValueRef x) {
-    return LLVMGetTypeKind(LLVMTypeOf(x)) == LLVMVectorTypeKind;
+    LLVMTypeRef type = LLVMTypeOf(x);
+    if (LLVMGetTypeKind(type) == LLVMStructTypeKind) type = LLVMStructGetTypeAtIndex(type, 0);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
 }
 
 LLVMValueRef ingot_llvm_broadcast(const ingot_emitter *em, LLVMValueRef x, int lanes) {

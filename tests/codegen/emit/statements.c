@@ -33,6 +33,7 @@ TEST(branches_give_pairs_and_broadcast_scalars) {
     ingot_statement *branch =
         ADD_STATEMENT(b, &loop->body, INGOT_IF, .condition = ingot_eq(b, loop->var, ingot_index(b, 0)));
     ingot_expr *lane = ingot_lane(b, 4), *real = ingot_cast(b, INGOT_FLOAT32, lane);
+    add_carry(b, branch, ingot_int(b, INGOT_COMPLEX64, 1), 4)->next = ingot_zero(b, INGOT_COMPLEX64);
     ingot_carry *z = add_carry(b, branch, ingot_int(b, INGOT_COMPLEX64, 9), 4);
     z->next = ingot_pair(b, INGOT_COMPLEX64, real, ingot_int(b, INGOT_FLOAT32, 2));
     add_store(b, &loop->body, pointer_to(h, results), ingot_add(b, loop->var, lane),
