@@ -42,10 +42,8 @@ typedef struct onnx_op {
     int since; /* the first opset that the row is right for; an op's rows rise */
 } onnx_op;
 
-/* Each file under ops/ has an array of rows that ends with {0}. */
-extern const onnx_op onnx_elementwise_ops[], onnx_shape_ops[], onnx_indexing_ops[], onnx_reduction_ops[],
-    onnx_layer_ops[], onnx_window_ops[], onnx_resize_ops[], onnx_recurrent_ops[], onnx_control_ops[],
-    onnx_quantised_ops[], onnx_attention_ops[], onnx_feature_ops[];
+/* An array of rows from each file under ops/, and then NULL. An array ends with {0}. */
+extern const onnx_op *const onnx_op_table[];
 
 typedef struct onnx_argument {
     const char *name;

@@ -40,6 +40,7 @@ typedef struct onnx_script {
     ingot_dictionary definitions;
     onnx_definitions inputs, weights, functions;
     ingot_words outputs;
+    int draws; /* random ops so far */
 } onnx_script;
 
 #define onnx_format(s, ...) ingot_format((s)->b->session, __VA_ARGS__)

@@ -402,13 +402,9 @@ onnx_values onnx_walk(onnx_node *n, const Onnx__GraphProto *graph, onnx_values i
 }
 
 static void list_ops(importer *im) {
-    static const onnx_op *const files[] = {onnx_elementwise_ops, onnx_shape_ops,     onnx_indexing_ops,
-                                           onnx_reduction_ops,   onnx_layer_ops,     onnx_window_ops,
-                                           onnx_resize_ops,      onnx_recurrent_ops, onnx_control_ops,
-                                           onnx_quantised_ops,   onnx_attention_ops, onnx_feature_ops};
     ingot_session *session = im->model.session;
-    for (size_t k = 0; k < INGOT_COUNT_OF(files); k++)
-        for (const onnx_op *op = files[k]; op->type; op++)
+    for (size_t k = 0; onnx_op_table[k]; k++)
+        for (const onnx_op *op = onnx_op_table[k]; op->type; op++)
             if (!ingot_lookup(&im->ops, op->type)) ingot_define(session, &im->ops, op->type, op);
     for (size_t k = 0; k < im->model.proto->n_functions; k++) {
         const Onnx__FunctionProto *function = im->model.proto->functions[k];

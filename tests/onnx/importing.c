@@ -1,4 +1,5 @@
 /* `ingot import`, and commands that take a .onnx. Models are written in ONNX's own text form. */
+#include "frontend/onnx/node.h"
 #include "tests/support/files.h"
 #include "tests/support/json.h"
 #include <string.h>
@@ -85,7 +86,7 @@ TEST(images_keep_their_channels_last_between_layers) {
         "1>(f) }",
         "g.initializer.append(from_array(np.array([[1, 1], [0, -1]], 'f4')[..., None, None], 'w'))\n"
         "g.initializer.append(from_array(np.ones(2, 'f4'), 'v'))");
-    assert_int_equal(occurrences(imported(), "transpose("), 2);
+    assert_int_equal(occurrences(imported(), "transpose("), 4); /* the input, two filters and the output */
     expect_outputs("{'x': [[[[1, 2, 3]], [[4, 5, 6]]]]}",
                    "{'y': [[[[13.99994, 17.99992]], [[0, 0]], [[7, 9]], [[-4, -6]]]]}");
 }
@@ -186,6 +187,17 @@ TEST(subgraphs_see_the_values_around_them) {
     expect_outputs("{'x': [1, 2], 'limit': 10}", "{'last': [-5, -10], 'sums': [3, 9, 15]}");
 }
 
+TEST(a_state_that_grows_needs_constant_steps) {
+    const char *graph = "g (float[1] x, int64 given) => (float[?] y) { three = Constant<value = int64 {3}>()"
+                        "  go = Constant<value = bool {1}>()"
+                        "  y = Loop(%s, go, x) <body = b (int64 i, bool c, float[?] s) => (bool c, float[?] next) {"
+                        "    sum = ReduceSum(s)  next = Concat<axis = 0>(s, sum) }> }";
+    write_model(13, text_of(graph, "three"));
+    expect_outputs("{'x': [1], 'given': 0}", "{'y': [1, 1, 2, 4]}");
+    write_model(13, text_of(graph, "given"));
+    assert_contains(shell(1, "ingot check m.onnx"), "a state that changes its shape needs a constant number");
+}
+
 TEST(local_functions_are_inlined_with_their_attributes) {
     write_model(13, "g (float[2] x) => (float[2] y) { t = local.Leak<rate = 0.5>(x)  y = local.Leak(t) }"
                     "<domain: \"local\", opset_import: [\"\": 13]>"
@@ -194,4 +206,11 @@ TEST(local_functions_are_inlined_with_their_attributes) {
     write_model(13, "g (float[2] x) => (float[2] y) { y = local.F(x) }"
                     "<domain: \"local\", opset_import: [\"\": 13]> F (x) => (y) { y = local.F(x) }");
     assert_contains(shell(1, "ingot check m.onnx"), "nest more than 32 deep");
+}
+
+TEST(the_manual_lists_every_op) {
+    const char *manual = read_text(INGOT_SOURCE_DIR "/docs/importing.md");
+    for (int k = 0; onnx_op_table[k]; k++)
+        for (const onnx_op *op = onnx_op_table[k]; op->type; op++)
+            if (!strstr(manual, text_of(" %s,", op->type))) assert_contains(manual, text_of(" %s |", op->type));
 }

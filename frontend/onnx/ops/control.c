@@ -86,28 +86,80 @@ static bool is_true(const onnx_value *value) {
     return strcmp(onnx_text(value->bare), "True") == 0;
 }
 
-static void convert_loop(onnx_node *n) {
+/* The body's results for one step: whether to go on, as a scalar; the next state; and what is stacked. */
+static onnx_values take_step(onnx_node *n, const char *counter, onnx_values state) {
     const Onnx__GraphProto *graph = onnx_graph(n, "body");
-    onnx_values state = n->parts, inputs = {0};
-    onnx_run(n, "if trips: trips = reshape($trips, []); if condition: condition = reshape($condition, [])");
-    onnx_body body = onnx_begin_body(n, state, input_names(n, graph, state.count + 2) + 2);
-    onnx_push(n, inputs, as_declared(n, body.parameters.items[0]->text, graph->input[0]));
+    onnx_values inputs = {0};
+    input_names(n, graph, state.count + 2);
+    onnx_push(n, inputs, as_declared(n, counter, graph->input[0]));
     onnx_push(n, inputs, as_declared(n, "constant(True)", graph->input[1]));
     for (int k = 0; k < state.count; k++)
-        onnx_push(n, inputs, body.parameters.items[k + 1]);
+        onnx_push(n, inputs, state.items[k]);
     onnx_values results = onnx_walk(n, graph, inputs);
     if (results.count <= state.count) onnx_fail(n, "its graph gives too few outputs");
     onnx_set(n, "goes_on", results.items[0]);
     results.items[0] = onnx_let(n, "goes_on", "reshape($goes_on, [])");
+    return results;
+}
 
-    bool stops = onnx_has(n, "condition") &&
-                 !(is_true(results.items[0]) && is_true(onnx_argument_of(n, "condition")->value));
-    if (!stops && !onnx_has(n, "trips")) onnx_fail(n, "the loop never ends");
-    const char *lambda = onnx_end_body(n, body, values_between(results, !stops, results.count));
+/* Spells out each step of a loop that the graph file has no form for, which `problem` describes. */
+static void unroll(onnx_node *n, const char *problem) {
+    enum { MAX_STEPS = 1024 };
+    const ingot_expr *trips = onnx_has(n, "trips") ? onnx_read_items(n, "trips", 1).items[0].value : NULL;
+    const onnx_value *condition = onnx_argument_of(n, "condition")->value;
+    onnx_values state = n->parts;
+    int outputs = (int)onnx_graph(n, "body")->n_output - 1;
+    onnx_values *stacks = INGOT_NEW(n->s->b->session, onnx_values, (size_t)outputs + 1);
+    for (int step = 0; !trips || step < trips->max; step++) {
+        if (condition && condition->bare && !is_true(condition)) break;
+        if (step == MAX_STEPS || (trips && step >= trips->min) || (condition && !condition->bare))
+            onnx_fail(n, "%s needs a constant number of steps, up to %d", problem, MAX_STEPS);
+        onnx_values results = take_step(n, onnx_format(n->s, "constant(%d, int64)", step), state);
+        if (condition) condition = results.items[0];
+        state = values_between(results, 1, 1 + state.count);
+        for (int k = state.count; k < outputs; k++)
+            onnx_push(n, stacks[k], results.items[k + 1]);
+    }
+    give_all(n, state);
+    for (int k = state.count; k < outputs; k++)
+        onnx_run(n, "stack(%s)", onnx_list_of_tensors(n, stacks[k]));
+}
+
+static bool changes_shape(const ingot_node *state, const ingot_node *next) {
+    bool changes = !next || next->shape.rank != state->shape.rank;
+    for (int k = 0; !changes && k < state->shape.rank; k++)
+        changes = next->shape.dims[k] != state->shape.dims[k] &&
+                  ingot_is_constant(next->shape.dims[k]) && ingot_is_constant(state->shape.dims[k]);
+    return changes;
+}
+
+static void convert_loop(onnx_node *n) {
+    onnx_values state = n->parts;
+    onnx_run(n, "if trips: trips = reshape($trips, []); if condition: condition = reshape($condition, [])");
+    for (int k = 0; k < state.count; k++)
+        if (state.items[k]->is_sequence) {
+            unroll(n, "a sequence as its state");
+            return;
+        }
+    int draws = n->s->draws;
+    onnx_body body = onnx_begin_body(n, state, input_names(n, onnx_graph(n, "body"), state.count + 2) + 2);
+    onnx_values results = take_step(n, body.parameters.items[0]->text, values_between(body.parameters, 1, state.count + 1));
+    for (int k = 0; k < state.count; k++)
+        if (changes_shape(state.items[k]->node, results.items[k + 1]->node)) {
+            onnx_end_body(n, body, body.parameters);
+            unroll(n, "a state that changes its shape");
+            return;
+        }
+
+    bool stops = onnx_has(n, "condition") && !(is_true(results.items[0]) && is_true(onnx_argument_of(n, "condition")->value));
     /* Exporters write the largest integer for "no limit". */
     bool has_limit = onnx_has(n, "trips") && !(stops && onnx_tensor(n, "trips")->min >= INT32_MAX);
-    onnx_run(n, "results = loop(%s, %s, %s%s)", lambda, onnx_list_of_tensors(n, state),
-             has_limit ? "#trips" : "None", stops ? ", #condition" : "");
+    if (!stops && !has_limit) onnx_fail(n, "the loop never ends");
+    if (!has_limit && results.count > state.count + 1 && n->s->draws != draws) /* it would run twice, differently */
+        onnx_fail(n, "stacking random steps needs a trip count");
+    const char *lambda = onnx_end_body(n, body, values_between(results, !stops, results.count));
+    onnx_run(n, "results = loop(%s, %s, %s%s)", lambda, onnx_list_of_tensors(n, state), has_limit ? "#trips" : "None",
+             stops ? ", #condition" : "");
     for (int k = 1; k < results.count; k++)
         onnx_run(n, "$results[%d]", k - 1);
 }

@@ -93,6 +93,11 @@ static void convert_with_dtype(onnx_node *n) {
     onnx_run(n, "%s", n->op->program);
 }
 
+static void convert_random(onnx_node *n) {
+    n->s->draws++;
+    convert_with_dtype(n);
+}
+
 static void convert_dropout(onnx_node *n) {
     if (onnx_int(n, "training_mode") && onnx_float(n, "ratio") != 0)
         onnx_fail(n, "training is not supported");
@@ -189,17 +194,17 @@ const onnx_op onnx_elementwise_ops[] = {
 
     /* The context's seed takes the place of each node's. */
     {"RandomUniform", "; shape dtype? seed? low=0.0 high=1.0",
-     "tf.random.uniform($shape, $low, $high, $dtype)", convert_with_dtype},
+     "tf.random.uniform($shape, $low, $high, $dtype)", convert_random},
     {"RandomUniformLike", "x ; dtype? seed? low=0.0 high=1.0",
-     "tf.random.uniform(shape($x), $low, $high, $dtype)", convert_with_dtype},
+     "tf.random.uniform(shape($x), $low, $high, $dtype)", convert_random},
     {"RandomNormal", "; shape dtype? seed? mean=0.0 scale=1.0",
-     "tf.random.normal($shape, $mean, $scale, $dtype)", convert_with_dtype},
+     "tf.random.normal($shape, $mean, $scale, $dtype)", convert_random},
     {"RandomNormalLike", "x ; dtype? seed? mean=0.0 scale=1.0",
-     "tf.random.normal(shape($x), $mean, $scale, $dtype)", convert_with_dtype},
+     "tf.random.normal(shape($x), $mean, $scale, $dtype)", convert_random},
     {"Bernoulli", "x ; dtype? seed?", "cast(tf.random.uniform(shape($x), 0, 1, $x.dtype) < $x, $dtype)",
-     convert_with_dtype},
+     convert_random},
     {"Multinomial", "x ; dtype=6 seed? sample_size=1", "tf.random.categorical($x, $sample_size, $dtype)",
-     convert_with_dtype},
+     convert_random},
     {"EyeLike", "x ; dtype? k=0", "cast(equal(range($x.shape[0])[:, None] + $k, range($x.shape[1])), $dtype)",
      convert_with_dtype},
     {0}};

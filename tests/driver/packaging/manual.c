@@ -68,6 +68,10 @@ TEST(the_page_on_the_command_is_true) {
     run_page("docs/command.md");
 }
 
+TEST(the_page_on_importing_is_true) {
+    run_page("docs/importing.md");
+}
+
 TEST(the_page_on_data_files_is_true) {
     run_page("docs/data-files.md");
 }
