@@ -188,10 +188,11 @@ TEST(subgraphs_see_the_values_around_them) {
 }
 
 TEST(a_state_that_grows_needs_constant_steps) {
-    const char *graph = "g (float[1] x, int64 given) => (float[?] y) { three = Constant<value = int64 {3}>()"
-                        "  go = Constant<value = bool {1}>()"
-                        "  y = Loop(%s, go, x) <body = b (int64 i, bool c, float[?] s) => (bool c, float[?] next) {"
-                        "    sum = ReduceSum(s)  next = Concat<axis = 0>(s, sum) }> }";
+    const char *graph =
+        "g (float[1] x, int64 given) => (float[?] y) { three = Constant<value = int64 {3}>()"
+        "  go = Constant<value = bool {1}>()"
+        "  y = Loop(%s, go, x) <body = b (int64 i, bool c, float[?] s) => (bool c, float[?] next) {"
+        "    sum = ReduceSum(s)  next = Concat<axis = 0>(s, sum) }> }";
     write_model(13, text_of(graph, "three"));
     expect_outputs("{'x': [1], 'given': 0}", "{'y': [1, 1, 2, 4]}");
     write_model(13, text_of(graph, "given"));
@@ -212,5 +213,6 @@ TEST(the_manual_lists_every_op) {
     const char *manual = read_text(INGOT_SOURCE_DIR "/docs/importing.md");
     for (int k = 0; onnx_op_table[k]; k++)
         for (const onnx_op *op = onnx_op_table[k]; op->type; op++)
-            if (!strstr(manual, text_of(" %s,", op->type))) assert_contains(manual, text_of(" %s |", op->type));
+            if (!strstr(manual, text_of(" %s,", op->type)))
+                assert_contains(manual, text_of(" %s |", op->type));
 }

@@ -128,8 +128,8 @@ static void unroll(onnx_node *n, const char *problem) {
 static bool changes_shape(const ingot_node *state, const ingot_node *next) {
     bool changes = !next || next->shape.rank != state->shape.rank;
     for (int k = 0; !changes && k < state->shape.rank; k++)
-        changes = next->shape.dims[k] != state->shape.dims[k] &&
-                  ingot_is_constant(next->shape.dims[k]) && ingot_is_constant(state->shape.dims[k]);
+        changes = next->shape.dims[k] != state->shape.dims[k] && ingot_is_constant(next->shape.dims[k]) &&
+                  ingot_is_constant(state->shape.dims[k]);
     return changes;
 }
 
@@ -143,7 +143,8 @@ static void convert_loop(onnx_node *n) {
         }
     int draws = n->s->draws;
     onnx_body body = onnx_begin_body(n, state, input_names(n, onnx_graph(n, "body"), state.count + 2) + 2);
-    onnx_values results = take_step(n, body.parameters.items[0]->text, values_between(body.parameters, 1, state.count + 1));
+    onnx_values results =
+        take_step(n, body.parameters.items[0]->text, values_between(body.parameters, 1, state.count + 1));
     for (int k = 0; k < state.count; k++)
         if (changes_shape(state.items[k]->node, results.items[k + 1]->node)) {
             onnx_end_body(n, body, body.parameters);
@@ -151,15 +152,17 @@ static void convert_loop(onnx_node *n) {
             return;
         }
 
-    bool stops = onnx_has(n, "condition") && !(is_true(results.items[0]) && is_true(onnx_argument_of(n, "condition")->value));
+    bool stops = onnx_has(n, "condition") &&
+                 !(is_true(results.items[0]) && is_true(onnx_argument_of(n, "condition")->value));
     /* Exporters write the largest integer for "no limit". */
     bool has_limit = onnx_has(n, "trips") && !(stops && onnx_tensor(n, "trips")->min >= INT32_MAX);
     if (!stops && !has_limit) onnx_fail(n, "the loop never ends");
-    if (!has_limit && results.count > state.count + 1 && n->s->draws != draws) /* it would run twice, differently */
+    if (!has_limit && results.count > state.count + 1 &&
+        n->s->draws != draws) /* it would run twice, differently */
         onnx_fail(n, "stacking random steps needs a trip count");
     const char *lambda = onnx_end_body(n, body, values_between(results, !stops, results.count));
-    onnx_run(n, "results = loop(%s, %s, %s%s)", lambda, onnx_list_of_tensors(n, state), has_limit ? "#trips" : "None",
-             stops ? ", #condition" : "");
+    onnx_run(n, "results = loop(%s, %s, %s%s)", lambda, onnx_list_of_tensors(n, state),
+             has_limit ? "#trips" : "None", stops ? ", #condition" : "");
     for (int k = 1; k < results.count; k++)
         onnx_run(n, "$results[%d]", k - 1);
 }

@@ -173,7 +173,7 @@ static void average(onnx_node *n, ingot_ints axes, bool counts_padding) {
         onnx_run(n, "y = %s", pool_text(n, "x", "AVG", padding));
         return;
     }
-    onnx_run(n, "inside = ones_like($x[:1, ..., :1])");
+    onnx_run(n, "inside = ones(concat([[1], $size, [1]], 0), $x.dtype)");
     pad_image(n, "x", axes, NULL);
     pad_image(n, "inside", axes, NULL);
     onnx_run(n, "y = %s / %s", pool_text(n, "x", "AVG", "\"VALID\""),
