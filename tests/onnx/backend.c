@@ -142,7 +142,7 @@ static void run_trial(void *argument) {
                          read_recorded(t, "input", position++));
     while (!ingot_try(&t->session, import, t))
         if (!fix_an_input(t)) fail_trial(t, "%s", t->session.error);
-    if (!getenv("IMPORT_ONLY")) call(t);
+    call(t);
 }
 
 static outcome judge(const char *folder) {

@@ -125,18 +125,22 @@ static void convert_non_max_suppression(onnx_node *n) {
     onnx_require_rank(n, "scores", 3, 3);
     onnx_run(n, "first = $boxes[..., :2]; second = $boxes[..., 2:]; if center_point_box: half = $second / 2; "
                 "if center_point_box: second = $first + $half; if center_point_box: first = $first - $half; "
-                "low = minimum($first, $second); high = maximum($first, $second); area = reduce_prod($high - $low, 2); "
-                "if least_score: is_left = $scores > $least_score; if not least_score: is_left = ones_like($scores, bool)");
+                "low = minimum($first, $second); high = maximum($first, $second); area = reduce_prod($high - "
+                "$low, 2); "
+                "if least_score: is_left = $scores > $least_score; if not least_score: is_left = "
+                "ones_like($scores, bool)");
     const onnx_value *start = onnx_let(n, "is_left", "$is_left");
     onnx_values state = {&start, 1}, results = {0};
     onnx_body body = onnx_begin_body(n, state, (const char *[]){"is_left"});
     onnx_set(n, "is_left", body.parameters.items[1]);
-    onnx_run(n, "best = argmax(where($is_left, $scores, -inf), 2); "
-                "sides = minimum($high[:, None], gather($high, $best, batch_dims=1)[:, :, None]) - "
-                "maximum($low[:, None], gather($low, $best, batch_dims=1)[:, :, None]); "
-                "shared = reduce_prod(maximum($sides, 0), 3); "
-                "overlap = $shared / ($area[:, None] + gather($area, $best, batch_dims=1)[..., None] - $shared); "
-                "next = $is_left & ~($overlap > $most_overlap) & not_equal(range($scores.shape[2], dtype=int64), $best[..., None])");
+    onnx_run(
+        n, "best = argmax(where($is_left, $scores, -inf), 2); "
+           "sides = minimum($high[:, None], gather($high, $best, batch_dims=1)[:, :, None]) - "
+           "maximum($low[:, None], gather($low, $best, batch_dims=1)[:, :, None]); "
+           "shared = reduce_prod(maximum($sides, 0), 3); "
+           "overlap = $shared / ($area[:, None] + gather($area, $best, batch_dims=1)[..., None] - $shared); "
+           "next = $is_left & ~($overlap > $most_overlap) & not_equal(range($scores.shape[2], dtype=int64), "
+           "$best[..., None])");
     onnx_push(n, results, onnx_let(n, "goes_on", "reduce_any($next)"));
     onnx_push(n, results, onnx_let(n, "next", "$next"));
     onnx_push(n, results, onnx_let(n, "pick", "where(reduce_any($is_left, 2), $best, -1)"));

@@ -16,7 +16,7 @@ static const char *const places[] = {
     [ASYMMETRIC] = "$at / #scale",
     [TF_NEAREST] = "($at + 0.5) / #scale",
     [TF_CROP] = ("where($to > 1, $low * ($from - 1) + $at * ($high - $low) * ($from - 1) / ($to - 1), "
-                "0.5 * ($low + $high) * ($from - 1))")};
+                 "0.5 * ($low + $high) * ($from - 1))")};
 
 /* Until opset 11 the direction of the scale chose between the last two. */
 static const char *const roundings[] = {"ceil($place - 0.5)", "floor($place + 0.5)", "floor($place)",
@@ -26,7 +26,7 @@ static const char *const roundings[] = {"ceil($place - 0.5)", "floor($place + 0.
 static const char *const kernels[] = {
     [LINEAR] = "maximum(1 - $d, 0)",
     [CUBIC] = ("where($d <= 1, (($cubic_coeff_a + 2) * $d - ($cubic_coeff_a + 3)) * $d * $d + 1, "
-              "where($d < 2, ((($d - 5) * $d + 8) * $d - 4) * $cubic_coeff_a, 0))")};
+               "where($d < 2, ((($d - 5) * $d + 8) * $d - 4) * $cubic_coeff_a, 0))")};
 
 static int64_t choice_or(onnx_node *n, const char *name, int64_t fallback) {
     return onnx_has(n, name) ? onnx_int(n, name) : fallback;
