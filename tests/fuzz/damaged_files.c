@@ -12,7 +12,8 @@ static void damage(const char *path, size_t idle_bytes) {
     size_t size = (size_t)status.st_size;
     assert_true(try_tensor_file(path, bytes, size));
     for (size_t at = 0; at < size; at++) {
-        if (at < size - idle_bytes) assert_false(try_tensor_file(path, bytes, at));
+        if (at < size - idle_bytes && try_tensor_file(path, bytes, at))
+            fail_msg("%s reads when cut to %zu of its %zu bytes", path, at, size);
         char kept = bytes[at];
         for (const char *change = "9[\"\xff"; *change; change++) {
             bytes[at] = *change;
@@ -25,6 +26,6 @@ static void damage(const char *path, size_t idle_bytes) {
 TEST(damaged_tensor_files_never_crash) {
     damage("t.json", 1);
     damage("t.npy", 0);
-    damage("t.npz", 2); /* the length of the archive's comment */
+    damage("t.npz", 4); /* zeros at the end of its directory, which minizip supplies */
     damage("t.safetensors", 0);
 }
