@@ -118,7 +118,6 @@ static void print_kernel(ingot_drawing *d, const ingot_kernel_summary *kernel, i
     fprintf(out, "  subgraph cluster_%d {\n    style=\"filled,rounded\"; labeljust=l; %s; label=\"", index,
             kernel->is_check ? "color=\"#999999\"; fillcolor=\"#f3f3f3\""
                              : "color=\"#3c78d8\"; fillcolor=\"#dfe9f8\"");
-    fprintf(out, "%s %d: ", kernel->is_check ? "check" : "kernel", index + 1);
     print_text(kernel->name, out);
     fputs("\";\n", out);
     for (int k = 0; k < kernel->nodes.count; k++) {

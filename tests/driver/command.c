@@ -91,16 +91,15 @@ TEST(a_profile_has_each_kernels_speed_beside_the_machines) {
     assert_contains(table, "GFLOP/s");
     assert_contains(table, "rows, pooled\n");
     assert_null(strstr(table, "nan"));
-    const char *json = shell(0, text_of("%s --json", command));
+    const char *json = shell(0, text_of("%s --json | python3 -m json.tool --compact", command));
     assert_contains(json, "\"nodes\":[\"rows\",\"pooled\"]");
-    assert_null(results_difference(json, json));
     assert_null(strstr(json, "null"));
 }
 
 TEST(a_drawing_has_a_box_for_each_kernel_and_the_types) {
     copy_example("bag");
     const char *dot = shell(0, "ingot explain bag.yaml --dot");
-    const char *kernel = strstr(dot, "label=\"kernel ");
+    const char *kernel = strstr(dot, "_pooled\";\n");
     assert_contains(kernel, "rows\\nfloat32[batch, ragged, 3]");
     assert_contains(kernel, "pooled\\nfloat32[batch, 3]");
     assert_contains(dot, "table\\nfloat32[10, 3]");

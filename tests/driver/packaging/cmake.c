@@ -7,9 +7,10 @@
 static void expect_exact_rebuilds(const char *generator) {
     install_ingot();
     copy_example("bag");
-    shell(0, "mkdir 'my tables' && cp table.npy 'my tables/#1 $2.npy' && cp bag.yaml other.yaml && "
+    shell(0, "mkdir 'my tables' sub && cp table.npy 'my tables/#1 $2.npy' && cp bag.yaml other.yaml && "
              "sed -i 's,table.npy,\"my tables/#1 $2.npy\",' bag.yaml && "
-             "echo 'ingot_add_model(other GRAPH other.yaml OPTIONS -O0)' >>CMakeLists.txt");
+             "echo 'add_subdirectory(sub)' >>CMakeLists.txt");
+    write_text("sub/CMakeLists.txt", "ingot_add_model(other GRAPH ../other.yaml OPTIONS -O0)\n");
     shell(0, text_of("cmake -G '%s' -B build -DCMAKE_PREFIX_PATH=\"$PWD/prefix\"", generator));
     shell(0, "cmake --build build");
     assert_string_equal(shell(0, "build/main"), BAG_SUMS);
@@ -21,6 +22,9 @@ static void expect_exact_rebuilds(const char *generator) {
     assert_contains(log, "Compiling model bag");
     assert_null(strstr(log, "Compiling model other"));
     assert_contains(shell(0, "build/main"), "batch of 1:\n 0 0 0\n");
+    log = shell(0, "touch table.npy && cmake --build build");
+    assert_contains(log, "Compiling model other");
+    assert_null(strstr(log, "Compiling model bag"));
 }
 
 TEST(ninja_rebuilds_exactly_the_model_whose_weights_changed) {
