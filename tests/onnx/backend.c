@@ -17,6 +17,7 @@
 static const struct {
     const char *pattern, *reason;
 } excluded[] = {
+    {"test_qlinearmatmul_?D_int8_*", "the recorded outputs wrap where ONNX says to saturate"},
     {"test_bernoulli*", "the recorded outputs are random"},
     {"test_cast*_BFLOAT16*",
      "the bfloat16 data is recorded as uint16, and truncated where ONNX says to round"},

@@ -175,6 +175,30 @@ TEST(integers_divide_and_index_as_onnx_says) {
                    "{'q': [-3, -3, -2], 'm': [1, -1, -1], 'f': [-1, 1, 2], 'at': [8, 7, -7]}");
 }
 
+TEST(the_mean_of_an_empty_bag_is_zero) {
+    write_model(13, "g (float[n] x) => (float y) { y = ReduceMean<keepdims = 0>(x) }");
+    expect_outputs("{'x': []}", "{'y': 0}");
+    expect_outputs("{'x': [1, 2]}", "{'y': 1.5}");
+}
+
+TEST(padding_may_count_in_an_average_but_an_overhang_never_does) {
+    write_model(
+        13, "g (float[1, 1, n] x) => (float[1, 1, ?] y) { y = AveragePool<kernel_shape = [2], strides = [2],"
+            "  pads = [1, 0], ceil_mode = 1, count_include_pad = 1>(x) }");
+    expect_outputs("{'x': [[[2, 4, 6, 8]]]}", "{'y': [[[1, 5, 8]]]}");
+}
+
+TEST(a_short_row_stops_early_in_both_directions) {
+    write_edited(14,
+                 "g (float[t, b, 1] x, int32[b] lengths) => (float[?, 2, ?, 1] y, float[2, ?, 1] last) {"
+                 "  y, last = RNN<direction = \"bidirectional\", activations = [\"Relu\", \"Relu\"]>(x, w, "
+                 "w, w, lengths) }",
+                 "g.node[0].input[3] = ''\ng.initializer.append(from_array(np.ones((2, 1, 1), 'f4'), 'w'))");
+    expect_outputs(
+        "{'x': [[[1], [10]], [[2], [20]]], 'lengths': [2, 1]}",
+        "{'y': [[[[1], [10]], [[3], [10]]], [[[3], [0]], [[2], [0]]]], 'last': [[[3], [10]], [[3], [10]]]}");
+}
+
 TEST(subgraphs_see_the_values_around_them) {
     write_model(13, "g (float[2] x, float limit) => (float[2] last, float[?] sums) {"
                     "  yes = Greater(limit, limit)  go = Not(yes)  none = Identity(go)  twice = Add(x, x)"

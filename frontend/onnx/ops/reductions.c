@@ -1,13 +1,31 @@
 /* Reductions, running totals and softmax. */
 #include "frontend/onnx/ops/ops.h"
 
-static void convert_reduce(onnx_node *n) {
+/* Sets `over` to the arguments that say what to reduce, and returns the axes. */
+static ingot_ints read_axes(onnx_node *n) {
     if (!onnx_is_set(n, "keepdims")) onnx_leave_layout(n, "x");
     ingot_ints axes = onnx_axes(n, "axes", onnx_rank(n, "x"));
     bool is_all = axes.count == 0 && !onnx_is_set(n, "noop_with_empty_axes");
     onnx_set_text(n, "over",
                   onnx_format(n->s, "%s%s", is_all ? "None" : onnx_list_of_ints(n->s, axes.count, axes.items),
                               onnx_is_set(n, "keepdims") ? ", keepdims=True" : ""));
+    for (int k = 0; is_all && k < onnx_rank(n, "x"); k++)
+        onnx_push(n, axes, k);
+    return axes;
+}
+
+/* The mean of nothing is 0, as in ONNX Runtime; PyTorch's EmbeddingBag counts on it. */
+static void convert_mean(onnx_node *n) {
+    ingot_ints axes = read_axes(n);
+    onnx_run(n, "y = reduce_mean($x, $over)");
+    for (int k = 0; k < axes.count; k++)
+        if (onnx_tensor(n, "x")->shape.dims[axes.items[k]]->min == 0)
+            onnx_run(n, "y = where(%s > 0, $y, 0)", onnx_dim(n, "x", (int)axes.items[k]));
+    onnx_run(n, "$y");
+}
+
+static void convert_reduce(onnx_node *n) {
+    read_axes(n);
     if (onnx_tensor(n, "x")->dtype == INGOT_BOOL)
         onnx_run(n, "x = cast($x, uint8); y = %s; equal($y, 1)", n->op->program);
     else
@@ -49,8 +67,9 @@ static void convert_from_axis(onnx_node *n) {
              onnx_product_of_dims(n, "x", axis, rank), n->op->program, dims);
 }
 
+#define REDUCTION "x axes? ; keepdims=1 noop_with_empty_axes=0"
 #define REDUCE(type, program)                                                                                \
-    { type, "x axes? ; keepdims=1 noop_with_empty_axes=0", program, convert_reduce, ONNX_FIRST_STAYS }
+    { type, REDUCTION, program, convert_reduce, ONNX_FIRST_STAYS }
 #define GLOBAL(type, signature, program)                                                                     \
     { type, signature, program, convert_global_pool, ONNX_FIRST_STAYS }
 #define SOFTMAX(type, program)                                                                               \
@@ -60,7 +79,7 @@ static void convert_from_axis(onnx_node *n) {
 
 const onnx_op onnx_reduction_ops[] = {
     REDUCE("ReduceSum", "reduce_sum($x, $over)"),
-    REDUCE("ReduceMean", "reduce_mean($x, $over)"),
+    {"ReduceMean", REDUCTION, .convert = convert_mean, ONNX_FIRST_STAYS},
     REDUCE("ReduceProd", "reduce_prod($x, $over)"),
     REDUCE("ReduceMax", "reduce_max($x, $over)"),
     REDUCE("ReduceMin", "reduce_min($x, $over)"),

@@ -173,7 +173,7 @@ static void average(onnx_node *n, ingot_ints axes, bool counts_padding) {
         onnx_run(n, "y = %s", pool_text(n, "x", "AVG", padding));
         return;
     }
-    onnx_run(n, "inside = ones(concat([[1], $size, [1]], 0), $x.dtype)");
+    onnx_run(n, "inside = ones(concat([[1], shape($x)[1:-1], [1]], 0), $x.dtype)");
     pad_image(n, "x", axes, NULL);
     pad_image(n, "inside", axes, NULL);
     onnx_run(n, "y = %s / %s", pool_text(n, "x", "AVG", "\"VALID\""),
@@ -223,15 +223,16 @@ static void convert_max_pool(onnx_node *n) {
     if (onnx_wants(n, 1)) give_positions(n, axes, lowest);
 }
 
+/* There is no `output_shape`, since ONNX's reference and ONNX Runtime read the indices differently with one.
+ */
 static void convert_max_unpool(onnx_node *n) {
     int rank = read_window(n).count;
-    onnx_run(n,
-             "if not output_shape: output_shape = concat([shape($x, int64)[:2], (shape($x, int64)[2:] - 1) * "
-             "$strides + "
-             "$span - $pads[:%d] - $pads[%d:]], 0); flat = zeros([reduce_prod($output_shape)], $x.dtype); "
-             "reshape(tensor_scatter_nd_update($flat, reshape($indices, [-1, 1]), reshape($x, [-1])), "
-             "#output_shape)",
-             rank, rank);
+    onnx_run(
+        n,
+        "size = (shape($x, int64)[2:] - 1) * $strides + $span - $pads[:%d] - $pads[%d:]; "
+        "shape = concat([shape($x, int64)[:2], $size], 0); flat = zeros([reduce_prod($shape)], $x.dtype); "
+        "reshape(tensor_scatter_nd_update($flat, reshape($indices, [-1, 1]), reshape($x, [-1])), #shape)",
+        rank, rank);
 }
 
 #define POOL_ATTRIBUTES "ceil_mode=0 " ONNX_WINDOW_ATTRIBUTES
@@ -244,5 +245,5 @@ const onnx_op onnx_window_ops[] = {
      ONNX_CHANNELS_LAST},
     {"LpPool", "x ; p=2 " POOL_ATTRIBUTES, .convert = convert_lp_pool, ONNX_CHANNELS_LAST, 2},
     {"MaxPool", "x ; storage_order=0 " POOL_ATTRIBUTES, .convert = convert_max_pool, ONNX_CHANNELS_LAST},
-    {"MaxUnpool", "x indices output_shape? ; kernel_shape strides? pads?", .convert = convert_max_unpool},
+    {"MaxUnpool", "x indices ; kernel_shape strides? pads?", .convert = convert_max_unpool},
     {0}};
