@@ -22,13 +22,36 @@ static const ingot_value *charged(ingot_evaluator *e, const ingot_value *value) 
     return value;
 }
 
-static const ingot_value **evaluate_items(ingot_evaluator *e, const ingot_environment *scope,
-                                          const ingot_syntax *syntax) {
-    const ingot_value **items = INGOT_NEW(e->session, const ingot_value *, (size_t)syntax->items.count);
-    for (int k = 0; k < syntax->items.count; k++)
-        items[k] = ingot_evaluate(e, scope, syntax->items.items[k].syntax);
+typedef INGOT_LIST(ingot_argument) argument_list;
+
+/* The items' values with their keywords and places. `*list` gives one for each of its own. */
+static argument_list evaluate_items(ingot_evaluator *e, const ingot_environment *scope,
+                                    const ingot_syntax *syntax) {
+    argument_list results = {0};
+    for (int k = 0; k < syntax->items.count; k++) {
+        const ingot_item *item = &syntax->items.items[k];
+        const ingot_value *value = ingot_evaluate(e, scope, item->syntax);
+        if (item->is_starred && charged(e, value)->kind != INGOT_VALUE_LIST)
+            ingot_fail_at(e->session, item->at, "'*' spreads a list, but this is %s",
+                          ingot_value_text(e->b, value));
+        for (int part = 0; part < (item->is_starred ? value->count : 1); part++)
+            INGOT_PUSH(
+                e->session, results,
+                (ingot_argument){item->keyword, item->is_starred ? value->items[part] : value, item->at});
+    }
     ingot_move_to(e->session, syntax->at);
-    return items;
+    return results;
+}
+
+static const ingot_value *evaluate_sequence(ingot_evaluator *e, const ingot_environment *scope,
+                                            const ingot_syntax *syntax) {
+    argument_list results = evaluate_items(e, scope, syntax);
+    const ingot_value **items = INGOT_NEW(e->session, const ingot_value *, (size_t)results.count);
+    for (int k = 0; k < results.count; k++)
+        items[k] = results.items[k].value;
+    if (syntax->kind == INGOT_SYNTAX_LIST) return ingot_list_value(e->b, results.count, items);
+    if (syntax->kind == INGOT_SYNTAX_SLICE) return ingot_slice_value(e->b, items[0], items[1], items[2]);
+    return ingot_tuple_value(e->b, syntax->fields, results.count, items);
 }
 
 /* ---- Names, attributes and calls ---- */
@@ -45,8 +68,7 @@ static const ingot_value *evaluate_name(ingot_evaluator *e, const ingot_environm
                                         const ingot_syntax *syntax) {
     const ingot_binding *binding = ingot_binding_of(scope, syntax->name);
     if (!binding) return ingot_resolve(e, scope, syntax->name);
-    /* Ordering does not look inside functions, whose use of a param matters only if another param calls them.
-     */
+    /* Params are ordered with no look inside the functions that they call. */
     if (!binding->value)
         ingot_fail(e->b, "'%s' has no value yet; pass it to this function as an argument", syntax->name);
     return binding->value;
@@ -79,19 +101,16 @@ static const ingot_value *evaluate_callee(ingot_evaluator *e, const ingot_enviro
 static const ingot_value *evaluate_call(ingot_evaluator *e, const ingot_environment *scope,
                                         const ingot_syntax *syntax) {
     const ingot_callable *callee = evaluate_callee(e, scope, syntax->base)->callable;
-    const ingot_value **values = evaluate_items(e, scope, syntax);
-    ingot_argument *arguments = INGOT_NEW(e->session, ingot_argument, (size_t)syntax->items.count);
-    for (int k = 0; k < syntax->items.count; k++)
-        arguments[k] = (ingot_argument){syntax->items.items[k].keyword, charged(e, values[k]),
-                                        syntax->items.items[k].at};
-    return callee->call(callee, syntax->items.count, arguments);
+    argument_list arguments = evaluate_items(e, scope, syntax);
+    for (int k = 0; k < arguments.count; k++)
+        charged(e, arguments.items[k].value);
+    return callee->call(callee, arguments.count, arguments.items);
 }
 
 static const ingot_value *evaluate_index(ingot_evaluator *e, const ingot_environment *scope,
                                          const ingot_syntax *syntax) {
-    const ingot_value *x = ingot_evaluate(e, scope, syntax->base), **items = evaluate_items(e, scope, syntax);
-    const ingot_value *key =
-        syntax->items.count == 1 ? items[0] : ingot_tuple_value(e->b, NULL, syntax->items.count, items);
+    const ingot_value *x = ingot_evaluate(e, scope, syntax->base), *key = evaluate_sequence(e, scope, syntax);
+    if (key->count == 1) key = key->items[0];
     bool picks_item = key->kind == INGOT_VALUE_INT && !key->symbolic;
     return ingot_subscript(e->library, picks_item ? x : charged(e, x), charged(e, key));
 }
@@ -153,7 +172,6 @@ static const ingot_value *evaluate_chain(ingot_evaluator *e, const ingot_environ
 
 static const ingot_value *evaluate(ingot_evaluator *e, const ingot_environment *scope,
                                    const ingot_syntax *syntax) {
-    const ingot_value **items = NULL;
     switch (syntax->kind) {
     case INGOT_SYNTAX_LITERAL: return syntax->value;
     case INGOT_SYNTAX_NAME: return evaluate_name(e, scope, syntax);
@@ -161,13 +179,10 @@ static const ingot_value *evaluate(ingot_evaluator *e, const ingot_environment *
     case INGOT_SYNTAX_CALL: return evaluate_call(e, scope, syntax);
     case INGOT_SYNTAX_INDEX: return evaluate_index(e, scope, syntax);
     case INGOT_SYNTAX_LIST:
-        return ingot_list_value(e->b, syntax->items.count, evaluate_items(e, scope, syntax));
     case INGOT_SYNTAX_TUPLE:
-        return ingot_tuple_value(e->b, syntax->fields, syntax->items.count, evaluate_items(e, scope, syntax));
-    case INGOT_SYNTAX_SLICE:
-        items = evaluate_items(e, scope, syntax);
-        return ingot_slice_value(e->b, items[0], items[1], items[2]);
-    case INGOT_SYNTAX_UNARY: return operate(e, syntax->items.items, *evaluate_items(e, scope, syntax), NULL);
+    case INGOT_SYNTAX_SLICE: return evaluate_sequence(e, scope, syntax);
+    case INGOT_SYNTAX_UNARY:
+        return operate(e, syntax->items.items, ingot_evaluate(e, scope, syntax->items.items->syntax), NULL);
     case INGOT_SYNTAX_CHAIN: return evaluate_chain(e, scope, syntax);
     case INGOT_SYNTAX_LAMBDA: return ingot_procedure_value(e, scope, syntax->procedure);
     }

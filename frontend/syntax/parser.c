@@ -108,6 +108,13 @@ static ingot_item parse_item(parser *p) {
     return (ingot_item){parse_expression(p), at};
 }
 
+static ingot_item parse_starred_item(parser *p) {
+    bool is_starred = accept(p, "*");
+    ingot_item item = parse_item(p);
+    item.is_starred = is_starred;
+    return item;
+}
+
 static void parse_parameter(parser *p, ingot_parameters *parameters, bool is_lambda, bool *keyword_only) {
     ingot_parameter parameter = {.is_keyword_only = *keyword_only};
     if (accept(p, "**")) {
@@ -164,8 +171,8 @@ static const ingot_syntax *parse_lambda(parser *p, ingot_location at) {
 static const ingot_syntax *parse_parentheses(parser *p, ingot_location at) {
     ingot_syntax *tuple = ingot_new_syntax(p->session, INGOT_SYNTAX_TUPLE, at);
     for (bool more = !accept(p, ")"); more; more = list_goes_on(p, ")")) {
-        ingot_item item = parse_item(p);
-        if (!tuple->items.count && accept(p, ")")) return item.syntax;
+        ingot_item item = parse_starred_item(p);
+        if (!tuple->items.count && !item.is_starred && accept(p, ")")) return item.syntax;
         INGOT_PUSH(p->session, tuple->items, item);
     }
     return tuple;
@@ -186,7 +193,7 @@ static const ingot_syntax *parse_atom(parser *p) {
     if (!accept(p, "[")) expected(p, "a value");
     ingot_syntax *list = ingot_new_syntax(p->session, INGOT_SYNTAX_LIST, token.at);
     for (bool more = !accept(p, "]"); more; more = list_goes_on(p, "]"))
-        INGOT_PUSH(p->session, list->items, parse_item(p));
+        INGOT_PUSH(p->session, list->items, parse_starred_item(p));
     return list;
 }
 
@@ -194,8 +201,8 @@ static ingot_syntax *parse_arguments(parser *p, ingot_location at) {
     ingot_syntax *call = ingot_new_syntax(p->session, INGOT_SYNTAX_CALL, at);
     bool had_keyword = false;
     for (bool more = !accept(p, ")"); more; more = list_goes_on(p, ")")) {
-        ingot_item item = parse_item(p);
-        if (item.syntax->kind == INGOT_SYNTAX_NAME && accept(p, "=")) {
+        ingot_item item = parse_starred_item(p);
+        if (item.syntax->kind == INGOT_SYNTAX_NAME && !item.is_starred && accept(p, "=")) {
             item.keyword = item.syntax->name;
             item.syntax = parse_expression(p);
             had_keyword = true;

@@ -30,6 +30,7 @@ typedef struct ingot_item {
     ingot_location at;   /* of the operator, or of the whole item */
     const char *keyword; /* of an argument */
     ingot_operator op;
+    bool is_starred; /* in a call, a list or a tuple: `*items` */
 } ingot_item;
 
 typedef INGOT_LIST(ingot_item) ingot_items;

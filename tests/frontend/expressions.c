@@ -64,6 +64,9 @@ TEST(lists_join_repeat_and_slice) {
     expect_constant("[0, 1, 2, 3, 4][::-2] == [4, 2, 0]", "True");
     expect_constant("(0, 1, 2, 3)[-9:3][1:] == (1, 2)", "True");
     expect_constant("[0, 1, 2][5:0:-1] == [2, 1]", "True");
+    expect_constant("[0, *x.shape[1:], *(*[], 4)] == [0, 3, 4]", "True");
+    expect_constant("(lambda a, *rest: rest[-1] - a)(*[1, 2], 7)", "the integer 6");
+    expect_mistake("[*x]", "'*' spreads a list");
     expect_constant("[1] * -1", "a list of 0 items");
     expect_mistake("[1, 2][2]", "out of range");
     expect_mistake("[1, 2][::0]", "step must not be 0");

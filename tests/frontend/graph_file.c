@@ -31,6 +31,13 @@ TEST(a_mapping_passes_text_only_where_text_is_taken) {
         "{'a': [4, 2], 'b': ['x', '1', 'no', 'q', '1 + 1'], 'c': [-1, 2.5, 'Infinity'], 'd': -5, 'e': [2]}");
 }
 
+TEST(a_parameter_may_take_text_or_a_number) {
+    expect_results(
+        "nodes:\n  v: [3., -4.]\n  a: {op: norm, inputs: v, ord: 1}\n  b: {op: norm, inputs: v, ord: inf}\n"
+        "  c: {op: norm, inputs: v, ord: euclidean}\noutputs: [a, b, c]",
+        NULL, "{'a': 7, 'b': 4, 'c': 5}");
+}
+
 TEST(a_node_that_nothing_needs_is_checked_but_not_run) {
     expect_results(X "functions:\n  f: {args: [v], nodes: {spare: v // (v - 1)}, outputs: [v]}\n"
                      "nodes:\n  spare: x[5]\n  y: f(x)\noutputs: [y]",

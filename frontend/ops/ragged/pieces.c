@@ -246,6 +246,7 @@ const ingot_op ingot_string_piece_ops[] = {
     {"strings.unsorted_segment_join", "inputs, segment_ids, num_segments, separator=''",
      "Joins the strings that have the same id.", .tensor = op_unsorted_segment_join, .ragged = true},
     {"strings.ngrams",
-     "data, ngram_width, separator=' ', pad_values=None, padding_width=None, preserve_short_sequences=False",
+     "data, ngram_width, separator=' ', pad_values: literal=None, padding_width=None, "
+     "preserve_short_sequences=False",
      "Joins each run of neighbours along the last axis.", .tensor = op_ngrams, .ragged = true},
     {0}};

@@ -183,10 +183,10 @@ static ingot_node *op_local_response_normalization(ingot_builder *b, const ingot
 }
 
 const ingot_op ingot_norm_ops[] = {
-    {"linalg.norm", "tensor, ord='euclidean', axis=None, keepdims=None",
+    {"linalg.norm", "tensor, ord: literal='euclidean', axis=None, keepdims=None",
      "A vector norm of any positive order; over two axes, the Frobenius, 1 or inf norm of a matrix.",
      .tensor = op_norm, .ragged = true},
-    {"linalg.normalize", "tensor, ord='euclidean', axis=None",
+    {"linalg.normalize", "tensor, ord: literal='euclidean', axis=None",
      "The tensor divided by its norm, and that norm.", .value = op_normalize, .ragged = true},
     {"math.l2_normalize", "x, axis=None, epsilon=1e-12, dim=None",
      "Scales to unit Euclidean norm over some axes.", .tensor = op_l2_normalize,
