@@ -9,6 +9,7 @@
 typedef struct ingot_variant {
     ingot_target target;
     const char *cpu, *features; /* as LLVM names them */
+    bool optimize;
 } ingot_variant;
 
 /* Adds entry number `index` of the program, and its kernels, to a module that has its triple and data

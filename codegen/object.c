@@ -67,7 +67,7 @@ static LLVMValueRef add_variant(const backend *b, const ingot_program *program, 
     const ingot_machine *machine = b->options->machine;
     const ingot_cpu *cpu = &machine->cpus.items[index];
     ingot_variant variant = {machine->targets[index], machine->architecture->baseline,
-                             ingot_llvm_features(b->session, cpu->features)};
+                             ingot_llvm_features(b->session, cpu->features), b->options->optimize};
     LLVMValueRef entry = ingot_emit_entry(b->module, program, index, &variant);
     LLVMAttributeRef tune =
         LLVMCreateStringAttribute(b->context, key, strlen(key), cpu->tune, strlen(cpu->tune));

@@ -42,7 +42,7 @@ ingot_expr *ingot_load(ingot_builder *b, ingot_node *node, ingot_expr *const *in
     bool is_known = true;
     for (int k = 0; k < shape->rank; k++) {
         assert(index[k]->type == INGOT_INDEX);
-        at[k] = shape->dims[k]->max <= 1 ? ingot_index(b, 0) : index[k];
+        at[k] = shape->dims[k]->min == 1 && shape->dims[k]->max == 1 ? ingot_index(b, 0) : index[k];
         if (at[k]->min == at[k]->max) at[k] = ingot_index(b, at[k]->min);
         is_known &= ingot_is_constant(at[k]) && at[k]->integer >= 0 && at[k]->integer < shape->dims[k]->min;
     }

@@ -87,7 +87,10 @@ static range unwrapped_range(const ingot_expr *e) {
     range r = {e->integer, e->integer};
     switch (e->op) {
     case INGOT_CONST: return r;
-    case INGOT_VAR: return e->extent ? (range){0, greatest((wide)e->extent->max - 1, 0)} : ANYTHING;
+    case INGOT_VAR:
+        /* The axis of a dim that may be empty is never a constant, or reads that use it would leave its loop.
+         */
+        return e->extent ? (range){0, greatest((wide)e->extent->max - 1, e->extent->min < 1)} : ANYTHING;
     case INGOT_LANE: return (range){0, e->lanes - 1};
     case INGOT_SYMBOL:
     case INGOT_ROW_START:

@@ -107,6 +107,8 @@ static LLVMValueRef load(const access *a, LLVMTypeRef type, LLVMValueRef address
     if (mask) address = LLVMBuildSelect(a->em->builder, mask, address, zeros(a->em), "");
     LLVMValueRef value = LLVMBuildLoad2(a->em->builder, type, address, "");
     LLVMSetAlignment(value, (unsigned)a->bytes);
+    /* LLVM's quick instruction selector would fold the load of one float into a blend that reads 16 bytes. */
+    LLVMSetVolatile(value, !a->em->variant->optimize);
     return value;
 }
 

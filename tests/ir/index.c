@@ -103,6 +103,15 @@ TEST(an_axis_is_proven_to_lie_within_its_dim) {
     finish_building(b);
 }
 
+TEST(a_read_stays_inside_a_loop_that_may_be_empty) {
+    ingot_builder *b = start_building();
+    ingot_expr *at_most_one = ingot_min(b, ingot_symbol(b, "n"), ingot_index(b, 1));
+    ingot_node *x = ingot_add_input(b, "x", INGOT_INT32, INGOT_EXPRS(at_most_one, NULL));
+    assert_true(ingot_dim_varies(&x->shape, 1));
+    assert_true(ingot_uses(ingot_load(b, x, x->shape.at), x->shape.at[0]));
+    finish_building(b);
+}
+
 TEST(a_slope_is_found_only_where_an_index_is_linear) {
     ingot_builder *b = start_building();
     ingot_expr *n = ingot_symbol(b, "n"), *i = ingot_new_var(b, INGOT_INDEX, 1, NULL),

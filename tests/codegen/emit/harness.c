@@ -8,9 +8,10 @@ typedef struct machine_kind {
     bool is_widened; /* takes AVX-512's paths through emission, and leaves it to LLVM to split the vectors */
 } machine_kind;
 
-static const machine_kind kinds[] = {{"x86_64", "x86-64", true},    {"x86_64", "x86-64-v2", false},
-                                     {"x86_64", "x86-64-v3", true}, {"x86_64", "x86-64-v3", true, true},
-                                     {"x86_64", "x86-64-v4", true}, {"aarch64", "armv8-a", true}};
+static const machine_kind kinds[] = {{"x86_64", "x86-64", true},          {"x86_64", "x86-64-v2", true},
+                                     {"x86_64", "x86-64-v3", false},      {"x86_64", "x86-64-v3", true},
+                                     {"x86_64", "x86-64-v3", true, true}, {"x86_64", "x86-64-v4", true},
+                                     {"aarch64", "armv8-a", true}};
 
 harness *start_harness(void) {
     ingot_builder *b = start_building();

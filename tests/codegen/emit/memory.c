@@ -117,6 +117,21 @@ TEST(accesses_touch_only_their_elements) {
     expect_accesses(8, 3);
 }
 
+TEST(a_selected_scalar_is_read_alone) {
+    harness *h = start_harness();
+    ingot_builder *b = h->b;
+    float *values = allocate_guarded(2 * sizeof(float), true), result;
+    values[0] = 2;
+    values[1] = 3;
+    ingot_expr *data = pointer_to(h, values), *one = ingot_int(b, INGOT_FLOAT32, 1);
+    ingot_expr *is_large = ingot_lt(b, one, ingot_read(b, INGOT_FLOAT32, data, ingot_index(b, 0), NULL));
+    ingot_expr *last = ingot_read(b, INGOT_FLOAT32, data, ingot_index(b, 1), NULL);
+    add_store(b, &h->block, pointer_to(h, &result), ingot_index(b, 0), ingot_select(b, is_large, last, one));
+    while (run_on_next_machine(h))
+        assert_true(result == 3);
+    release_guarded(values, 2 * sizeof(float));
+}
+
 TEST(any_nonzero_byte_is_true) {
     harness *h = start_harness();
     ingot_builder *b = h->b;
