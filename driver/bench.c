@@ -47,7 +47,7 @@ static void add_kernel(yajl_gen json, const ingot_kernel_profile *p) {
     yajl_gen_map_open(json);
     add_text(json, "name");
     add_text(json, p->kernel->name);
-    add_figure(json, "mean_us", p->ns / 1e3);
+    add_figure(json, "median_us", p->ns / 1e3);
     add_figure(json, "gb_per_s", p->bytes / p->ns);
     add_figure(json, "gflop_per_s", p->flops / p->ns);
     add_text(json, "nodes");

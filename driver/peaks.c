@@ -11,8 +11,8 @@ enum {
     TASKS = 256,
     TASK_FLOATS = 1 << 18, /* 256 MiB in all */
     STREAMS = 4,           /* that a task reads at once, to keep the prefetchers busy */
-    ARITHMETIC_STEPS = 1 << 15,
-    REPEATS = 5
+    ARITHMETIC_STEPS = 1 << 11,
+    PROBE_NS = 200000000 /* for which each kernel is repeated */
 };
 
 typedef struct probe {
@@ -96,8 +96,8 @@ static const ingot_model *compile_probe(ingot_session *session, const ingot_mach
 static double least_ns(ingot_session *session, ingot_context *context, const ingot_model *model, void *data) {
     ingot_tensor input = {data, INGOT_FLOAT32, 1, 0, {TASKS * TASK_FLOATS}};
     double least = INFINITY;
-    for (int k = 0; k < REPEATS; k++) {
-        int64_t start_ns = ingot_now_ns();
+    for (int64_t start_ns = ingot_now_ns(), end_ns = start_ns + PROBE_NS; start_ns < end_ns;
+         start_ns = ingot_now_ns()) {
         if (ingot_call(context, model, &input, NULL) != INGOT_OK)
             ingot_session_fail(session, "cannot measure this machine: %s", ingot_error_message(context));
         least = fmin(least, (double)(ingot_now_ns() - start_ns));

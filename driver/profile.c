@@ -6,13 +6,21 @@
 #include "runtime/io/clock.h"
 #include <math.h>
 
+enum { SAMPLES = 1024 };
+
+typedef struct tally {
+    double ns[SAMPLES];  /* in each of the latest calls, as a ring */
+    double bytes, flops; /* of all calls together */
+} tally;
+
 struct ingot_profile {
     const ingot_program *program;
     ingot_dictionary kernels; /* the summaries, by name */
     ingot_table estimates;    /* by array of inputs: what one run of each kernel does */
-    ingot_kernel_profile *totals;
+    tally *tallies;
     const ingot_kernel_profile *current; /* the running call's estimates; NULL in a warm-up */
     int64_t calls, started_ns;
+    int sample; /* the running call's place in the rings */
 };
 
 /* ---- Estimates ---- */
@@ -56,11 +64,14 @@ static ingot_kernel_profile *estimate_kernels(const ingot_program *program, cons
 void ingot_profile_call(ingot_profile *profile, const ingot_tensor *inputs) {
     const void *key = inputs ? (const void *)inputs : profile;
     profile->current = ingot_table_get(&profile->estimates, key);
-    if (profile->current)
-        profile->calls++;
-    else
+    if (!profile->current) {
         ingot_table_put(profile->program->graph->session, &profile->estimates, key,
                         estimate_kernels(profile->program, inputs));
+        return;
+    }
+    profile->sample = (int)(profile->calls++ % SAMPLES);
+    for (int k = 0; k < profile->program->kernels.count; k++)
+        profile->tallies[k].ns[profile->sample] = 0;
 }
 
 void ingot_profile_start(ingot_profile *profile) {
@@ -69,9 +80,10 @@ void ingot_profile_start(ingot_profile *profile) {
 
 void ingot_profile_stop(ingot_profile *profile, int64_t kernel) {
     if (!profile->current) return;
-    profile->totals[kernel].ns += (double)(ingot_now_ns() - profile->started_ns);
-    profile->totals[kernel].bytes += profile->current[kernel].bytes;
-    profile->totals[kernel].flops += profile->current[kernel].flops;
+    tally *t = &profile->tallies[kernel];
+    t->ns[profile->sample] += (double)(ingot_now_ns() - profile->started_ns); /* a loop runs it many times */
+    t->bytes += profile->current[kernel].bytes;
+    t->flops += profile->current[kernel].flops;
 }
 
 /* ---- Adding those calls ---- */
@@ -116,7 +128,7 @@ ingot_profile *ingot_add_clocks(ingot_compilation *compilation) {
     ingot_session *session = program->graph->session;
     ingot_profile *profile = INGOT_NEW(session, ingot_profile, 1);
     profile->program = program;
-    profile->totals = INGOT_NEW(session, ingot_kernel_profile, program->kernels.count);
+    profile->tallies = INGOT_NEW(session, tally, program->kernels.count);
     for (int k = 0; k < program->kernels.count; k++)
         ingot_define(session, &profile->kernels, program->kernels.items[k].name, &program->kernels.items[k]);
 
@@ -132,15 +144,16 @@ ingot_profile *ingot_add_clocks(ingot_compilation *compilation) {
     return profile;
 }
 
-ingot_kernel_profiles ingot_read_profile(const ingot_profile *profile) {
+ingot_kernel_profiles ingot_read_profile(ingot_profile *profile) {
     const ingot_program *program = profile->program;
     double calls = (double)profile->calls;
-    ingot_kernel_profiles means = {0};
+    ingot_kernel_profiles figures = {0};
     for (int k = 0; k < program->kernels.count; k++) {
-        const ingot_kernel_profile *total = &profile->totals[k];
-        INGOT_PUSH(program->graph->session, means,
-                   (ingot_kernel_profile){&program->kernels.items[k], total->ns / calls, total->bytes / calls,
-                                          total->flops / calls});
+        tally *t = &profile->tallies[k];
+        double ns = ingot_sort_for_median(t->ns, profile->calls < SAMPLES ? profile->calls : SAMPLES);
+        INGOT_PUSH(
+            program->graph->session, figures,
+            (ingot_kernel_profile){&program->kernels.items[k], ns, t->bytes / calls, t->flops / calls});
     }
-    return means;
+    return figures;
 }

@@ -12,10 +12,12 @@ ingot_profile *ingot_add_clocks(ingot_compilation *compilation);
 
 typedef struct ingot_kernel_profile {
     const ingot_kernel_summary *kernel;
-    double ns, bytes, flops; /* the means over the model's calls; NaN if there is no estimate */
+    double ns;           /* in the median call */
+    double bytes, flops; /* in the mean call; NaN if there is no estimate */
 } ingot_kernel_profile;
 
 typedef INGOT_LIST(ingot_kernel_profile) ingot_kernel_profiles;
-ingot_kernel_profiles ingot_read_profile(const ingot_profile *profile);
+/* After the last call, of which there must have been one past the warm-up. */
+ingot_kernel_profiles ingot_read_profile(ingot_profile *profile);
 
 #endif

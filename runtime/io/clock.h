@@ -1,14 +1,12 @@
-/* Time, for measuring. */
+/* Measuring time. */
 #ifndef INGOT_RUNTIME_IO_CLOCK_H
 #define INGOT_RUNTIME_IO_CLOCK_H
 
+#include <stddef.h>
 #include <stdint.h>
-#include <time.h>
 
-static inline int64_t ingot_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
+int64_t ingot_now_ns(void);
+/* Sorts at least one time, and returns their median. */
+double ingot_sort_for_median(double *times, size_t count);
 
 #endif

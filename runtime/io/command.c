@@ -110,11 +110,6 @@ static int64_t warm_up(job *j, double seconds) {
     return calls;
 }
 
-static int compare_times(const void *x, const void *y) {
-    double first = *(const double *)x, second = *(const double *)y;
-    return (first > second) - (first < second);
-}
-
 static bool time_calls(job *j, ingot_timing *timing) {
     double seconds = j->options->seconds > 0 ? j->options->seconds : DEFAULT_SECONDS;
     int64_t calls = warm_up(j, seconds * WARM_UP_SHARE);
@@ -127,13 +122,10 @@ static bool time_calls(job *j, ingot_timing *timing) {
         *(double *)ingot_extend(&j->io, &samples, sizeof(double)) = microseconds;
     }
     double *us = (double *)samples.data;
-    qsort(us, count, sizeof *us, compare_times);
-    *timing = (ingot_timing){(us[(count - 1) / 2] + us[count / 2]) / 2,
-                             us[0],
-                             us[count * 9 / 10],
-                             (int64_t)count * calls,
-                             ingot_thread_count(j->context),
-                             timing->compile_ms};
+    double median_us = ingot_sort_for_median(us, count);
+    *timing = (ingot_timing){
+        median_us,         us[0], us[count * 9 / 10], (int64_t)count * calls, ingot_thread_count(j->context),
+        timing->compile_ms};
     return true;
 }
 
