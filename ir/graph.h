@@ -113,6 +113,8 @@ typedef INGOT_LIST(ingot_port) ingot_ports;
 
 struct ingot_builder {
     ingot_session *session;
+    /* For the sets and tables of ir/rewrite.h, which last only until the end of a pass or of a kernel. */
+    ingot_session *scratch;
     const char *name;     /* the model's: a C identifier */
     ingot_region *top;    /* the graph's top level */
     ingot_region *region; /* where nodes go now */

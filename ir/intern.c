@@ -47,9 +47,16 @@ static struct ingot_interner *new_interner(ingot_session *session) {
     return set;
 }
 
+static void release_scratch(void *scratch) {
+    ingot_session_release(scratch);
+}
+
 ingot_builder *ingot_new_builder(ingot_session *session) {
     ingot_builder *b = INGOT_NEW(session, ingot_builder, 1);
     b->session = session;
+    b->scratch = INGOT_NEW(session, ingot_session, 1);
+    b->scratch->owner = session;
+    ingot_on_release(session, release_scratch, b->scratch);
     b->name = "model";
     b->top = b->region = INGOT_NEW(session, ingot_region, 1);
     b->exprs = new_interner(session);

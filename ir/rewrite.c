@@ -85,7 +85,7 @@ ingot_expr *ingot_rebuild(ingot_builder *b, ingot_expr *e, ingot_expr *const *x)
 ingot_expr *ingot_rewrite_operands(ingot_rewriter *rewriter, ingot_expr *e) {
     ingot_expr *few[4];
     ingot_expr **operands =
-        e->count <= 4 ? few : INGOT_NEW(rewriter->b->session, ingot_expr *, (size_t)e->count);
+        e->count <= 4 ? few : INGOT_NEW(rewriter->b->scratch, ingot_expr *, (size_t)e->count);
     bool changed = false;
     for (int k = 0; k < e->count; k++) {
         operands[k] = ingot_rewrite(rewriter, e->operands[k]);
@@ -100,7 +100,7 @@ ingot_expr *ingot_rewrite(ingot_rewriter *rewriter, ingot_expr *e) {
     if (result) return result;
     if (rewriter->rule) result = rewriter->rule(rewriter, e);
     if (!result) result = ingot_rewrite_operands(rewriter, e);
-    ingot_table_put(rewriter->b->session, &rewriter->done, e, result);
+    ingot_table_put(rewriter->b->scratch, &rewriter->done, e, result);
     return result;
 }
 
@@ -110,7 +110,7 @@ ingot_expr *ingot_substitute(ingot_builder *b, ingot_expr *e, int count, ingot_e
         return e;
     ingot_rewriter rewriter = {.b = b};
     for (int k = 0; k < count; k++)
-        ingot_table_put(b->session, &rewriter.done, from[k], to[k]);
+        ingot_table_put(b->scratch, &rewriter.done, from[k], to[k]);
     return ingot_rewrite(&rewriter, e);
 }
 
@@ -118,8 +118,8 @@ void ingot_collect(ingot_builder *b, ingot_expr_set *set, ingot_expr *e) {
     if (!e || e->op == INGOT_CONST || ingot_table_get(&set->members, e)) return;
     for (int k = 0; k < e->count; k++)
         ingot_collect(b, set, e->operands[k]);
-    ingot_table_put(b->session, &set->members, e, e);
-    INGOT_PUSH(b->session, set->list, e);
+    ingot_table_put(b->scratch, &set->members, e, e);
+    INGOT_PUSH(b->scratch, set->list, e);
 }
 
 int ingot_op_cost(const ingot_expr *e) {

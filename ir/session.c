@@ -52,6 +52,7 @@ bool ingot_try(ingot_session *session, void (*step)(void *), void *argument) {
 }
 
 void ingot_session_fail(ingot_session *session, const char *format, ...) {
+    if (session->owner) session = session->owner;
     char message[sizeof session->error]; /* an argument may be the previous error */
     va_list arguments;
     va_start(arguments, format);

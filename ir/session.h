@@ -28,6 +28,7 @@ typedef struct ingot_location {
 typedef struct ingot_session {
     struct ingot_chunk *chunks;
     struct ingot_cleanup *cleanups;
+    struct ingot_session *owner; /* if set, this is only an arena, and the owner takes its failures */
     jmp_buf *on_error;
     ingot_location at; /* where an error would be reported now */
     ingot_location error_at;

@@ -7,7 +7,11 @@
 #include "passes/plan.h"
 #include <math.h>
 
-enum { MAX_STAGES = 64, MAX_ROW_ELEMENTS = 128 << 10 };
+enum {
+    MAX_STAGES = 32,
+    MAX_OPERATIONS = 1500, /* LLVM's time grows faster than a function does */
+    MAX_ROW_ELEMENTS = 128 << 10
+};
 
 static int least(int x, int y) {
     return x < y ? x : y;
@@ -103,7 +107,10 @@ static bool join_user(const ingot_passes *passes, ingot_node *node) {
     for (int k = 1; k < use->users.count; k++)
         if (position_of(plan, use->users.items[k]) < position_of(plan, first)) first = use->users.items[k];
     ingot_kernel *kernel = plan->of[first->id].kernel;
-    if (!kernel || first->region != node->region || kernel->stages.count == MAX_STAGES) return false;
+    int cost = ingot_step_cost(b, node);
+    if (!kernel || first->region != node->region || kernel->stages.count == MAX_STAGES ||
+        kernel->cost + cost > MAX_OPERATIONS)
+        return false;
 
     int shared = least(kernel->shared, sharable_axes(passes, node));
     bool is_local = true;
@@ -116,6 +123,7 @@ static bool join_user(const ingot_passes *passes, ingot_node *node) {
     for (int k = 0; k < kernel->stages.count; k++)
         if (!has_small_rows(b, kernel->stages.items[k], shared)) return false;
     kernel->shared = shared;
+    kernel->cost += cost;
     INGOT_PUSH(b->session, kernel->stages, node);
     plan->of[node->id].kernel = kernel;
     if (is_local) plan->of[node->id].storage = INGOT_LOCAL;
@@ -177,6 +185,7 @@ void ingot_group_kernels(ingot_passes *passes) {
         if (ingot_is_computed(node) || node->primitive == INGOT_CHECK) {
             ingot_kernel *kernel = plan->of[node->id].kernel = INGOT_NEW(b->session, ingot_kernel, 1);
             kernel->shared = sharable_axes(passes, node);
+            kernel->cost = ingot_step_cost(b, node);
             INGOT_PUSH(b->session, kernel->stages, node);
         }
         if (plan->of[node->id].kernel || node->bodies[0]) INGOT_PUSH(b->session, steps, node);

@@ -11,7 +11,7 @@
 
 enum {
     CHEAP = 6,       /* operations and loads; storing an element and loading it again costs about as much */
-    MAX_BODY = 1500, /* expressions, to bound recursion and LLVM's time on one loop */
+    MAX_BODY = 1000, /* expressions, to bound recursion and LLVM's time on one loop */
 };
 static const double SLACK = 1.5; /* evaluations per element that still count as one */
 

@@ -51,6 +51,7 @@ ingot_program *ingot_run_passes(ingot_builder *graph, const ingot_pipeline *pipe
     const char *wanted = pipeline->dump_after ? pipeline->dump_after : "";
     for (const struct pass *pass = PASSES; pass < PASSES + INGOT_COUNT_OF(PASSES); pass++) {
         if (pipeline->optimize || !pass->is_optional) pass->run(&passes);
+        ingot_session_release(graph->scratch);
         graph->region = graph->top;
         graph->session->at = at;
         bool dumps_all = !strcmp(wanted, "all");

@@ -8,6 +8,7 @@
 typedef struct ingot_kernel {
     ingot_nodes stages; /* in order; the kernel runs at the place of the last */
     int shared;
+    int cost; /* in simple operations, of a step of each stage */
     bool has_contraction;
 } ingot_kernel;
 

@@ -188,7 +188,7 @@ static ingot_expr *expand_function(ingot_rewriter *rewriter, ingot_expr *e) {
     e = ingot_rewrite_operands(rewriter, e);
     if (e->op != INGOT_APPLY) return e;
     for (int k = 0; k < e->count; k++) /* they are finished, and may be large */
-        ingot_table_put(rewriter->b->session, &rewriter->done, e->operands[k], e->operands[k]);
+        ingot_table_put(rewriter->b->scratch, &rewriter->done, e->operands[k], e->operands[k]);
     return ingot_rewrite(rewriter, e->function->expand(rewriter->b, e->operands));
 }
 
@@ -223,7 +223,7 @@ ingot_expr *ingot_flatten_at(ingot_lowering *l, ingot_expr *e, const ingot_shape
                              ingot_expr *const *index) {
     ingot_rewriter flattener = ingot_flattener(l);
     for (int axis = 0; axis < rank; axis++)
-        ingot_table_put(l->b->session, &flattener.done, shape->at[axis], index[axis]);
+        ingot_table_put(l->b->scratch, &flattener.done, shape->at[axis], index[axis]);
     return ingot_rewrite(&flattener, e);
 }
 

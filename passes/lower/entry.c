@@ -124,6 +124,7 @@ static void lower_region(ingot_lowering *l, const ingot_region *region) {
             lower_branch(l, step);
         else
             ingot_lower_kernel(l, l->plan->of[step->id].kernel);
+        ingot_session_release(l->b->scratch);
     }
 }
 

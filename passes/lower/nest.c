@@ -12,7 +12,7 @@ ingot_nest ingot_begin_nest(ingot_lowering *l, const ingot_shape *loops, int ran
         ingot_expr *extent = is_cut ? rows->length[axis] : ingot_rewrite(flattener, loops->dims[axis]);
         ingot_expr *index = ingot_insert_loop(l->b, &nest, axis, extent, axis < rank);
         if (is_cut) index = ingot_add(l->b, rows->first[axis], index);
-        ingot_table_put(l->b->session, &flattener->done, loops->at[axis], index);
+        ingot_table_put(l->b->scratch, &flattener->done, loops->at[axis], index);
     }
     return nest;
 }
@@ -44,8 +44,8 @@ static void collect_eager(ingot_builder *b, ingot_expr_set *set, ingot_expr *e) 
     if (!e || !e->count || ingot_table_get(&set->members, e)) return;
     for (int k = 0; k < (e->op == INGOT_CASES ? 1 : e->count); k++)
         collect_eager(b, set, e->operands[k]);
-    ingot_table_put(b->session, &set->members, e, e);
-    INGOT_PUSH(b->session, set->list, e);
+    ingot_table_put(b->scratch, &set->members, e, e);
+    INGOT_PUSH(b->scratch, set->list, e);
 }
 
 ingot_expr_set ingot_eager_exprs(ingot_builder *b, const ingot_nest *nest) {
@@ -88,7 +88,7 @@ static ingot_expr *keep_unless_used(ingot_rewriter *rewriter, ingot_expr *e) {
 
 void ingot_replace_in_nest(ingot_builder *b, ingot_nest *nest, ingot_expr *from, ingot_expr *to) {
     ingot_rewriter rewriter = {b, from->op == INGOT_VAR ? keep_unless_used : NULL, from};
-    ingot_table_put(b->session, &rewriter.done, from, to);
+    ingot_table_put(b->scratch, &rewriter.done, from, to);
     ingot_rewrite_nest(&rewriter, nest);
 }
 

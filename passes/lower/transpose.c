@@ -40,7 +40,7 @@ static void transpose_read(ingot_builder *b, const square *s, const ingot_tile *
         for (int k = 0; k < s->side; k++)
             if (!(k & size)) ingot_exchange_lanes(b, &vectors[k], &vectors[k | size], size);
     for (int k = 0; k < s->side; k++)
-        ingot_table_put(b->session, &rewriters[k].done, read, vectors[k]);
+        ingot_table_put(b->scratch, &rewriters[k].done, read, vectors[k]);
 }
 
 static void store_square(ingot_lowering *l, const ingot_tile *columns, void *context) {
@@ -50,8 +50,8 @@ static void store_square(ingot_lowering *l, const ingot_tile *columns, void *con
     ingot_rewriter rewriters[MAX_SIDE];
     for (int k = 0; k < s->rows->lanes; k++) {
         rewriters[k] = (ingot_rewriter){.b = b};
-        ingot_table_put(b->session, &rewriters[k].done, nest->vars[0], ingot_plus(b, s->rows->first[0], k));
-        ingot_table_put(b->session, &rewriters[k].done, nest->vars[1],
+        ingot_table_put(b->scratch, &rewriters[k].done, nest->vars[0], ingot_plus(b, s->rows->first[0], k));
+        ingot_table_put(b->scratch, &rewriters[k].done, nest->vars[1],
                         ingot_lanes_from(b, columns->first[0], columns->lanes));
     }
     ingot_exprs exprs = ingot_nest_exprs(b, nest);

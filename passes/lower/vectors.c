@@ -161,7 +161,7 @@ ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *co
                                  ingot_expr *const values[2]) {
     arm top = {{b, vectorize_op, &top}, NULL, vars};
     for (int k = 0; k < 2 && vars[k]; k++)
-        ingot_table_put(b->session, &top.rewriter.done, vars[k], values[k]);
+        ingot_table_put(b->scratch, &top.rewriter.done, vars[k], values[k]);
     return ingot_rewrite(&top.rewriter, e);
 }
 
