@@ -24,9 +24,10 @@ ingot_binary_formula ingot_simple_power;
 ingot_expr *ingot_exp_of_sum(ingot_builder *b, ingot_expr *high, ingot_expr *low);
 /* Beyond this, in either direction, exp has overflowed or vanished. */
 double ingot_exp_reach(const ingot_expr *x);
-/* gain * exp(-rate * x^2) * factor, for powers of two `gain` and `rate`. The exponent is at least
+/* gain * exp(-rate * x^2) * factor + addend, for powers of two `gain` and `rate`. The exponent is at least
  * -ingot_decay_reach, which gives 0. */
-ingot_expr *ingot_bell(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *factor);
+ingot_expr *ingot_bell(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *factor,
+                       ingot_expr *addend);
 double ingot_decay_reach(const ingot_expr *x);
 
 /* Of complex numbers, in terms of math.h's real functions. */

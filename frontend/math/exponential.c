@@ -63,7 +63,8 @@ ingot_expr *ingot_exp_of_sum(ingot_builder *b, ingot_expr *high, ingot_expr *low
 
 /* The square is not rounded, as that error would become the result's relative error: either it is fused, or
  * it is taken in two parts of which the first is exact. */
-ingot_expr *ingot_bell(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *factor) {
+ingot_expr *ingot_bell(ingot_builder *b, double gain, double rate, ingot_expr *x, ingot_expr *factor,
+                       ingot_expr *addend) {
     const ingot_float_format *format = ingot_float_format_of(x);
     power_of_two power = nearest_power(b, square(b, x), -rate * M_LOG2E, format->underflow_shift);
     ingot_expr *high = b->lacks_fma ? ingot_high_half(b, x) : x;
@@ -75,7 +76,7 @@ ingot_expr *ingot_bell(ingot_builder *b, double gain, double rate, ingot_expr *x
     r = times_add(b, power.n, format->ln2_low / rate, r);
     ingot_expr *curve =
         ingot_scaled_polynomial(b, exp_series, r, -rate, ldexp(gain, -format->underflow_shift));
-    return ingot_mul(b, ingot_mul(b, curve, factor), power.scale);
+    return ingot_fma(b, curve, ingot_mul(b, factor, power.scale), addend);
 }
 
 /* float32 takes the shortest way, which doubles the rounding error; float64 takes the most accurate. */

@@ -6,20 +6,21 @@ ingot_expr *ingot_real_erf(ingot_builder *b, ingot_expr *x) {
     return ingot_odd_step(b, erf_series, erf_divisor, x, x->type == INGOT_FLOAT32 ? 14.4 : 35.2);
 }
 
-/* exp(-a^2) times a slowly falling ratio. */
+/* exp(-a^2) times a slowly falling ratio, or 2 less that. */
 ingot_expr *ingot_real_erfc(ingot_builder *b, ingot_expr *x) {
-    ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(ingot_decay_reach(x)));
-    ingot_expr *tail = ingot_bell(b, 1, 1, a, ratio(b, erfc_series, erfc_divisor, a));
-    ingot_expr *negative = below(b, x, 0);
-    return ingot_select(b, negative, minus_from(b, 2, tail), tail);
+    ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(ingot_decay_reach(x))), *negative = below(b, x, 0);
+    ingot_expr *factor = ratio(b, erfc_series, erfc_divisor, a);
+    factor = ingot_select(b, negative, ingot_neg(b, factor), factor);
+    return ingot_bell(b, 1, 1, a, factor, replace_if(b, negative, 2, like(b, x, 0)));
 }
 
-/* x times the normal distribution function, whose tail is found as in erfc but with a shorter ratio. */
+/* max(x, 0) less |x| times the normal distribution's tail, which is found as in erfc with a shorter ratio.
+ * Only a positive x is bounded in that product, so -inf gives NaN, as in TensorFlow. */
 ingot_expr *ingot_real_gelu(ingot_builder *b, ingot_expr *x) {
-    ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(2 * ingot_decay_reach(x)));
-    ingot_expr *tail = ingot_bell(b, 0.5, 0.5, a, ratio(b, gelu_series, gelu_divisor, a));
-    ingot_expr *negative = below(b, x, 0);
-    return ingot_mul(b, x, ingot_select(b, negative, tail, minus_from(b, 1, tail)));
+    ingot_expr *a = at_most(b, ingot_abs(b, x), sqrt(2 * ingot_decay_reach(x))), *back = ingot_neg(b, a);
+    ingot_expr *weight = ingot_select(b, ingot_lt(b, x, back), x, back);
+    weight = ingot_mul(b, weight, ratio(b, gelu_series, gelu_divisor, a));
+    return ingot_bell(b, 0.5, 0.5, a, weight, at_least(b, x, -0.0));
 }
 
 /* erfinv(x), given 1 - x and 1 + x, which a caller may know better than x. The tail, |x| > 0.999, is rare. */
