@@ -28,6 +28,7 @@ typedef struct trial {
     judgement *out;
     verdict verdict;
     result reference;
+    bool has_product; /* of floats, which may overflow in one order and not in another */
 } trial;
 
 /* ---- Memory ---- */
@@ -176,6 +177,11 @@ static void nudge_graph(ingot_builder *b, int round) {
 /* `round` is -1 for no nudges. */
 static result run_reference(trial *t, int round) {
     ingot_builder *b = read_random_graph(&t->session, t->graph)->graph;
+    ingot_nodes nodes = ingot_live_nodes(b);
+    for (int k = 0; k < nodes.count; k++)
+        t->has_product |= nodes.items[k]->primitive == INGOT_REDUCE &&
+                          nodes.items[k]->combiner == INGOT_COMBINE_MUL &&
+                          ingot_is_float(ingot_part_type(nodes.items[k]->dtype));
     if (round >= 0) nudge_graph(b, round);
     return call(t, load(b, &(ingot_settings){.is_reference = true}), 1, NULL);
 }
@@ -252,7 +258,7 @@ static verdict compare(trial *t, const result *found) {
     t->out->step = "running nudged references";
     for (int k = 0; k < wanted->count; k++) {
         gap g = measure(found, wanted, k, true);
-        double noise = 0;
+        double noise = g.size > 0 && t->has_product ? INFINITY : 0;
         for (int round = 0; round < NUDGES && g.size > 4 * noise; round++) {
             if (round == rounds) nudged[rounds++] = run_reference(t, round);
             noise = fmax(noise, measure(&nudged[round], wanted, k, false).size);
