@@ -45,9 +45,8 @@ static double count_over_axes(const ingot_shape *domain, const ingot_expr *e) {
     return count;
 }
 
-/* Whether all that the columns load can be laid out at compile time, in about the room it takes now. */
-static bool has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
-                        const ingot_contraction *c) {
+bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
+                       const ingot_contraction *c) {
     if (!usage) return node->panel != 0;
     ingot_expr_set set = {0};
     ingot_collect(b, &set, c->columns);
@@ -88,7 +87,7 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
     for (int axis = 0; axis < column_axis; axis++)
         if (!ingot_uses(out->columns, domain->at[axis]) && !sizes_use(domain, column_axis, domain->at[axis]))
             rows *= (double)domain->dims[axis]->max;
-    return rows >= LEAST_ROWS || has_weights(b, usage, node, out);
+    return rows >= LEAST_ROWS || ingot_has_weights(b, usage, node, out);
 }
 
 /* `load` in the layout [outer axes..., panel, folded axes..., column in the panel], padded with zeros. */
@@ -172,7 +171,7 @@ void ingot_prepare_contractions(ingot_passes *passes) {
         ingot_build_beside(b, node);
         ingot_expr *rows = prepare_rows(b, node, &c), *columns = c.columns;
         bool packs = passes->pipeline->evaluate && usage.of[node->id].constancy != INGOT_KNOWN &&
-                     has_weights(b, &usage, node, &c);
+                     ingot_has_weights(b, &usage, node, &c);
         if (packs) columns = pack_weights(passes, node, &c);
         node->value = ingot_mul(b, rows, columns);
     }

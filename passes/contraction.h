@@ -14,6 +14,9 @@ typedef struct ingot_contraction {
  * are weights; it may be NULL once they have been packed. */
 bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                              ingot_contraction *out);
+/* Whether all that the columns load can be laid out at compile time, in about the room it takes now. */
+bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
+                       const ingot_contraction *c);
 /* Whether `e` is a load that moves by a fixed step along each axis that `node` folds. */
 bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr *e);
 

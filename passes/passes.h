@@ -13,6 +13,7 @@ typedef struct ingot_passes {
 } ingot_passes;
 
 void ingot_inline_maps(ingot_passes *passes);
+void ingot_use_winograd(ingot_passes *passes);
 void ingot_prepare_contractions(ingot_passes *passes);
 void ingot_split_folds(ingot_passes *passes);
 void ingot_fold_constants(ingot_passes *passes);
@@ -23,7 +24,5 @@ void ingot_lower_program(ingot_passes *passes);
 
 /* Makes new nodes belong where `node` does, in its region and at its place in the graph file. */
 void ingot_build_beside(ingot_builder *b, const ingot_node *node);
-/* Makes `node` compute its elements as `like` does, which has the same elements in the same order. */
-void ingot_redefine(ingot_builder *b, ingot_node *node, ingot_node *like);
 
 #endif

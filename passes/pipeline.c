@@ -30,6 +30,7 @@ static const struct pass {
 } PASSES[] = {
     {"graph", verify, false, dump_graph},
     {"inline", ingot_inline_maps, true, dump_graph},
+    {"winograd", ingot_use_winograd, true, dump_graph},
     {"contract", ingot_prepare_contractions, true, dump_graph}, /* inlining uncovers contractions */
     {"split", ingot_split_folds, true, dump_graph},
     {"fold", ingot_fold_constants, false, dump_graph}, /* late, so that one evaluation packs weights too */
@@ -64,26 +65,4 @@ ingot_program *ingot_run_passes(ingot_builder *graph, const ingot_pipeline *pipe
 void ingot_build_beside(ingot_builder *b, const ingot_node *node) {
     b->region = node->region;
     b->session->at = node->location;
-}
-
-void ingot_redefine(ingot_builder *b, ingot_node *node, ingot_node *like) {
-    ingot_node old = *node;
-    if (like->shape.rank == old.shape.rank && ingot_same_dims(&like->shape, &old.shape, old.shape.rank) &&
-        like->primitive >= INGOT_MAP && like->primitive <= INGOT_ROWS) {
-        *node = *like;
-    } else {
-        *node = (ingot_node){.primitive = INGOT_VIEW};
-        INGOT_PUSH(b->session, node->sources, like);
-    }
-    node->dtype = old.dtype;
-    node->shape = old.shape;
-    node->id = old.id;
-    node->region = old.region;
-    node->location = old.location;
-    node->min = old.min;
-    node->max = old.max;
-    node->offset = old.offset;
-    node->count = old.count;
-    node->is_variable = old.is_variable;
-    node->fused = old.fused;
 }

@@ -118,7 +118,10 @@ static void split_compaction(ingot_builder *b, ingot_node *node) {
     ingot_expr *condition = in_blocks(b, node, &cut, node->condition);
     ingot_node *rows = ingot_compact(b, &cut.domain, condition, in_blocks(b, node, &cut, node->value));
     rows->fused = node->fused;
-    ingot_redefine(b, node, rows);
+    node->primitive = INGOT_VIEW;
+    node->value = node->condition = NULL;
+    node->domain = (ingot_shape){0};
+    INGOT_PUSH(b->session, node->sources, rows);
 }
 
 void ingot_split_folds(ingot_passes *passes) {

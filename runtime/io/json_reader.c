@@ -21,6 +21,7 @@ typedef struct partial_tensor {
     int64_t sizes[INGOT_MAX_RANK + 1];   /* of dense dims once known; of ragged dims, the items so far */
     ingot_buffer elements, characters, splits[INGOT_MAX_RANK];
     bool is_object, has_field[VALUES + 1];
+    const char *other_dtype; /* if the one stated is not the input's */
     int stated_rank;
     int64_t stated_shape[INGOT_MAX_RANK];
 } partial_tensor;
@@ -118,6 +119,12 @@ static void apply_stated_shape(reader *r) {
     }
 }
 
+/* An empty array's dtype is often a library's default, and says nothing. */
+static void refuse_other_dtype(const reader *r, bool has_element) {
+    if (r->tensor.other_dtype && (has_element || r->tensor.elements.bytes))
+        FAIL(r, "expected %s, got dtype %s", ingot_describe_type(r->tensor.type).text, r->tensor.other_dtype);
+}
+
 static void finish_tensor(reader *r) {
     partial_tensor *t = &r->tensor;
     if (t->has_field[SHAPE]) apply_stated_shape(r);
@@ -191,6 +198,7 @@ static int on_list_end(void *context) {
 /* ---- Elements ---- */
 
 static bool expects_element(const reader *r) {
+    if (expects_values(r)) refuse_other_dtype(r, true);
     return expects_values(r) && r->tensor.depth == r->tensor.leaf_depth;
 }
 
@@ -262,7 +270,8 @@ static int on_string(void *context, const unsigned char *text, size_t length) {
     const char *word = terminated(r, text, length);
     if (r->section == DTYPE) {
         if (strcmp(word, ingot_dtype_name((int32_t)r->tensor.type->dtype)) != 0)
-            FAIL(r, "expected %s, got dtype %.40s", ingot_describe_type(r->tensor.type).text, word);
+            r->tensor.other_dtype = ingot_io_format(r->io, "%.40s", word);
+        refuse_other_dtype(r, false);
         r->section = FIELDS;
         return true;
     }
