@@ -1,6 +1,6 @@
 """Compiles real ONNX models to static executables, checks them against ONNX Runtime and times both.
 
-    pip install -r bench/models-requirements.txt
+    pip install -r bench/requirements.txt
     python bench/models.py [--check-only] [NAME...]
 
 Models are downloaded or exported once, into --folder.
@@ -10,7 +10,6 @@ import argparse
 import json
 import shutil
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -19,9 +18,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
+from harness import ROOT, open_session, output_of, sample
 
-ROOT = Path(__file__).resolve().parent.parent
 TOLERANCE = 1e-4  # of the largest result
 ROUNDS = 3  # the two sides take turns, and each keeps its best
 
@@ -91,40 +89,32 @@ MODELS = {
 }
 
 
-def output_of(*command: object) -> str:
-    return subprocess.run([str(part) for part in command], check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def seconds_for(*command: object) -> float:
     start = time.perf_counter()
     output_of(*command)
     return time.perf_counter() - start
 
 
-def open_session(path: Path, threads: int) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    return onnxruntime.InferenceSession(path, options)
-
-
 def relative_error(session: Any, inputs: Arrays, results: Path) -> float:
     with np.load(results) as ours:
         pairs = zip(ours.values(), session.run(None, inputs), strict=True)
-        return float(np.max([np.abs(x - y).max() / np.abs(y).max() if x.shape == y.shape else np.inf for x, y in pairs]))
+        return float(
+            np.max(
+                [np.abs(x - y).max() / np.abs(y).max() if x.shape == y.shape else np.inf for x, y in pairs]
+            )
+        )
 
 
 def median_ms(session: Any, inputs: Arrays) -> float:
-    times: list[float] = []
     session.run(None, inputs)
-    while len(times) < 3 or sum(times) < 0.5:
-        start = time.perf_counter()
-        session.run(None, inputs)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e3
+    return statistics.median(sample(lambda: session.run(None, inputs), 0.5, at_least=3)) * 1e3
 
 
 def print_row(label: str, ours_ms: float, theirs_ms: float) -> None:
-    print(f"    {label:<14} {ours_ms:9.2f} ms, ONNX Runtime {theirs_ms:9.2f} ms: {theirs_ms / ours_ms:.2f}x", flush=True)
+    print(
+        f"    {label:<14} {ours_ms:9.2f} ms, ONNX Runtime {theirs_ms:9.2f} ms: {theirs_ms / ours_ms:.2f}x",
+        flush=True,
+    )
 
 
 def race(path: Path, executable: Path, data: Path, inputs: Arrays) -> None:
@@ -133,7 +123,9 @@ def race(path: Path, executable: Path, data: Path, inputs: Arrays) -> None:
         for _ in range(ROUNDS):
             report = output_of(executable, "bench", "--inputs", data, "--threads", threads, "--json")
             ours.append(json.loads(report)["median_us"] / 1e3)
-            theirs.append(median_ms(open_session(path, threads), inputs))  # closed at once, or its threads spin
+            theirs.append(
+                median_ms(open_session(path, threads), inputs)
+            )  # closed at once, or its threads spin
         print_row(f"{threads} thread{'s' * (threads > 1)}", min(ours), min(theirs))
 
 
@@ -149,7 +141,9 @@ def measure(name: str, arguments: argparse.Namespace) -> bool:
     path, executable = arguments.folder / f"{name}.onnx", arguments.folder / name
     if not path.exists():
         MODELS[name].fetch(path)
-    print(f"{name}: built in {seconds_for(arguments.ingot, 'build', path, '-o', executable):.2f} s", flush=True)
+    print(
+        f"{name}: built in {seconds_for(arguments.ingot, 'build', path, '-o', executable):.2f} s", flush=True
+    )
     session, matches = open_session(path, 1), True
     for number, (case, arrays) in enumerate(MODELS[name].cases.items()):
         inputs = {port.name: arrays[port.name] for port in session.get_inputs()}
@@ -167,8 +161,12 @@ def measure(name: str, arguments: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(MODELS)}; the default is all")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"of {', '.join(MODELS)}; the default is all"
+    )
     parser.add_argument("--ingot", type=Path, default=ROOT / "build/ingot")
     parser.add_argument("--folder", type=Path, default=ROOT / "build/models")
     parser.add_argument("--check-only", action="store_true", help="compare the results, and time nothing")
