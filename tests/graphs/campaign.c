@@ -106,7 +106,7 @@ static void shrink(campaign *c) {
         if (needed[k] && make_input(&graph->values[k])) keep_if_faulty(c, &best);
     }
     for (int k = 0; k < graph->symbol_count; k++)
-        while (graph->sizes[k] > 2) {
+        while (graph->sizes[k] > 2 && uses_symbol(graph, k)) {
             graph->sizes[k] = (graph->sizes[k] + 1) / 2;
             if (!keep_if_faulty(c, &best)) break;
         }
@@ -142,8 +142,7 @@ static void report(const campaign *c) {
     }
     ingot_write_tensors(&io, text_of("%s/inputs.json", directory), types, tensors, count);
     for (int k = 0; k < graph->symbol_count; k++)
-        if (strstr(text, text_of("n%d,", k)) || strstr(text, text_of("n%d]", k)))
-            printf("# n%d = %" PRId64 "\n", k, graph->sizes[k]);
+        if (uses_symbol(graph, k)) printf("# n%d = %" PRId64 "\n", k, graph->sizes[k]);
     ingot_io_release(&io);
     ingot_session_release(&session);
 }

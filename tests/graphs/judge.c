@@ -63,10 +63,29 @@ static void run_backwards(void *user, ingot_job *job, void *argument, int32_t co
         job(argument, count);
 }
 
-/* Buffers end at a guard page on one thread, and start at one on several. `like` gives the outputs' sizes. */
-static result call(trial *t, const ingot_model *model, int threads, const result *like) {
+typedef enum manner { PLAINLY, INTO_BUFFERS, ON_THREADS, IN_FIXED_MEMORY, MANNER_COUNT } manner;
+static const char *const manner_names[] = {"running", "running into the caller's buffers",
+                                           "running on threads", "running in fixed memory"};
+
+static ingot_context *context_for(trial *t, const ingot_model *model, manner how) {
+    if (how == IN_FIXED_MEMORY) {
+        size_t bytes = (size_t)ingot_buffer_bytes(model);
+        ingot_context *context;
+        if (ingot_context_create_in(guard(t, NULL, bytes, true), bytes, &context) != INGOT_OK)
+            ingot_session_fail(&t->session, "internal error: no room for a context");
+        ingot_set_seed(context, 1);
+        return context;
+    }
+    ingot_options options = {how == ON_THREADS ? THREADS : 1, .seed = 1,
+                             .allocator = {allocate, release, how == ON_THREADS ? NULL : t}};
+    if (t->graph->seed % 7) options.parallel_for.run = run_backwards;
+    return ingot_new_context(&t->session, &options);
+}
+
+/* Buffers end at a guard page, but on threads they start at one. `like` gives the outputs' sizes. */
+static result call(trial *t, const ingot_model *model, manner how, const result *like) {
     ingot_session *session = &t->session;
-    bool at_end = threads == 1;
+    bool at_end = how != ON_THREADS;
     ingot_tensor *inputs = INGOT_NEW(session, ingot_tensor, (size_t)model->input_count);
     for (int k = 0; k < model->input_count; k++) {
         ingot_tensor *x = &inputs[k];
@@ -81,9 +100,7 @@ static result call(trial *t, const ingot_model *model, int threads, const result
         r.outputs[k].capacity_bytes = (int64_t)ingot_part_bytes(&like->outputs[k], 0);
         r.outputs[k].data = guard(t, NULL, (size_t)r.outputs[k].capacity_bytes, at_end);
     }
-    ingot_options options = {threads, .seed = 1, .allocator = {allocate, release, at_end ? t : NULL}};
-    if (t->graph->seed % 7) options.parallel_for.run = run_backwards;
-    ingot_context *context = ingot_new_context(session, &options);
+    ingot_context *context = context_for(t, model, how);
     r.status = ingot_call(context, model, inputs, r.outputs);
     r.message = ingot_format(session, "%s", ingot_error_message(context));
     return r;
@@ -91,25 +108,30 @@ static result call(trial *t, const ingot_model *model, int threads, const result
 
 /* ---- Compiling ---- */
 
+/* Those "like" another are this processor with the other's schedules; LLVM fits their vectors to its own. */
 const char *cpu_of(const random_graph *graph) {
+    static const char *const cpus[] = {"native",
+                                       "native",
+                                       "native",
+                                       "like AVX-512",
+                                       "like NEON",
 #ifdef __x86_64__
-    static const char *const cpus[] = {"native", "x86-64-v2", "native",          "widened",
-                                       "native", "x86-64",    "x86-64-v2,native"};
-    return cpus[graph->seed / 7 % INGOT_COUNT_OF(cpus)];
-#else
-    return graph->seed % 4 ? "native" : "widened";
+                                       "x86-64-v2",
+                                       "x86-64",
+                                       "x86-64-v2,x86-64-v3,x86-64-v4"
 #endif
+    };
+    return cpus[graph->seed / 21 % INGOT_COUNT_OF(cpus)];
 }
 
-/* A widened processor is scheduled as AVX-512 is, and LLVM splits its vectors to fit this one. */
 static const ingot_machine *machine_of(trial *t) {
-    bool is_widened = strcmp(cpu_of(t->graph), "widened") == 0;
-    const ingot_machine *machine =
-        ingot_select_machine(&t->session, NULL, is_widened ? NULL : cpu_of(t->graph));
-    if (is_widened) {
-        machine->targets->vector_bytes = 64;
+    const char *cpu = cpu_of(t->graph);
+    bool is_imitated = strstr(cpu, "like"), is_wide = strstr(cpu, "AVX-512");
+    const ingot_machine *machine = ingot_select_machine(&t->session, NULL, is_imitated ? NULL : cpu);
+    if (is_imitated) {
+        machine->targets->vector_bytes = is_wide ? 64 : 16;
         machine->targets->vector_registers = 32;
-        machine->targets->masked_bytes = 1;
+        machine->targets->masked_bytes = is_wide;
     }
     return machine;
 }
@@ -183,7 +205,7 @@ static result run_reference(trial *t, int round) {
                           nodes.items[k]->combiner == INGOT_COMBINE_MUL &&
                           ingot_is_float(ingot_part_type(nodes.items[k]->dtype));
     if (round >= 0) nudge_graph(b, round);
-    return call(t, load(b, &(ingot_settings){.is_reference = true}), 1, NULL);
+    return call(t, load(b, &(ingot_settings){.is_reference = true}), PLAINLY, NULL);
 }
 
 /* ---- Comparing ---- */
@@ -278,18 +300,18 @@ static void judge(void *argument) {
     t->out->step = "compiling";
     const ingot_model *model =
         load(read_random_graph(&t->session, t->graph)->graph, &(ingot_settings){machine_of(t)});
-    t->out->step = "running on one thread";
-    result alone = call(t, model, 1, NULL);
-    t->verdict = compare(t, &alone);
-    t->out->step = "running into the caller's buffers";
-    for (int threads = 1; threads <= THREADS; threads += THREADS - 1) {
-        result again = call(t, model, threads, &alone);
+    t->out->step = manner_names[PLAINLY];
+    result first = call(t, model, PLAINLY, NULL);
+    t->verdict = compare(t, &first);
+    int64_t fixed_bytes = ingot_buffer_bytes(model);
+    for (manner how = INTO_BUFFERS; how < MANNER_COUNT; how++) {
+        if (how == IN_FIXED_MEMORY && (!fixed_bytes || fixed_bytes > MOST_BYTES)) continue;
+        t->out->step = manner_names[how];
+        result again = call(t, model, how, how == IN_FIXED_MEMORY ? NULL : &first);
         for (int k = 0; k < again.count; k++) {
-            gap g = measure(&again, &alone, k, false);
-            if (g.size > 0)
-                report(t, threads > 1 ? "on threads" : "in the caller's buffers", &again, &alone, k, g);
+            gap g = measure(&again, &first, k, false);
+            if (g.size > 0) report(t, manner_names[how], &again, &first, k, g);
         }
-        t->out->step = "running on threads";
     }
 }
 

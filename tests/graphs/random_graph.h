@@ -49,6 +49,7 @@ void generate_graph(random_graph *graph, uint64_t seed, bool *called);
 int64_t size_of(const random_graph *graph, dim d);
 /* Whether an output needs each value. */
 void find_needed(const random_graph *graph, bool *needed);
+bool uses_symbol(const random_graph *graph, int symbol); /* in an input that is needed */
 /* The graph file, with only what the outputs need. */
 const char *graph_text(ingot_session *session, const random_graph *graph);
 /* The data of an input or a weight, which is the same each time. */

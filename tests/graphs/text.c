@@ -38,6 +38,34 @@ static const char *definition(ingot_session *session, const value *v, int index)
     return ingot_format(session, "%s[%s]", ingot_type_name(v->dtype), dims);
 }
 
+bool uses_symbol(const random_graph *graph, int symbol) {
+    bool needed[MAX_VALUES];
+    find_needed(graph, needed);
+    for (int k = 0; k < graph->count; k++)
+        for (int axis = 0; needed[k] && graph->values[k].role == INPUT && axis < graph->values[k].rank;
+             axis++)
+            if (graph->values[k].dims[axis].kind == symbol) return true;
+    return false;
+}
+
+/* A third of the graphs bound their dims, tightly or not. */
+static const char *bounds_text(ingot_session *session, const random_graph *graph) {
+    const char *text = "";
+    for (int k = 0; graph->seed % 3 == 0 && k < graph->symbol_count; k++) {
+        uint64_t random = graph->seed * MAX_SYMBOLS + (uint64_t)k;
+        int64_t size = graph->sizes[k], lows[] = {0, 0, size > 0, size / 2},
+                highs[] = {size, size + 1, 2 * size + 30};
+        int64_t low = RANDOM_ITEM(&random, lows), high = RANDOM_ITEM(&random, highs);
+        if (uses_symbol(graph, k))
+            text = ingot_format(session, "%s  n%d: %" PRId64 "..%" PRId64 "\n", text, k, low, high);
+    }
+    return text;
+}
+
+static const char *section(ingot_session *session, const char *name, const char *lines) {
+    return *lines ? ingot_format(session, "%s:\n%s", name, lines) : "";
+}
+
 const char *graph_text(ingot_session *session, const random_graph *graph) {
     const char *sections[] = {[NODE] = "", [INPUT] = "", [WEIGHT] = ""}, *outputs = "";
     bool needed[MAX_VALUES];
@@ -49,9 +77,10 @@ const char *graph_text(ingot_session *session, const random_graph *graph) {
                 ingot_format(session, "%s  v%d: %s\n", sections[v->role], k, definition(session, v, k));
         if (v->is_output) outputs = ingot_format(session, "%s%sv%d", outputs, *outputs ? ", " : "", k);
     }
-    return ingot_format(session, "%s%s%s%s%s%soutputs: [%s]\n", *sections[INPUT] ? "inputs:\n" : "",
-                        sections[INPUT], *sections[WEIGHT] ? "weights:\n" : "", sections[WEIGHT],
-                        *sections[NODE] ? "nodes:\n" : "", sections[NODE], outputs);
+    return ingot_format(session, "%s%s%s%soutputs: [%s]\n", section(session, "inputs", sections[INPUT]),
+                        section(session, "dims", bounds_text(session, graph)),
+                        section(session, "weights", sections[WEIGHT]),
+                        section(session, "nodes", sections[NODE]), outputs);
 }
 
 /* ---- Data. Each tensor has a style, from 0 to 99. ---- */
