@@ -154,13 +154,10 @@ static void find_taps(onnx_node *n, int axis, int mode) {
              "from = cast(%s, $grid.dtype); low = constant(%s, $grid.dtype); high = $from - 1 - $low; "
              "place = ($grid[..., %d, None] + 1) / 2 * ($high - $low) + $low",
              onnx_dim(n, "x", axis), onnx_is_set(n, "align_corners") ? "0" : "-0.5", -axis);
-    const char *inside = "($place >= $low) & ($place <= $high)";
-    if (padding == BORDER)
-        onnx_run(n, "place = where(%s, $place, clip_by_value($place, 0, $from - 1))", inside);
     if (padding == REFLECTION) {
         onnx_run(n, "folded = $place");
         reflect(n, "folded");
-        onnx_run(n, "place = where(%s, $place, $folded)", inside);
+        onnx_run(n, "place = where(($place >= $low) & ($place <= $high), $place, $folded)");
     }
     if (mode == NEAREST)
         onnx_run(n, "taps = round($place); weights = ones_like($taps)");
