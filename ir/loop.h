@@ -93,6 +93,8 @@ ingot_expr *ingot_shuffle(ingot_builder *b, ingot_expr *x, ingot_expr *y, int la
 ingot_expr *ingot_take_lanes(ingot_builder *b, ingot_expr *x, int first, int lanes);
 /* A vector of bools as a uint64, lane 0 in the lowest bit. */
 ingot_expr *ingot_mask_bits(ingot_builder *b, ingot_expr *mask);
+/* How many lanes of a vector of bools are true, as an index. */
+ingot_expr *ingot_count_lanes(ingot_builder *b, ingot_expr *mask);
 /* Whether any lane of a bool is true. */
 ingot_expr *ingot_any_lane(ingot_builder *b, ingot_expr *mask);
 

@@ -42,6 +42,11 @@ ingot_expr *ingot_mask_bits(ingot_builder *b, ingot_expr *mask) {
         (ingot_expr){.op = INGOT_MASK_BITS, .type = INGOT_UINT64, .lanes = 1, .count = 1, .operands = &mask});
 }
 
+ingot_expr *ingot_count_lanes(ingot_builder *b, ingot_expr *mask) {
+    ingot_expr *bits = ingot_mask_bits(b, mask);
+    return ingot_cast(b, INGOT_INDEX, ingot_make(b, INGOT_POPCOUNT, bits->type, 1, &bits));
+}
+
 ingot_expr *ingot_any_lane(ingot_builder *b, ingot_expr *mask) {
     if (mask->lanes == 1) return mask;
     ingot_expr *bits = ingot_mask_bits(b, mask);

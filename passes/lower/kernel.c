@@ -163,7 +163,8 @@ static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_nest nest = is_check ? ingot_check_nest(l, node)
                       : kernel->has_contraction && ingot_match_contraction(l->b, NULL, node, &c)
                           ? ingot_contraction_nest(l, node, &c, NULL)
-                          : ingot_nest_of(l, node, NULL);
+                          : ingot_nest_of(l, node, NULL, NULL);
+    if (!is_check && !kernel->has_contraction) ingot_find_streams(l, &nest);
     tasks t = {0};
     if (nest.depth) open_nest_tasks(l, kernel, &nest, &t); /* the entry itself does a scalar's work */
     if (is_check) {
@@ -224,7 +225,22 @@ static void reserve_rows(ingot_lowering *l, ingot_node *node, const ingot_rows *
     ingot_set_buffer(l, (ingot_buffer){ingot_reserve_local(l, node->dtype, count), first, count, node});
 }
 
-static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {
+/* The stage during which memory would otherwise stand idle, or NULL. */
+static const ingot_node *slowest_stage(ingot_lowering *l, const ingot_kernel *kernel) {
+    const ingot_node *slowest = NULL;
+    double most = 0;
+    for (int k = 0; k < kernel->stages.count && kernel->shared && !kernel->has_contraction; k++) {
+        ingot_node *stage = kernel->stages.items[k];
+        double work = ingot_step_cost(l->b, stage) * ingot_guess_count(&stage->domain, 0);
+        if (work <= most) continue;
+        most = work;
+        slowest = stage;
+    }
+    return slowest;
+}
+
+static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
+                        const ingot_kernel *overlapped) {
     ingot_contraction c;
     l->stage = node;
     l->pieces_left = MAX_PIECES;
@@ -240,7 +256,7 @@ static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *r
     else if (l->optimize && ingot_match_contraction(l->b, NULL, node, &c))
         ingot_lower_contraction(l, ingot_contraction_nest(l, node, &c, rows), node->panel);
     else
-        ingot_lower_nest(l, ingot_nest_of(l, node, rows));
+        ingot_lower_nest(l, ingot_nest_of(l, node, rows, overlapped));
     ingot_seal_buffer(l, node);
 }
 
@@ -252,8 +268,9 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
         t.blocks[axis] = axis == kernel->shared - 1 ? rows_per_task(l, kernel, extent) : ingot_index(l->b, 1);
     }
     open_tasks(l, kernel, &t);
+    const ingot_node *slowest = slowest_stage(l, kernel);
     for (int k = 0; k < kernel->stages.count; k++)
-        lower_stage(l, kernel->stages.items[k], &t.rows);
+        lower_stage(l, kernel->stages.items[k], &t.rows, kernel->stages.items[k] == slowest ? kernel : NULL);
     close_tasks(l, &t);
 }
 

@@ -1,39 +1,51 @@
 /* Walks the result loops of maps and reductions, and vectorises the last loop of a map. */
 #include "ir/index.h"
-#include "ir/intern.h"
 #include "passes/lower/schedules.h"
 
-/* Several registers at once hide the latency of a long chain of operations, until they start to spill. */
-enum { UNROLLED_REGISTERS = 4, LONG_BODY = 12, HUGE_BODY = 200 };
+/* Several registers at once hide the latency of a long chain of operations, even if some of them spill. */
+enum { UNROLLED_REGISTERS = 4, HUGE_BODY = 200 };
 
-/* A count of truths needs no 64-bit lanes. */
-static void narrow_total(ingot_builder *b, ingot_nest *nest) {
-    ingot_expr *value = nest->value;
-    double most = (double)value->max;
-    for (int loop = nest->rank; loop < nest->depth; loop++)
-        most *= (double)nest->extents[loop]->max;
-    if (value->type != INGOT_INT64 || nest->combiner != INGOT_COMBINE_ADD || value->min < 0 ||
-        most > INT32_MAX)
-        return;
-    nest->value = ingot_cast(b, INGOT_INT32, value);
-    ingot_expr *total = ingot_total(b, INGOT_INT64);
-    ingot_replace_in_nest(b, nest, total, ingot_cast(b, INGOT_INT64, ingot_total(b, INGOT_INT32)));
+/* While the slowest stage computes, it fetches what the next task's stages will read first, and the lines
+ * that this task's later stages will write. */
+static void fetch_for_neighbours(ingot_lowering *l, ingot_nest *nest, const ingot_node *node,
+                                 const ingot_rows *rows, ingot_rewriter *flattener,
+                                 const ingot_kernel *kernel) {
+    const ingot_shape *domain = &node->domain;
+    for (int axis = 0; axis < domain->rank; axis++)
+        if (ingot_dim_varies(domain, axis)) return;
+    ingot_expr *task =
+        ingot_mul(l->b, rows->length[rows->rank - 1], ingot_capped_count(l, domain, rows->rank));
+    for (int n = 0; n < kernel->stages.count; n++) {
+        ingot_node *stage = kernel->stages.items[n];
+        ingot_nodes operands = l->plan->usage.of[stage->id].operands;
+        for (int k = 0; k <= operands.count; k++) {
+            ingot_node *other = k < operands.count ? operands.items[k] : stage;
+            bool is_written = l->plan->of[other->id].kernel == kernel;
+            if (l->plan->of[other->id].storage == INGOT_LOCAL || other->shape.rank != domain->rank ||
+                !ingot_same_dims(&other->shape, domain, domain->rank) || (is_written && other != stage))
+                continue;
+            ingot_add_stream(l, nest, ingot_buffer_of(l, other), ingot_rewrite(flattener, other->offset),
+                             is_written && other != node ? ingot_index(l->b, 0) : task);
+        }
+    }
 }
 
-ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {
+ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
+                         const ingot_kernel *overlapped) {
     ingot_rewriter flattener;
     ingot_nest nest = ingot_begin_nest(l, &node->domain, node->shape.rank, rows, &flattener);
     ingot_aim_nest(l, &nest, node, ingot_rewrite(&flattener, node->offset));
     nest.finish = ingot_rewrite(&flattener, node->finish ? node->finish : node->value);
     if (node->finish) nest.value = ingot_rewrite(&flattener, node->value);
     if (!l->optimize) return nest;
-    if (nest.value) narrow_total(l->b, &nest);
+    if (overlapped) fetch_for_neighbours(l, &nest, node, rows, &flattener, overlapped);
     ingot_simplify_nest(l->b, &nest, NULL);
     return nest;
 }
 
 static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
     const ingot_nest *nest = context;
+    ingot_prefetch_streams(l, nest, nest->vars[0], tile);
     for (int k = 0, count; k < tile->count; k += count) {
         /* Neighbours make one wide vector, whose registers' instructions then interleave. */
         int adjacent = tile->count - k - (tile->repeated != NULL);
@@ -47,9 +59,7 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
 
 static void lower_row(ingot_lowering *l, ingot_nest *nest) {
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 0);
-    int registers = fit.cost > HUGE_BODY   ? 1
-                    : fit.cost > LONG_BODY ? UNROLLED_REGISTERS / 2
-                                           : UNROLLED_REGISTERS;
+    int registers = fit.cost > HUGE_BODY ? 1 : UNROLLED_REGISTERS;
     int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;
     ingot_for_each_tile(l, nest->extents[0],
                         &(ingot_tiling){fit.lanes, unroll, .body = store_tile, .context = nest});

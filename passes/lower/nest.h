@@ -5,7 +5,8 @@
 #include "passes/lower/buffers.h"
 
 #define INGOT_MAX_LOOPS (INGOT_MAX_AXES + 4)
-#define INGOT_NEST_PARTS (4 + INGOT_CHECK_VALUES)
+#define INGOT_MAX_STREAMS 4
+#define INGOT_NEST_PARTS (4 + INGOT_CHECK_VALUES + INGOT_MAX_STREAMS)
 
 /* For each index of the first `rank` loops: folds `value` over the rest, and stores `finish`, given that
  * total, at pointer[offset]. A map has no value. Every loop counts from 0, and its extent may use the loops
@@ -16,6 +17,7 @@ typedef struct ingot_nest {
     union {
         struct {
             ingot_expr *value, *finish, *offset, *condition, *arguments[INGOT_CHECK_VALUES];
+            ingot_expr *ahead[INGOT_MAX_STREAMS]; /* addresses to prefetch along the way */
         };
         ingot_expr *parts[INGOT_NEST_PARTS];
     };

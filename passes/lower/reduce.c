@@ -19,8 +19,10 @@ typedef struct fold {
     ingot_expr *result_var; /* NULL if there is one result */
     int count;              /* of results, or of vectors of them */
     ingot_expr *results[INGOT_MAX_CHUNKS];
-    int lanes, unroll; /* along the last loop; each result has `unroll` totals */
-    bool has_rest;     /* one more total, a scalar, takes rows that are shorter than a vector */
+    const ingot_tile *across; /* the results' vectors, if they are in any */
+    int lanes, unroll;        /* along the last loop; each result has `unroll` totals */
+    bool has_rest;            /* one more total, a scalar, takes rows that are shorter than a vector */
+    bool counts;              /* the value is a bool as an integer, so that scalar takes whole vectors too */
     int total_lanes[MAX_TOTALS];
 } fold;
 
@@ -33,11 +35,32 @@ static void clear_totals(ingot_builder *b, const fold *f, const ingot_nest *nest
         totals[k] = ingot_identity(b, nest->combiner, nest->value->type);
 }
 
+static bool is_count(ingot_builder *b, const ingot_nest *nest) {
+    const ingot_expr *value = nest->value;
+    return nest->combiner == INGOT_COMBINE_ADD && value->op == INGOT_CAST &&
+           value->operands[0]->type == INGOT_BOOL && ingot_is_integer(value->type) &&
+           !ingot_nest_has(b, nest, INGOT_CASES);
+}
+
 static ingot_expr *accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total,
                               ingot_expr *value) {
     if (nest->combiner == INGOT_COMBINE_ADD && value->op == INGOT_MUL)
         return ingot_fma(b, value->operands[0], value->operands[1], total);
     return ingot_combine(b, nest->combiner, total, value);
+}
+
+static void count_truths(ingot_builder *b, const ingot_nest *nest, const ingot_tile *tile,
+                         ingot_expr **total) {
+    ingot_expr *truth = ingot_cast(b, INGOT_BOOL, nest->value);
+    if (is_count(b, nest)) truth = nest->value->operands[0];
+    for (int k = 0; k < tile->count; k++) {
+        ingot_expr *index = ingot_lanes_from(b, tile->first[k], tile->lanes);
+        ingot_expr *mask = ingot_vectorize(b, truth, nest->vars[0], index);
+        mask = ingot_unless_repeated(b, tile, k, mask, ingot_bool(b, false));
+        *total =
+            ingot_add(b, *total,
+                      ingot_cast(b, (*total)->type, ingot_count_lanes(b, ingot_splat(b, mask, tile->lanes))));
+    }
 }
 
 typedef struct last_loop {
@@ -51,6 +74,11 @@ static void fold_tile(ingot_lowering *l, const ingot_tile *tile, void *context) 
     const fold *f = loop->fold;
     const ingot_nest *nest = loop->nest;
     bool may_repeat = nest->combiner == INGOT_COMBINE_MAX || nest->combiner == INGOT_COMBINE_MIN;
+    if (f->count == 1) ingot_prefetch_streams(l, nest, nest->vars[0], tile);
+    if (f->counts && tile->lanes > 1) {
+        count_truths(l->b, nest, tile, &loop->totals[f->unroll]);
+        return;
+    }
     for (int r = 0; r < f->count; r++) {
         ingot_expr *value = ingot_vectorize(l->b, nest->value, f->result_var, f->results[r]);
         for (int k = 0; k < tile->count; k++) {
@@ -104,7 +132,10 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
         ingot_for_each_tile(l, nest.extents[0],
                             &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last});
     } else {
+        ingot_nest whole = nest;
         ingot_scope loop = ingot_enter_prefetching(l, &nest, f->result_var, flow);
+        if (f->across && !nest.depth)
+            ingot_prefetch_next_block(l, &whole, loop.counter, f->result_var, f->across);
         fold_loops(l, f, nest, totals);
         ingot_close(l, &loop, flow);
     }
@@ -134,7 +165,7 @@ static void store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr 
 /* ---- Across the results ---- */
 
 static void fold_across(ingot_lowering *l, const ingot_tile *tile, void *context) {
-    fold f = {.count = tile->count, .lanes = 1, .unroll = 1};
+    fold f = {.count = tile->count, .across = tile, .lanes = 1, .unroll = 1};
     for (int k = 0; k < tile->count; k++)
         f.results[k] = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
     ingot_expr *totals[MAX_TOTALS];
@@ -146,6 +177,7 @@ static void fold_across(ingot_lowering *l, const ingot_tile *tile, void *context
 /* ---- Along the fold ---- */
 
 static ingot_vector_fit fit_along(ingot_lowering *l, ingot_nest nest) {
+    if (is_count(l->b, &nest)) nest.value = nest.value->operands[0];
     nest.finish = nest.offset = NULL;
     return nest.depth > nest.rank ? ingot_fit_vectors(l, &nest, nest.depth - 1) : (ingot_vector_fit){1, 1};
 }
@@ -153,15 +185,17 @@ static ingot_vector_fit fit_along(ingot_lowering *l, ingot_nest nest) {
 ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest) {
     ingot_builder *b = l->b;
     ingot_vector_fit fit = fit_along(l, *nest);
-    fold f = {.count = 1, .lanes = fit.lanes, .unroll = 1, .has_rest = fit.lanes > 1};
+    fold f = {
+        .count = 1, .lanes = fit.lanes, .unroll = 1, .has_rest = fit.lanes > 1, .counts = is_count(b, nest)};
     if (fit.lanes > 1 && !fit.scattered) {
-        int registers = fit.cost > SMALL_VALUE ? 2 : ACCUMULATORS / 2;
+        int registers = ACCUMULATORS / 2;
         double vectors = ingot_guess(nest->extents[nest->depth - 1]) / fit.lanes;
         while (2 * f.unroll * fit.registers <= registers && 4 * f.unroll <= vectors)
             f.unroll *= 2;
     }
     ingot_expr *totals[MAX_TOTALS];
-    run_fold(l, &f, *nest, f.lanes, totals);
+    run_fold(l, &f, *nest, f.counts ? 1 : f.lanes, totals);
+    if (f.counts && f.has_rest) return totals[f.unroll];
     for (int half = f.unroll / 2; half; half /= 2)
         for (int k = 0; k < half; k++)
             totals[k] = ingot_combine(b, nest->combiner, totals[k], totals[k + half]);
@@ -219,7 +253,7 @@ static int results_together(ingot_lowering *l, const ingot_nest *nest, ingot_vec
                           !ingot_uses(nest->value->operands[k], nest->vars[0]);
     bool is_short = extent->max <= (shares_operand ? LONG_SUM * along.lanes : SHORT_FOLD);
     if (nest->depth != 2 || !ingot_is_constant(extent) || !is_short || along.cost > SMALL_VALUE ||
-        along.scattered || along.registers > 1 || ingot_is_pair(nest->value->type) ||
+        along.scattered || along.registers > 1 || is_count(l->b, nest) || ingot_is_pair(nest->value->type) ||
         ingot_is_pair(nest->finish->type) || ingot_nest_has(l->b, nest, INGOT_CASES) ||
         ingot_nest_has(l->b, nest, INGOT_CALL))
         return 1;

@@ -31,8 +31,7 @@ static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_e
     if (lanes > 1) {
         mask = ingot_splat(b, mask, lanes);
         value = ingot_make(b, INGOT_COMPRESS, value->type, INGOT_EXPRS(ingot_splat(b, value, lanes), mask));
-        ingot_expr *bits = ingot_mask_bits(b, mask);
-        count = ingot_cast(b, INGOT_INDEX, ingot_make(b, INGOT_POPCOUNT, bits->type, 1, &bits));
+        count = ingot_count_lanes(b, mask);
     }
     value = ingot_let(l, value);
     count = ingot_let(l, count);

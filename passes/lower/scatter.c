@@ -1,8 +1,9 @@
 /* Scatters: a map fills the result, and then the updates are applied in order, whole rows in vectors. */
 #include "ir/index.h"
+#include "passes/estimate.h"
 #include "passes/lower/schedules.h"
 
-enum { UNROLL = 4 };
+enum { UNROLL = 4, SMALL_VALUE = 8 };
 
 /* The nest's `finish` is the element that is there now; it is a part so that it is prefetched. */
 static void update_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
@@ -27,6 +28,36 @@ static int row_lanes(ingot_lowering *l, const ingot_nest *nest) {
     return slope && ingot_is_int(slope, 1) ? ingot_fit_vectors(l, nest, 0).lanes : 1;
 }
 
+static void apply_updates(ingot_lowering *l, ingot_nest nest);
+
+/* A loop of single updates is so short that its own instructions matter, so it is unrolled. */
+static void update_elements(ingot_lowering *l, ingot_nest nest) {
+    ingot_builder *b = l->b;
+    ingot_expr *base = ingot_index(b, 0), *extent = nest.extents[0];
+    for (int k = 0; k < ingot_term_count(nest.offset); k++) {
+        ingot_term term = ingot_term_at(nest.offset, k);
+        if (!ingot_expr_cost(b, term.product) && !ingot_uses(term.product, nest.vars[0]))
+            base = ingot_index_add(b, base, term.factor, term.product);
+    }
+    ingot_expr *address = ingot_cast(b, INGOT_INDEX, nest.pointer);
+    address = ingot_index_add(b, address, ingot_type_bytes(nest.value->type), base);
+    nest.pointer = ingot_let(l, ingot_cast(b, INGOT_POINTER, address));
+    nest.offset = ingot_sub(b, nest.offset, base);
+    int unroll = ingot_expr_cost(b, nest.value) <= SMALL_VALUE && extent->max >= UNROLL ? UNROLL : 1;
+    ingot_expr *done = ingot_index(b, 0);
+    for (; unroll; unroll /= UNROLL) {
+        ingot_expr *count = ingot_div(b, ingot_sub(b, extent, done), ingot_index(b, unroll));
+        ingot_scope loop = ingot_open_loop(l, count, INGOT_NO_FLOW);
+        for (int k = 0; k < unroll; k++) {
+            ingot_nest step = nest;
+            ingot_fix_loop(b, &step, 0, ingot_plus(b, ingot_index_add(b, done, unroll, loop.counter), k));
+            apply_updates(l, step);
+        }
+        ingot_close(l, &loop, INGOT_NO_FLOW);
+        done = ingot_times(b, count, unroll);
+    }
+}
+
 static void apply_updates(ingot_lowering *l, ingot_nest nest) {
     ingot_builder *b = l->b;
     ingot_scope scope = {0};
@@ -41,6 +72,8 @@ static void apply_updates(ingot_lowering *l, ingot_nest nest) {
     } else if (lanes > 1) {
         ingot_for_each_tile(l, nest.extents[0],
                             &(ingot_tiling){lanes, UNROLL, .body = update_tile, .context = &nest});
+    } else if (nest.depth == 1 && l->optimize) {
+        update_elements(l, nest);
     } else if (nest.depth) {
         scope = ingot_enter_prefetching(l, &nest, NULL, INGOT_NO_FLOW);
         apply_updates(l, nest);

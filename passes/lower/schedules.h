@@ -5,8 +5,9 @@
 #include "passes/contraction.h"
 #include "passes/lower/vectors.h"
 
-/* The nest of a map or a reduction. */
-ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
+/* The nest of a map or a reduction. If `overlapped` is its kernel, it prefetches for all the stages. */
+ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
+                         const ingot_kernel *overlapped);
 void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
 
 /* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */
@@ -41,6 +42,20 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
 /* As ingot_enter_loop, with that prefetch. */
 ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_expr *row_var,
                                     ingot_flow flow);
+
+/* Has the nest fetch a node's elements, `distance` of them ahead of the one at `offset`. */
+void ingot_add_stream(ingot_lowering *l, ingot_nest *nest, const ingot_buffer *buffer, ingot_expr *offset,
+                      ingot_expr *distance);
+/* Does that for each large buffer that the nest reads or writes from end to end. */
+void ingot_find_streams(ingot_lowering *l, ingot_nest *nest);
+/* Prefetches the nest's streams for a tile of the loop `var`. */
+void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var,
+                            const ingot_tile *tile);
+
+/* The same for a fold that goes down a block of rows once for each tile of columns: at step `row` of the
+ * nest's one loop, it fetches its share of the next block, in the order of memory. */
+void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_expr *row, ingot_expr *column,
+                               const ingot_tile *tile);
 
 void ingot_lower_kernel(ingot_lowering *l, const ingot_kernel *kernel);
 /* Adds the kernel to the program's summaries, unless another target has, and returns its name. */

@@ -1,0 +1,94 @@
+/* Prefetches memory that is walked in order. The hardware does that too, but it stops at the end of each
+ * page, and fetches nothing while a kernel works on rows that it already has. */
+#include "ir/index.h"
+#include "passes/lower/schedules.h"
+
+enum { STREAM_BYTES = 2048 }; /* ahead: a memory latency at full speed */
+
+static bool is_large(const ingot_lowering *l, const ingot_buffer *buffer) {
+    return buffer && l->plan->of[buffer->node->id].storage != INGOT_LOCAL &&
+           buffer->count->max > l->target->l2_bytes / ingot_type_bytes(buffer->node->dtype);
+}
+
+void ingot_add_stream(ingot_lowering *l, ingot_nest *nest, const ingot_buffer *buffer, ingot_expr *offset,
+                      ingot_expr *distance) {
+    ingot_builder *b = l->b;
+    if (!is_large(l, buffer)) return;
+    ingot_expr *bytes = ingot_times(b, ingot_add(b, offset, distance), ingot_type_bytes(buffer->node->dtype));
+    ingot_expr *address = ingot_add(b, ingot_cast(b, INGOT_INDEX, buffer->pointer), bytes);
+    for (int k = 0; k < INGOT_MAX_STREAMS; k++) {
+        /* Neighbours, such as a window's taps, are one stream. */
+        if (nest->ahead[k] && ingot_is_constant(ingot_sub(b, address, nest->ahead[k]))) return;
+        if (nest->ahead[k]) continue;
+        nest->ahead[k] = address;
+        return;
+    }
+}
+
+/* Whether the offset moves with every loop, and to the next element with one of them. */
+static bool walks(ingot_builder *b, const ingot_nest *nest, ingot_expr *offset, int depth) {
+    bool is_dense = false;
+    for (int loop = 0; loop < depth; loop++) {
+        if (!ingot_uses(offset, nest->vars[loop])) return false;
+        ingot_expr *slope = ingot_slope(b, offset, nest->vars[loop]);
+        if (!slope) return false;
+        is_dense |= ingot_is_int(slope, 1) && (loop == depth - 1 || loop == nest->rank - 1);
+    }
+    return is_dense;
+}
+
+static void add_if_walked(ingot_lowering *l, ingot_nest *nest, const ingot_expr *pointer,
+                          ingot_expr *offset) {
+    const ingot_buffer *buffer = ingot_buffer_at(l, pointer);
+    if (!buffer || ingot_is_pair(buffer->node->dtype) || !walks(l->b, nest, offset, nest->depth)) return;
+    int64_t distance = STREAM_BYTES / ingot_type_bytes(buffer->node->dtype);
+    ingot_add_stream(l, nest, buffer, offset, ingot_index(l->b, distance));
+}
+
+void ingot_find_streams(ingot_lowering *l, ingot_nest *nest) {
+    if (!l->optimize) return;
+    ingot_exprs exprs = ingot_eager_exprs(l->b, nest).list;
+    for (int k = 0; k < exprs.count; k++)
+        if (exprs.items[k]->op == INGOT_READ)
+            add_if_walked(l, nest, exprs.items[k]->operands[0], exprs.items[k]->operands[1]);
+    if (nest->offset) add_if_walked(l, nest, nest->pointer, nest->offset);
+}
+
+static void prefetch_lines(ingot_lowering *l, ingot_expr *address, int64_t bytes) {
+    ingot_expr *start = ingot_cast(l->b, INGOT_POINTER, address);
+    for (int64_t at = 0; at < bytes; at += INGOT_CACHE_LINE)
+        ingot_prefetch(l, start, ingot_index(l->b, at));
+}
+
+void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var,
+                            const ingot_tile *tile) {
+    ingot_builder *b = l->b;
+    for (int k = 0; k < INGOT_MAX_STREAMS && nest->ahead[k] && tile->lanes > 1; k++) {
+        ingot_expr *bytes = ingot_slope(b, nest->ahead[k], var);
+        if (!bytes || !ingot_is_constant(bytes) || bytes->integer > (int64_t)sizeof(double)) continue;
+        prefetch_lines(l, ingot_vectorize(b, nest->ahead[k], var, tile->first[0]),
+                       bytes->integer * tile->count * tile->lanes);
+    }
+}
+
+void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_expr *row, ingot_expr *column,
+                               const ingot_tile *tile) {
+    ingot_builder *b = l->b;
+    ingot_expr *zero = ingot_index(b, 0), *rows = nest->extents[0], *vars[] = {nest->vars[0], column};
+    for (int k = 0; k < INGOT_MAX_STREAMS && nest->ahead[k] && tile->lanes > 1; k++) {
+        ingot_expr *bytes = ingot_slope(b, nest->ahead[k], column),
+                   *stride = ingot_slope(b, nest->ahead[k], vars[0]);
+        if (!bytes || !stride || !ingot_is_constant(bytes) || bytes->integer > (int64_t)sizeof(double))
+            continue;
+        int64_t width = bytes->integer * tile->count * tile->lanes;
+        ingot_expr *start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){rows, zero});
+        if (stride == ingot_mul(b, bytes, column->extent)) {
+            ingot_expr *done = ingot_mul(b, ingot_mul(b, tile->first[0], bytes), rows);
+            start = ingot_index_add(b, ingot_add(b, start, done), width, row);
+        } else { /* The rows are not adjacent, so their later columns are all that is sure to be needed. */
+            start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){row, tile->first[0]});
+            start = ingot_plus(b, start, 2 * width - STREAM_BYTES);
+        }
+        prefetch_lines(l, start, width);
+    }
+}
