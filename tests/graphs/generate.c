@@ -9,7 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_RECIPES = 512, MAX_NODES = 9, MAX_ELEMENTS = 300000, MAX_WORK = 12000000, ROOM_FOR_A_NODE = 12 };
+enum {
+    MAX_RECIPES = 512,
+    MAX_NODES = 9,
+    MAX_ELEMENTS = 300000,
+    MAX_WORK = 12000000,
+    ROOM_FOR_A_NODE = 12,
+    ONLY_LARGE_FROM = 1000000
+};
 
 typedef struct recipe {
     int weight, least_rank, most_rank;
@@ -55,12 +62,12 @@ static dim random_dim(generator *g, int rank, int percent_fixed) {
     static const int small[] = {1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9},
                      medium[] = {12, 13, 15, 16, 16, 17, 23, 24, 31, 32, 32, 33, 48, 63, 64, 65},
                      large[] = {96, 100, 127, 128, 129, 200, 256, 257, 300, 513},
-                     huge[] = {1023, 2048, 4097, 10000, 33000};
-    int size = chance(g, 2)                                         ? 0
-               : chance(g, g->is_large ? 8 * rank : 25 + 12 * rank) ? RANDOM_ITEM(&g->random, small)
-               : !g->is_large || chance(g, 18 * rank)               ? RANDOM_ITEM(&g->random, medium)
-               : chance(g, rank > 1 ? 85 : 30)                      ? RANDOM_ITEM(&g->random, large)
-                                                                    : RANDOM_ITEM(&g->random, huge);
+                     huge[] = {1023, 1100, 2048, 2500, 4097, 10000, 16385, 33000, 70000};
+    int size = chance(g, 2)                                              ? 0
+               : chance(g, g->is_large ? 10 + 6 * rank : 25 + 12 * rank) ? RANDOM_ITEM(&g->random, small)
+               : !g->is_large || chance(g, 18 * rank)                    ? RANDOM_ITEM(&g->random, medium)
+               : chance(g, rank > 1 ? 65 : 20)                           ? RANDOM_ITEM(&g->random, large)
+                                                                         : RANDOM_ITEM(&g->random, huge);
     return dim_of_size(g, size, percent_fixed);
 }
 
@@ -407,7 +414,7 @@ void generate_graph(random_graph *graph, uint64_t seed, bool *called) {
     ingot_session session = {0};
     generator g = {graph, seed, .called = called,
                    .ops = ingot_list_ops(ingot_new_library(ingot_new_builder(&session)))};
-    g.is_large = chance(&g, 15);
+    g.is_large = seed >= ONLY_LARGE_FROM || chance(&g, 15);
     int wanted = pick(&g, 1, MAX_NODES);
     for (int nodes = 0; nodes < wanted && graph->count < MAX_VALUES - ROOM_FOR_A_NODE;) {
         int count = graph->count, symbol_count = graph->symbol_count;

@@ -133,6 +133,11 @@ static const ingot_machine *machine_of(trial *t) {
         machine->targets->vector_registers = 32;
         machine->targets->masked_bytes = is_wide;
     }
+    /* Small caches bring out blocking and prefetching in small graphs. */
+    for (int k = 0; t->graph->seed % 4 == 0 && k < machine->cpus.count; k++) {
+        machine->targets[k].l1_bytes /= 32;
+        machine->targets[k].l2_bytes /= 256;
+    }
     return machine;
 }
 
