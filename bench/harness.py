@@ -1,7 +1,8 @@
 """Compiles one-formula graphs, checks their results and times them beside peers, all in one process.
 
-Everything runs on one thread and reads the same input arrays. A figure is the shortest of several samples,
-which the contenders take in turn. Each is one call from Python, so small lines include that call's cost.
+Everything runs on one thread and reads the same input arrays. A figure is the shortest of several samples of
+that thread's processor time, which other programs disturb less than they do the wall clock. The contenders
+take turns, and each is called from Python, so small lines include that call's cost.
 """
 
 import argparse
@@ -104,15 +105,17 @@ def open_session(model: Path | bytes, threads: int) -> Any:
 # ---- Timing ----
 
 
-def sample(call: Call, budget_seconds: float, at_least: int = 1) -> list[float]:
+def sample(
+    call: Call, budget_seconds: float, at_least: int = 1, clock: Call = time.perf_counter
+) -> list[float]:
     """The seconds that one call takes, measured many times."""
     samples, calls = [], 1
-    end = time.perf_counter() + budget_seconds
+    end = clock() + budget_seconds
     while True:
-        start = time.perf_counter()
+        start = clock()
         for _ in range(calls):
             call()
-        now = time.perf_counter()
+        now = clock()
         samples.append((now - start) / calls)
         if now >= end and len(samples) >= at_least:
             return samples
@@ -126,7 +129,8 @@ def race(calls: Mapping[str, Call], budget_seconds: float) -> dict[str, float]:
         hopeless = 4 * min(seconds[name] for name in calls if name != "Ingot")
         for name, call in calls.items():
             if turn == 0 or name == "Ingot" or seconds[name] < hopeless:
-                seconds[name] = min(seconds[name], *sample(call, budget_seconds / ROUNDS))
+                samples = sample(call, budget_seconds / ROUNDS, clock=time.thread_time)
+                seconds[name] = min(seconds[name], *samples)
     return seconds
 
 
@@ -209,7 +213,7 @@ def sweep(all_lines: Iterable[Line], arguments: argparse.Namespace) -> list[Resu
     if not lines:
         sys.exit(f"no line holds {' and '.join(arguments.words)}")
     keep_freed_memory()
-    results = []
+    results: list[Result] = []
     with tempfile.TemporaryDirectory() as temporary, threadpool_limits(1):
         root = (arguments.keep or Path(temporary)).resolve()
         folders = [root / f"{number:03}_{folder_name(line)}" for number, line in enumerate(lines)]

@@ -1,4 +1,4 @@
-"""Calls a compiled library through runtime/ingot.h, with its arguments prepared once, as a C program would."""
+"""Calls a compiled library through runtime/ingot.h, with its arguments prepared once, as C would."""
 
 import ctypes
 from collections.abc import Sequence

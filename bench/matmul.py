@@ -27,11 +27,11 @@ SHAPES = """
     8 4096 512 weight;  13 127 251 input free;  16 384 1536 weight;  16 1536 384 input bt
     17 17 17 input;  31 1009 997 weight;  32 32 32 input;  49 4608 512 weight;  64 64 64 input free
     64 2048 2048 weight;  97 101 103 input;  100 1000 10 weight;  128 768 768 weight bt;  128 64 128 input bt
-    197 768 2304 weight;  255 257 259 input at;  256 256 256 input;  256 8191 64 input;  384 384 384 input at bt
+    197 768 2304 weight;  255 257 259 input at;  256 256 256 input;  256 8191 64 input
     500 3 500 input;  509 521 523 input free;  512 512 512 weight;  512 512 512 input bt;  777 555 333 weight
-    1000 1000 1 input;  1000 1000 3 weight;  1009 1013 1019 input;  1024 1024 1024 weight
-    1024 1024 1024 input;  1024 1024 1024 input at;  2048 128 2048 input bt;  3136 64 256 weight
-    4096 17 33 weight;  4096 256 7 input;  4096 1024 512 weight;  4093 511 257 input free
+    1000 1000 1 input;  1000 1000 3 weight;  1009 1013 1019 input;  384 384 384 input at bt
+    1024 1024 1024 weight;  1024 1024 1024 input;  1024 1024 1024 input at;  2048 128 2048 input bt
+    3136 64 256 weight;  4096 17 33 weight;  4096 256 7 input;  4096 1024 512 weight;  4093 511 257 input free
     1 1024 1024 weight float64;  19 257 263 input float64;  128 512 512 weight float64
     512 512 512 input bt float64;  761 769 773 input free float64
 """
