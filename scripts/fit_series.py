@@ -86,24 +86,26 @@ def fit(series: Series, size: Size) -> tuple[list[mpf], list[mpf], mpf]:
     xs = [middle + radius * mp.cospi((k + mpf(0.5)) / POINTS) for k in range(POINTS)]
     ys = [series.function(x) for x in xs]
     fixed = int(series.exact_at_zero)
-    columns = [[x**k / y for x, y in zip(xs, ys)] for k in range(fixed, size.above)]
+    columns = [[x**k / y for x, y in zip(xs, ys, strict=True)] for k in range(fixed, size.above)]
     columns += [[-(x**k) for x in xs] for k in range(1, size.below)]
     wanted = [1 - fixed / y for y in ys]
     emphasis, divisors = [mpf(1)] * POINTS, [mpf(1)] * POINTS
     fits = []
     for number in range(ROUNDS):
-        weights = [e / d**2 for e, d in zip(emphasis, divisors)]
-        weighted = [[w * c for w, c in zip(weights, column)] for column in columns]
+        weights = [e / d**2 for e, d in zip(emphasis, divisors, strict=True)]
+        weighted = [[w * c for w, c in zip(weights, column, strict=True)] for column in columns]
         normal = mp.matrix([[mp.fdot(row, column) for column in columns] for row in weighted])
         solution = list(mp.lu_solve(normal, [mp.fdot(row, wanted) for row in weighted]))
         above = [mpf(1)] * fixed + solution[: size.above - fixed]
         below = [mpf(1)] + solution[size.above - fixed :]
         divisors = [mp.polyval(below[::-1], x) for x in xs]
-        errors = [abs(mp.polyval(above[::-1], x) / d / y - 1) for x, y, d in zip(xs, ys, divisors)]
+        errors = [
+            abs(mp.polyval(above[::-1], x) / d / y - 1) for x, y, d in zip(xs, ys, divisors, strict=True)
+        ]
         if min(divisors) > 0:
             fits.append((above, below, max(errors)))
         if number >= 3:  # by when the denominator has settled
-            emphasis = [e * error / max(errors) for e, error in zip(emphasis, errors)]
+            emphasis = [e * error / max(errors) for e, error in zip(emphasis, errors, strict=True)]
     return min(fits, key=lambda found: found[2])
 
 

@@ -120,7 +120,7 @@ TEST(accesses_touch_only_their_elements) {
 TEST(a_selected_scalar_is_read_alone) {
     harness *h = start_harness();
     ingot_builder *b = h->b;
-    float *values = allocate_guarded(2 * sizeof(float), true), result;
+    float *values = allocate_guarded(2 * sizeof(float), true), result = 0;
     values[0] = 2;
     values[1] = 3;
     ingot_expr *data = pointer_to(h, values), *one = ingot_int(b, INGOT_FLOAT32, 1);
