@@ -1,0 +1,187 @@
+/* Each schedule but the contractions', at sizes on both sides of a vector, an unrolled loop and a task. */
+#include "tests/passes/trial.h"
+
+static const char LENGTHS[] = "n=0,1,2,3,7,8,9,15,16,17,31,33,63,64,65,129,200001";
+static const char MATRICES[] = "n=0,1,7,8,9,300 m=0,1,3,8,17,100,1000";
+
+static void expect_for_each_size_of_element(const char *dims, const char *expression, const char *grid) {
+    const char *dtypes[] = {"int8", "float16", "float32", "int64"};
+    for (size_t k = 0; k < INGOT_COUNT_OF(dtypes); k++)
+        expect_formula(text_of("x: %s%s", dtypes[k], dims), expression, grid);
+}
+
+/* `types` ends in an open list of dims, which each width closes. */
+static void expect_for_each_width(const char *types, const char *expression, const char *grid) {
+    const int widths[] = {1, 3, 17, 100};
+    for (size_t k = 0; k < INGOT_COUNT_OF(widths); k++)
+        expect_formula(text_of("%s, %d]", types, widths[k]), expression, grid);
+}
+
+/* ---- Maps ---- */
+
+TEST(a_map_has_a_tail_for_every_length) {
+    expect_for_each_size_of_element("[n]", "x * x + x", LENGTHS);
+    expect_formula("x: int8[n], z: float64[n]", "cast(x, float64) < z * 100", LENGTHS);
+}
+
+TEST(dims_that_only_the_call_can_tell_apart_may_broadcast) {
+    expect_formula("a: float32[n, m], b: float32[p, q]", "a - b", "n=1,5 m=1,19 p=1,5 q=1,19");
+}
+
+TEST(a_row_or_a_column_is_broadcast) {
+    expect_formula("x: float32[n, m], row: float32[m], column: float32[n, 1]", "x * row + column", MATRICES);
+    expect_for_each_width("x: float32[n", "x * x[:1] + x[:, :1]", "n=1,9,3000");
+}
+
+TEST(strided_and_reversed_reads_stay_inside_their_input) {
+    expect_for_each_size_of_element("[n]", "concat([x[::2], x[1::3], x[::-1], x[::-4]], 0)", LENGTHS);
+}
+
+TEST(padding_and_concatenation_cut_loops_where_they_change) {
+    expect_formula("x: float32[n, m]", "pad(x, [[1, 2], [3, 1]], constant_values=5)", MATRICES);
+    expect_formula("x: float32[n, m]", "pad(x, [[1, 1], [2, 2]], 'REFLECT')", "n=2,50 m=3,8,30");
+    expect_formula("x: int32[n, m], z: int32[n, k]", "concat([x, z, x], 1)", "n=1,50 m=0,1,20 k=0,3,33");
+    expect_for_each_width("x: float32[n", "stack([x, -x, x], axis=2)", "n=1,9,300");
+}
+
+TEST(a_concatenation_may_have_many_parts) {
+    const char *parts = "x";
+    for (int k = 1; k < 50; k++)
+        parts = text_of("%s, x + %d", parts, k);
+    expect_formula("x: int32[n, 3]", text_of("concat([%s], 1)", parts), "n=1,10");
+}
+
+TEST(divisions_of_indices_survive_reshapes_and_tiles) {
+    expect_formula("x: float32[n, m]", "tile(x, [2, 3])", MATRICES);
+    expect_formula("x: float32[n, 6, m]", "reshape(transpose(x, [0, 2, 1]), [n, 4, -1])", "n=1,5 m=2,10,34");
+    expect_formula("x: float32[n, m]", "repeat(roll(x, 3, 1), 2, 1)", "n=1,5 m=1,4,37");
+}
+
+TEST(ragged_rows_may_be_empty_short_or_long) {
+    expect_formula("x: float32[n, ragged], z: float32[n, 1]", "concat([x * z, x[:, :2]], 1)",
+                   "n=0,1,3000 ragged=0,3,100");
+}
+
+/* ---- Transpositions ---- */
+
+TEST(a_transposition_has_an_edge_for_every_size) {
+    expect_for_each_size_of_element("[n, m]", "transpose(x)", "n=0,1,3,8,9,65,600 m=1,2,7,16,300");
+    expect_for_each_width("x: float32[n", "transpose(x)", "n=1,7,8,1001");
+}
+
+TEST(a_transposition_may_have_other_axes_and_other_operands) {
+    const char *grid = "a=1,9,20 b=1,3 c=1,5,33";
+    expect_formula("x: float32[a, b, c]", "transpose(x, [2, 1, 0])", grid);
+    expect_formula("x: float32[a, b, c]", "transpose(x, [1, 0, 2])", grid);
+    expect_formula("x: float32[n, n]", "pad(exp(transpose(x)) + x, [[1, 0], [0, 2]])", "n=1,8,21,300");
+}
+
+/* ---- Reductions ---- */
+
+TEST(a_fold_along_rows_counts_each_element_once) {
+    expect_formula("x: int32[n, m]", "reduce_sum(x, axis=1)", MATRICES);
+    expect_formula("x: float32[n, m]", "reduce_prod(1 + x / 8, axis=1)", MATRICES);
+    expect_for_each_size_of_element("[n, m]", "reduce_max(x, axis=1)", MATRICES);
+    expect_for_each_width("x: float32[n", "reduce_sum(x, axis=1)", "n=1,7,8,9,3001");
+}
+
+TEST(a_fold_across_rows_keeps_its_results_apart) {
+    expect_for_each_size_of_element("[n, m]", "reduce_sum(x, axis=0)", MATRICES);
+    expect_for_each_width("x: float32[a, b", "reduce_sum(x, axis=1)", "a=1,30 b=0,1,50");
+    expect_formula("x: float32[a, b, c]", "reduce_sum(x, axis=[0, 2])", "a=0,1,40 b=1,9 c=1,21");
+}
+
+TEST(a_fold_may_be_longer_than_a_block_of_its_sum) {
+    expect_formula("x: float32[n, m]", "reduce_sum(x, axis=1)", "n=20 m=4097,32769,70001");
+}
+
+TEST(a_fold_may_read_a_concatenation) {
+    expect_formula("x: float32[n, m], z: float32[n, 5]", "reduce_sum(concat([x, z, x], 1), axis=1)",
+                   MATRICES);
+}
+
+TEST(an_argmax_takes_the_first_of_equals_on_any_axis) {
+    const char *grid = "n=1,9,300 m=1,3,17,1000 x=3";
+    expect_formula("x: int32[n, m]", "argmax(x, axis=1)", grid);
+    expect_formula("x: int32[n, m]", "argmin(cast(x, float32), axis=0)", grid);
+}
+
+TEST(a_count_of_truths_may_pass_what_a_byte_holds) {
+    expect_formula("x: bool[n, m]", "count_nonzero(x, axis=1)", "n=3 m=0,5,1000,70000");
+}
+
+TEST(ragged_rows_are_folded) {
+    expect_formula("x: float32[n, ragged]", "reduce_sum(x, axis=1)", "n=0,1,3000 ragged=0,3,100");
+    expect_for_each_width("x: float32[n, ragged", "reduce_max(x, axis=1)", "n=1,300 ragged=0,20");
+}
+
+TEST(a_pool_leaves_out_its_padding) {
+    const char *grid = "h=1,4,19 w=2,21 c=1,3,20";
+    expect_formula("x: float32[2, h, w, c]", "max_pool2d(x - 2, 3, 2, 'SAME')", grid);
+    expect_formula("x: float32[2, h, w, c]", "avg_pool2d(x, 3, 1, 'SAME')", grid);
+}
+
+/* ---- Scans ---- */
+
+TEST(a_scan_carries_its_total_from_vector_to_vector) {
+    expect_formula("x: int32[n]", "cumsum(x)", LENGTHS);
+    expect_formula("x: int8[n]", "cumsum(x, exclusive=True, reverse=True)", LENGTHS);
+    expect_formula("x: float32[n, m]", "cumsum(x, axis=1)", MATRICES);
+    expect_formula("x: float64[n, ragged]", "cumprod(x, axis=1)", "n=0,1,500 ragged=0,30");
+}
+
+TEST(a_scan_may_run_across_rows) {
+    expect_formula("x: float32[n, m]", "cumsum(x, axis=0)", MATRICES);
+    expect_for_each_width("x: int32[a, b", "cumsum(x, axis=1, reverse=True)", "a=1,30 b=0,1,50");
+}
+
+/* ---- Scatters and compactions ---- */
+
+TEST(an_update_that_overlaps_its_own_tail_is_applied_once) {
+    expect_formula("x: float32[n, m], ids: int32[n]", "unsorted_segment_sum(x, ids, 100)", MATRICES);
+    expect_for_each_width("ids: int32[n], x: int32[n", "unsorted_segment_sum(x, ids - 3, 97)", "n=0,1,500");
+}
+
+TEST(a_compaction_keeps_all_some_or_none) {
+    expect_for_each_size_of_element("[n]", "x[x > 0]", text_of("%s x=1,2", LENGTHS));
+    expect_formula("x: float32[n]", "x[x < 2]", LENGTHS);
+    expect_formula("x: float32[n, m]", "ragged.boolean_mask(x, x > 0)", MATRICES);
+}
+
+/* ---- Prefetching ---- */
+
+static int count_prefetches(const char *types, const char *expression) {
+    return count_in(dump_text(expression_graph(types, expression), "lower"), "prefetch");
+}
+
+static const char BAGS[] = "reduce_sum(gather(t, ids), axis=1)";
+
+TEST(rows_of_a_large_table_are_prefetched) {
+    assert_true(count_prefetches("t: float32[1000000, 64], ids: int64[n, ragged]", BAGS) >
+                count_prefetches("t: float32[10, 64], ids: int64[n, ragged]", BAGS));
+}
+
+TEST(prefetching_reads_no_id_past_the_last) {
+    expect_formula("t: float32[rows, 20], ids: int64[n, ragged]", BAGS,
+                   "rows=100 n=0,1,2,1000 ragged=0,1,40");
+    expect_formula("t: float32[rows, m], ids: int32[n]", "gather(t, ids)", "rows=100 m=1,20 n=0,1,33,5000");
+    expect_formula("t: float32[rows, 20], ids: int32[n, 1], x: float32[n, 20]",
+                   "tensor_scatter_nd_add(t, ids, x)", "rows=100 n=0,1,33,5000");
+}
+
+/* ---- Targets ---- */
+
+TEST(the_narrowest_vectors_give_the_same_results) {
+    const char *graph = with_weights(
+        "w=37x70", expression_graph("x: float32[n, 37]", "cumsum(transpose(softmax(x @ w))[::2], axis=1)"));
+    ingot_session session = {0};
+    const char *triple = ingot_select_machine(&session, NULL, NULL)->triple;
+    ingot_settings narrowest = {ingot_select_machine(&session, triple, NULL)};
+    const ingot_model *models[] = {load_graph(&session, graph, &(ingot_settings){0}),
+                                   load_graph(&session, graph, &narrowest)};
+    const ingot_tensor *inputs = random_inputs(&session, models[0], "n=29"), *outputs[2];
+    for (int k = 0; k < 2; k++)
+        outputs[k] = call_model(&session, ingot_new_context(&session, NULL), models[k], inputs, NULL);
+    expect_close(models[0], outputs[1], outputs[0], "on the baseline CPU");
+    ingot_session_release(&session);
+}

@@ -1,0 +1,60 @@
+/* Long folds are cut into blocks that threads can share, at places that depend on shapes alone. */
+#include "tests/passes/trial.h"
+
+static const char LENGTHS[] = "n=0,1,16383,16384,16385,300001";
+
+static void expect_split(const char *types, const char *expression, const char *grid) {
+    const char *graph = expression_graph(types, expression);
+    assert_true(count_in(dump_text(graph, "split"), " = ") > count_in(dump_text(graph, "contract"), " = "));
+    expect_like_reference(graph, grid);
+}
+
+TEST(a_fold_to_one_result_is_split) {
+    expect_split("x: float32[n]", "reduce_sum(x)", LENGTHS);
+    expect_split("x: int32[n]", "reduce_min(x)", text_of("%s x=1000000000", LENGTHS));
+    expect_split("x: float64[n, 3]", "reduce_max(x)", "n=0,1,100001");
+}
+
+TEST(a_finish_runs_once_on_the_whole_total) {
+    expect_split("x: float32[n]", "sqrt(reduce_mean(x * x)) + 1", "n=1,300001");
+}
+
+TEST(a_fold_down_columns_is_split) {
+    expect_split("x: float32[n, 17]", "reduce_sum(x, axis=0)", "n=0,1,31,20001");
+    expect_split("x: float32[n, m]", "reduce_max(x, axis=0)", "n=1,33,3001 m=1,3,100");
+}
+
+TEST(short_folds_and_folds_with_many_results_are_left_whole) {
+    const char *graphs[] = {expression_graph("x: float32[100]", "reduce_sum(x)"),
+                            expression_graph("x: float32[10000, n]", "reduce_sum(x, axis=1)")};
+    for (size_t k = 0; k < INGOT_COUNT_OF(graphs); k++)
+        assert_string_equal(dump_text(graphs[k], "split"), dump_text(graphs[k], "inline"));
+}
+
+TEST(an_argmax_finds_the_first_of_equals_in_any_block) {
+    expect_formula("x: int32[n]", "argmax(x)", "n=1,300001 x=1,50000");
+}
+
+TEST(a_scatter_into_few_places_is_split) {
+    expect_split("x: float32[n, 3], ids: int32[n]", "unsorted_segment_sum(x, ids, 100)", "n=0,1,100001");
+    expect_split("x: int32[n], ids: int64[n]", "unsorted_segment_max(x, ids, 110)", LENGTHS);
+}
+
+TEST(a_split_scatter_counts_its_start_once) {
+    expect_split("start: int32[100], ids: int32[n, 1], x: int32[n]", "tensor_scatter_nd_add(start, ids, x)",
+                 "n=0,300001");
+}
+
+TEST(the_last_update_wins_however_many_there_are) {
+    expect_formula("start: int32[100], ids: int32[n, 1], x: int32[n]",
+                   "tensor_scatter_nd_update(start, ids, x)", "n=0,300001");
+}
+
+TEST(a_split_compaction_keeps_its_order) {
+    expect_split("x: float32[n]", "x[x > 0.3]", LENGTHS);
+    expect_formula("x: int32[n]", "where(x == 0)", "n=100001 x=1,2,50000");
+}
+
+TEST(a_long_sum_of_floats_does_not_stall) {
+    expect_value("n: int32", "reduce_sum(fill([n], 1.0))", "{'n': 20000000}", "20000000");
+}
