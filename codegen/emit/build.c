@@ -75,9 +75,13 @@ LLVMValueRef ingot_llvm_pair(const ingot_emitter *em, LLVMValueRef first, LLVMVa
                                 "");
 }
 
+LLVMValueRef ingot_llvm_advance(const ingot_emitter *em, LLVMTypeRef element, LLVMValueRef pointer,
+                                LLVMValueRef count) {
+    return LLVMIsNull(count) ? pointer : LLVMBuildGEP2(em->builder, element, pointer, &count, 1, "");
+}
+
 LLVMValueRef ingot_llvm_offset(const ingot_emitter *em, LLVMValueRef pointer, int64_t bytes) {
-    LLVMValueRef offset = ingot_llvm_int(em->i64, bytes);
-    return bytes ? LLVMBuildGEP2(em->builder, em->i8, pointer, &offset, 1, "") : pointer;
+    return ingot_llvm_advance(em, em->i8, pointer, ingot_llvm_int(em->i64, bytes));
 }
 
 LLVMValueRef ingot_llvm_intrinsic(const ingot_emitter *em, const char *name, LLVMTypeRef overload,

@@ -28,6 +28,7 @@ typedef struct ingot_scope {
     struct ingot_scope *outer;
     ingot_frame *frame;
     int depth;
+    LLVMValueRef loop_entry; /* of a loop's body: the branch that first enters it */
     bool is_closed;
 } ingot_scope;
 
@@ -69,6 +70,8 @@ LLVMValueRef ingot_llvm_shuffle(const ingot_emitter *em, LLVMValueRef x, LLVMVal
                                 const int64_t *sources);
 LLVMValueRef ingot_llvm_mask_bits(const ingot_emitter *em, LLVMValueRef mask);
 LLVMValueRef ingot_llvm_pair(const ingot_emitter *em, LLVMValueRef first, LLVMValueRef second);
+LLVMValueRef ingot_llvm_advance(const ingot_emitter *em, LLVMTypeRef element, LLVMValueRef pointer,
+                                LLVMValueRef count);
 LLVMValueRef ingot_llvm_offset(const ingot_emitter *em, LLVMValueRef pointer, int64_t bytes);
 /* `overload` and `second_overload` are the types in the intrinsic's full name, or NULL. */
 LLVMValueRef ingot_llvm_intrinsic(const ingot_emitter *em, const char *name, LLVMTypeRef overload,
@@ -104,10 +107,14 @@ bool ingot_has_value(const ingot_emitter *em, const ingot_expr *e);
 /* Evaluates what the loop would compute alike in every step, given that it takes at least one. */
 void ingot_hoist(ingot_emitter *em, const ingot_statement *loop);
 
-/* ---- ops.c, memory.c, calls.c: one op each, once its operands have been evaluated ---- */
+/* ---- One op each, once its operands have been evaluated ---- */
 
 LLVMValueRef ingot_emit_op(ingot_emitter *em, const ingot_expr *e);
+LLVMValueRef ingot_emit_polynomial(ingot_emitter *em, const ingot_expr *e); /* a SUM or a PRODUCT */
+/* &pointer[base], of a READ */
+LLVMValueRef ingot_emit_base_address(ingot_emitter *em, const ingot_expr *place, LLVMTypeRef element);
 LLVMValueRef ingot_emit_read(ingot_emitter *em, const ingot_expr *place);
+void ingot_emit_prefetch(ingot_emitter *em, const ingot_expr *place);
 void ingot_emit_store(ingot_emitter *em, const ingot_expr *place, LLVMValueRef value);
 LLVMValueRef ingot_emit_compress(ingot_emitter *em, const ingot_expr *e);
 LLVMValueRef ingot_emit_call(ingot_emitter *em, const ingot_expr *e, bool returns);

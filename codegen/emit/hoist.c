@@ -57,13 +57,12 @@ static bool may_return(const ingot_block *block) {
 static void find_in_body(const hoister *h, const ingot_statement *s, expr_list *found);
 
 static void find_in_statement(const hoister *h, const ingot_statement *s, expr_list *found) {
-    /* A LET's read or call stays where it is, and so does the place that a STORE writes. */
+    /* A LET's read or call stays where it is, and so does the place of a STORE or PREFETCH. */
     if (s->kind == INGOT_LET && (s->value->op == INGOT_READ || s->value->op == INGOT_CALL))
         find_in_operands(h, s->value, found);
     else
         find(h, s->value, found);
-    (s->kind == INGOT_STORE ? find_in_operands : find)(h, s->pointer, found);
-    find(h, s->offset, found);
+    if (s->pointer) find_in_operands(h, s->pointer, found);
     if (s->kind == INGOT_IF || !h->is_certain) find(h, s->condition, found);
     if (s->kind == INGOT_KERNEL) return;
     find(h, s->begin, found);

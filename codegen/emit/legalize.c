@@ -284,16 +284,14 @@ static ingot_statement *legal_statement(legalizer *l, const ingot_statement *giv
     ingot_session *session = l->b->session;
     ingot_statement *s = INGOT_NEW(session, ingot_statement, 1);
     *s = *given;
-    if (s->kind == INGOT_STORE) {
-        ingot_expr like = {.type = s->value->type,
+    if (s->pointer) {
+        ingot_expr like = {.type = s->value ? s->value->type : INGOT_UINT8,
                            .lanes = widest(INGOT_EXPRS(s->pointer, s->offset, s->value, s->condition))};
         s->pointer = legal_place(l, &like, s->pointer, s->offset, s->condition);
         s->offset = s->condition = NULL;
-    } else {
-        s->pointer = legal(l, s->pointer);
     }
     if (s->cycles) s->cycles = ingot_cast(l->b, INGOT_INDEX, s->cycles);
-    ingot_expr **fields[] = {&s->value, &s->condition, &s->offset, &s->begin, &s->end, &s->cycles};
+    ingot_expr **fields[] = {&s->value, &s->condition, &s->begin, &s->end, &s->cycles};
     for (size_t k = 0; k < INGOT_COUNT_OF(fields); k++)
         *fields[k] = legal(l, *fields[k]);
     s->carries.items = INGOT_NEW(session, ingot_carry, (size_t)s->carries.count);

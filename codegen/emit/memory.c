@@ -19,11 +19,6 @@ typedef struct access {
     int64_t step; /* from each lane's element to the next's, if that is constant; otherwise 0 */
 } access;
 
-static LLVMValueRef advance(const access *a, LLVMValueRef pointer, LLVMValueRef elements) {
-    return LLVMIsNull(elements) ? pointer
-                                : LLVMBuildGEP2(a->em->builder, a->element, pointer, &elements, 1, "");
-}
-
 static access begin_access(ingot_emitter *em, const ingot_expr *place) {
     ingot_expr *const *x = place->operands;
     ingot_type type = place->type == INGOT_BOOL ? INGOT_UINT8 : place->type;
@@ -33,9 +28,8 @@ static access begin_access(ingot_emitter *em, const ingot_expr *place) {
                 ingot_type_bytes(type),
                 ingot_llvm_type(em, type, 1),
                 ingot_llvm_type(em, type, place->lanes)};
-    LLVMValueRef pointer = ingot_operand_value(em, place, INGOT_AT_POINTER);
-    a.start = advance(&a, pointer, ingot_operand_value(em, place, INGOT_AT_BASE));
-    a.start = advance(&a, a.start, ingot_operand_value(em, place, INGOT_AT_CONSTANT));
+    a.start = ingot_emit_base_address(em, place, a.element);
+    a.start = ingot_llvm_advance(em, a.element, a.start, ingot_operand_value(em, place, INGOT_AT_CONSTANT));
     if (!ingot_is_int(x[INGOT_AT_MASK], 1)) a.mask = ingot_operand_value(em, place, INGOT_AT_MASK);
     a.has_lane_masks = x[INGOT_AT_MASK]->lanes > 1;
     bool is_regular = x[INGOT_AT_POSITIONS]->op == INGOT_LANE && x[INGOT_AT_POINTER]->lanes == 1;
@@ -77,7 +71,7 @@ static LLVMValueRef address_of(const access *a, int lane) {
     const ingot_expr *stride = a->place->operands[INGOT_AT_STRIDE];
     if (!ingot_is_int(stride, 1))
         position = LLVMBuildMul(em->builder, position, ingot_emit_value(em, stride, lanes), "");
-    return ingot_llvm_broadcast(em, advance(a, start, position), lanes);
+    return ingot_llvm_broadcast(em, ingot_llvm_advance(em, a->element, start, position), lanes);
 }
 
 /* Testing the bits of an integer is cheaper than taking lanes from a vector of bools. */
@@ -178,6 +172,13 @@ LLVMValueRef ingot_emit_read(ingot_emitter *em, const ingot_expr *place) {
                          : is_shared       ? read_shared(&a)
                                            : read_scattered(&a);
     return place->type == INGOT_BOOL ? LLVMBuildIsNotNull(em->builder, value, "") : value;
+}
+
+void ingot_emit_prefetch(ingot_emitter *em, const ingot_expr *place) {
+    LLVMValueRef to_read = ingot_llvm_int(em->i32, 0), all_caches = ingot_llvm_int(em->i32, 3);
+    LLVMValueRef as_data = ingot_llvm_int(em->i32, 1), address = begin_access(em, place).start;
+    ingot_llvm_intrinsic(em, "llvm.prefetch", em->pointer, NULL,
+                         INGOT_VALUES(address, to_read, all_caches, as_data));
 }
 
 /* ---- Stores ---- */

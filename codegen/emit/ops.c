@@ -25,38 +25,7 @@ static LLVMValueRef emit_lane_numbers(const ingot_emitter *em, int lanes) {
     return lanes == 1 ? numbers[0] : LLVMConstVector(numbers, (unsigned)lanes);
 }
 
-/* ---- Indices ---- */
-
-/* Scalars come before vectors, and values from outer scopes before those from inner ones. */
-static int64_t rank_of_term(const ingot_emitter *em, const ingot_expr *e, int k) {
-    return (int64_t)(e->operands[k]->lanes > 1) << 48 | (int64_t)ingot_operand_depth(em, e, k) << 16 | k;
-}
-
-/* The term that follows `previous`, which is -1 at first; -1 after the last. */
-static int next_term(const ingot_emitter *em, const ingot_expr *e, int previous) {
-    int next = -1;
-    for (int k = 0; k < e->count; k++)
-        if ((previous < 0 || rank_of_term(em, e, k) > rank_of_term(em, e, previous)) &&
-            (next < 0 || rank_of_term(em, e, k) < rank_of_term(em, e, next)))
-            next = k;
-    return next;
-}
-
-/* A SUM or a PRODUCT, ordered so that its invariant part leaves the loop and its constant joins an address.
- */
-static LLVMValueRef emit_polynomial(ingot_emitter *em, const ingot_expr *e) {
-    LLVMValueRef total = NULL;
-    for (int k = next_term(em, e, -1); k >= 0; k = next_term(em, e, k)) {
-        LLVMValueRef term = ingot_operand_value(em, e, k);
-        if (e->op == INGOT_SUM && e->factors[k] != 1)
-            term = LLVMBuildNSWMul(em->builder, term, ingot_llvm_int(LLVMTypeOf(term), e->factors[k]), "");
-        if (total) total = ingot_llvm_broadcast(em, total, e->operands[k]->lanes);
-        total = total ? (e->op == INGOT_SUM ? LLVMBuildNSWAdd : LLVMBuildNSWMul)(em->builder, total, term, "")
-                      : term;
-    }
-    if (e->op == INGOT_PRODUCT || !e->integer) return total;
-    return LLVMBuildNSWAdd(em->builder, total, ingot_llvm_int(LLVMTypeOf(total), e->integer), "");
-}
+/* ---- Arithmetic ---- */
 
 static LLVMValueRef multiply_capped(const ingot_emitter *em, LLVMValueRef x, LLVMValueRef y) {
     LLVMValueRef both =
@@ -65,8 +34,6 @@ static LLVMValueRef multiply_capped(const ingot_emitter *em, LLVMValueRef x, LLV
     LLVMValueRef overflows = LLVMBuildExtractValue(em->builder, both, 1, "");
     return LLVMBuildSelect(em->builder, overflows, ingot_llvm_int(LLVMTypeOf(x), INT64_MAX), product, "");
 }
-
-/* ---- Arithmetic ---- */
 
 /* x86's instruction gives x if either operand is NaN, so only a NaN in y needs more. */
 static LLVMValueRef emit_extreme(const ingot_emitter *em, const ingot_expr *e, LLVMValueRef x,
@@ -219,7 +186,7 @@ LLVMValueRef ingot_emit_op(ingot_emitter *em, const ingot_expr *e) {
     case INGOT_CONST: return emit_constant(em, e);
     case INGOT_LANE: return emit_lane_numbers(em, e->lanes);
     case INGOT_SUM:
-    case INGOT_PRODUCT: return emit_polynomial(em, e);
+    case INGOT_PRODUCT: return ingot_emit_polynomial(em, e);
     case INGOT_CALL: return ingot_emit_call(em, e, true);
     case INGOT_READ: return ingot_emit_read(em, e);
     case INGOT_SHUFFLE: return emit_shuffle(em, e);

@@ -124,10 +124,11 @@ static void emit_for(ingot_emitter *em, const ingot_statement *s) {
     ingot_open_scope(em, NULL);
     ingot_hoist(em, s);
     LLVMBasicBlockRef before = LLVMGetInsertBlock(builder);
-    LLVMBuildBr(builder, head);
+    LLVMValueRef entry = LLVMBuildBr(builder, head);
 
     ingot_llvm_continue_at(em, head);
     ingot_open_scope(em, NULL);
+    em->scope->loop_entry = entry;
     LLVMValueRef counter = start_phi(em, begin, before);
     ingot_bind_value(em, s->var, counter);
     for (int k = 0; k < s->carries.count; k++)
@@ -188,15 +189,6 @@ static void emit_store(ingot_emitter *em, const ingot_statement *s) {
     ingot_emit_store(em, s->pointer, value);
 }
 
-static void emit_prefetch(ingot_emitter *em, const ingot_statement *s) {
-    LLVMValueRef pointer = ingot_emit_value(em, s->pointer, 1), offset = ingot_emit_value(em, s->offset, 1);
-    LLVMValueRef address = LLVMBuildGEP2(em->builder, em->i8, pointer, &offset, 1, "");
-    LLVMValueRef to_read = ingot_llvm_int(em->i32, 0), all_caches = ingot_llvm_int(em->i32, 3);
-    LLVMValueRef as_data = ingot_llvm_int(em->i32, 1);
-    ingot_llvm_intrinsic(em, "llvm.prefetch", em->pointer, NULL,
-                         INGOT_VALUES(address, to_read, all_caches, as_data));
-}
-
 static void emit_block(ingot_emitter *em, const ingot_block *block) {
     for (int k = 0; k < block->count; k++) {
         const ingot_statement *s = block->items[k];
@@ -204,7 +196,10 @@ static void emit_block(ingot_emitter *em, const ingot_block *block) {
         case INGOT_LET: emit_let(em, s); break;
         case INGOT_ALLOCATE: ingot_bind_value(em, s->var, ingot_llvm_stack(em, s->bytes, 64)); break;
         case INGOT_STORE: emit_store(em, s); break;
-        case INGOT_PREFETCH: emit_prefetch(em, s); break;
+        case INGOT_PREFETCH:
+            ingot_emit_operands(em, s->pointer);
+            ingot_emit_prefetch(em, s->pointer);
+            break;
         case INGOT_FOR: emit_for(em, s); break;
         case INGOT_IF: emit_if(em, s); break;
         case INGOT_KERNEL: emit_kernel(em, s); break;
