@@ -18,7 +18,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,11 @@ Fill = Callable[[np.random.Generator, tuple[int, ...]], Any]
 
 def normal(random: np.random.Generator, shape: tuple[int, ...]) -> Any:
     return random.standard_normal(shape)
+
+
+@cache
+def between(low: float, high: float) -> Fill:
+    return lambda random, shape: random.uniform(low, high, shape)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ The name says what it holds; see `operand_of` in ops.py. The peers copy where th
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from harness import Call
 from torch.nn import functional
 
 Peer = Callable[..., Any]
@@ -33,6 +35,10 @@ class Op:
     dtypes: tuple[str, ...]
     numpy: Peer | None
     pytorch: Peer | None
+
+
+def on_arrays(pytorch: Peer, *arrays: Any) -> Call:
+    return partial(pytorch, *map(torch.from_numpy, arrays))
 
 
 def copied(x: Any) -> Any:

@@ -10,13 +10,13 @@ import math
 import random
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from harness import Call, Fill, Line, Operand, new_parser, normal, report, sweep
-from op_table import FAMILIES, Op, Peer
+from harness import Call, Fill, Line, Operand, between, new_parser, normal, report, sweep
+from op_table import FAMILIES, Op, on_arrays
 
 WIDTHS = (1, 3, 17, 100, 1000)
 SMALL, LARGE = 4000, 1_500_000  # elements
@@ -32,11 +32,6 @@ INDEX_FILLS: dict[str, Fill] = {
     "groups": lambda random, shape: random.integers(0, 100, shape),
     "runs": lambda random, shape: np.append(0, np.cumsum(random.random(shape[0] - 1) < 0.1)),
 }
-
-
-@cache
-def between(low: float, high: float) -> Fill:
-    return lambda random, shape: random.uniform(low, high, shape)
 
 
 def coin(random: Random, shape: Shape) -> Any:
@@ -60,10 +55,6 @@ def sizes_of(elements: int, width: int) -> dict[str, int]:
     rows = elements // width
     middle, side = min(rows, 50), max(math.isqrt(rows), 4)
     return {"e": elements, "w": width, "n": rows, "b": rows // middle, "m": middle, "h": side, "k": 3, "1": 1}
-
-
-def on_arrays(pytorch: Peer, *arrays: Any) -> Call:
-    return partial(pytorch, *map(torch.from_numpy, arrays))
 
 
 def line_of(family: str, op: Op, dtype: str, sizes: dict[str, int], run_time: str) -> Line:

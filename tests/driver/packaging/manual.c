@@ -84,6 +84,10 @@ TEST(the_page_on_build_systems_is_true) {
     run_page("docs/build-systems.md");
 }
 
+TEST(the_page_on_the_architecture_is_true) {
+    run_page("docs/architecture.md");
+}
+
 #ifdef __x86_64__
 TEST(the_page_on_targets_is_true) {
     run_page("docs/targets.md");
