@@ -117,7 +117,7 @@ static int add_source(generator *g, const recipe *r) {
     for (int axis = 0; axis < v.rank; axis++)
         v.dims[axis] = axis && axis <= ragged_rank ? (dim){RAGGED, pick(g, 1, chance(g, 70) ? 4 : 24)}
                                                    : random_dim(g, v.rank, axis ? 65 : 30);
-    return add_tensor(g, v, 5);
+    return add_tensor(g, v, 12);
 }
 
 static bool is_ragged(const value *v) {
@@ -153,6 +153,47 @@ static int find_partner(generator *g, bool may_broadcast) {
     return add_tensor(g, v, 30);
 }
 
+/* ---- Choosing recipes ---- */
+
+static int read_number(const char **at) {
+    return (int)strtol(*at, (char **)at, 10);
+}
+
+static const recipe *random_recipe(generator *g) {
+    static recipe recipes[MAX_RECIPES];
+    static int total;
+    if (!total) {
+        FILE *file = fopen(INGOT_SOURCE_DIR "/tests/graphs/recipes.txt", "r");
+        char line[MAX_EXPRESSION];
+        for (recipe *r = recipes; r < recipes + MAX_RECIPES && fgets(line, sizeof line, file);) {
+            const char *at = line;
+            if (!isdigit((unsigned char)*at)) continue;
+            total += r->weight = read_number(&at);
+            int length;
+            if (sscanf(at, " %11s%n", r->kinds, &length) != 1) abort();
+            at += length;
+            r->least_rank = read_number(&at);
+            r->most_rank = -read_number(&at);
+            if (sscanf(at, " %511[^\n]", r++->text) != 1) abort();
+        }
+        fclose(file);
+    }
+    const recipe *r = recipes;
+    for (int left = pick(g, 0, total - 1); left >= r->weight; r++)
+        left -= r->weight;
+    return r;
+}
+
+static bool suits(const recipe *r, const value *v) {
+    char kind = ingot_is_float(v->dtype)     ? 'f'
+                : ingot_is_integer(v->dtype) ? 'i'
+                : ingot_is_complex(v->dtype) ? 'c'
+                : v->dtype == INGOT_BOOL     ? 'b'
+                                             : 's';
+    return strchr(r->kinds, kind) && v->rank >= r->least_rank && v->rank <= r->most_rank &&
+           (is_ragged(v) ? strpbrk(r->kinds, "rR") != NULL : !strchr(r->kinds, 'R'));
+}
+
 /* ---- Filling in a recipe ---- */
 
 INGOT_PRINTF(2, 3) static void put(generator *g, const char *format, ...) {
@@ -162,10 +203,6 @@ INGOT_PRINTF(2, 3) static void put(generator *g, const char *format, ...) {
     length += (size_t)vsnprintf(g->text + length, sizeof g->text - length, format, arguments);
     va_end(arguments);
     if (length >= sizeof g->text) ingot_session_fail(&g->session, "too long");
-}
-
-static int read_number(const char **at) {
-    return (int)strtol(*at, (char **)at, 10);
 }
 
 /* Appends the dims that one item of a shape stands for. */
@@ -253,6 +290,15 @@ static void put_any_op(generator *g) {
     fill(g, call, call + strlen(call));
 }
 
+static void put_other_recipe(generator *g) {
+    const recipe *r = random_recipe(g);
+    while (!suits(r, subject_of(g)))
+        r = random_recipe(g);
+    put(g, "(");
+    fill(g, r->text, r->text + strlen(r->text));
+    put(g, ")");
+}
+
 static void put_variable(generator *g, char name) {
     switch (name) {
     case 'x': put(g, "v%d", g->subject); break;
@@ -265,6 +311,7 @@ static void put_variable(generator *g, char name) {
     case 't': put(g, "%s", ingot_type_name(random_dtype(g))); break;
     case 'T': put(g, "%s", ingot_type_name(subject_of(g)->dtype)); break;
     case 'o': put_any_op(g); break;
+    case 'n': put_other_recipe(g); break;
     case '_':
         for (int k = 0; k < g->axis; k++)
             put(g, ":, ");
@@ -350,42 +397,7 @@ static void type_node(generator *g, value *v) {
             g->called[k] |= g->ops.items[k] == file->ops.items[j];
 }
 
-/* ---- Choosing recipes ---- */
-
-static const recipe *random_recipe(generator *g) {
-    static recipe recipes[MAX_RECIPES];
-    static int total;
-    if (!total) {
-        FILE *file = fopen(INGOT_SOURCE_DIR "/tests/graphs/recipes.txt", "r");
-        char line[MAX_EXPRESSION];
-        for (recipe *r = recipes; r < recipes + MAX_RECIPES && fgets(line, sizeof line, file);) {
-            const char *at = line;
-            if (!isdigit((unsigned char)*at)) continue;
-            total += r->weight = read_number(&at);
-            int length;
-            if (sscanf(at, " %11s%n", r->kinds, &length) != 1) abort();
-            at += length;
-            r->least_rank = read_number(&at);
-            r->most_rank = -read_number(&at);
-            if (sscanf(at, " %511[^\n]", r++->text) != 1) abort();
-        }
-        fclose(file);
-    }
-    const recipe *r = recipes;
-    for (int left = pick(g, 0, total - 1); left >= r->weight; r++)
-        left -= r->weight;
-    return r;
-}
-
-static bool suits(const recipe *r, const value *v) {
-    char kind = ingot_is_float(v->dtype)     ? 'f'
-                : ingot_is_integer(v->dtype) ? 'i'
-                : ingot_is_complex(v->dtype) ? 'c'
-                : v->dtype == INGOT_BOOL     ? 'b'
-                                             : 's';
-    return strchr(r->kinds, kind) && v->rank >= r->least_rank && v->rank <= r->most_rank &&
-           (is_ragged(v) ? strpbrk(r->kinds, "rR") != NULL : !strchr(r->kinds, 'R'));
-}
+/* ---- Growing the graph ---- */
 
 static void add_node(void *argument) {
     generator *g = argument;
