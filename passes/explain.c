@@ -15,6 +15,7 @@ static void print_region(ingot_builder *b, const ingot_plan *plan, const ingot_r
             print_region(b, plan, step->bodies[k], indent + 2, out);
         }
         if (kernel) fprintf(out, "%*skernel over %d axes\n", indent, "", kernel->shared);
+        if (kernel && kernel->guard) fprintf(out, "%*s  %%%d = check\n", indent, "", kernel->guard->id);
         for (int k = 0; kernel && k < kernel->stages.count; k++) {
             const ingot_node *stage = kernel->stages.items[k];
             const ingot_placement *place = &plan->of[stage->id];

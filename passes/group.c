@@ -169,6 +169,58 @@ static void finish_kernel(const ingot_passes *passes, ingot_kernel *kernel) {
     }
 }
 
+static bool is_aligned(const ingot_expr *load, const ingot_expr *axis) {
+    return load->count && load->operands[0] == axis;
+}
+
+/* Whether a stage takes its indices, and whatever the check looked at, from its own row alone. */
+static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_table *checked,
+                          bool *out_is_reader) {
+    ingot_expr_set all = {0}, indices = {0};
+    ingot_bodies bodies = ingot_bodies_of(stage);
+    for (int k = 0; k < bodies.count; k++)
+        ingot_collect(b, &all, *bodies.at[k]);
+    for (int k = 0; k < all.list.count; k++)
+        for (int j = 0; ingot_reads_node(all.list.items[k]) && j < all.list.items[k]->count; j++)
+            ingot_collect(b, &indices, all.list.items[k]->operands[j]);
+    for (int k = 0; k < all.list.count; k++) {
+        const ingot_expr *e = all.list.items[k];
+        if (e->op == INGOT_CALL) return false;
+        if (e->op != INGOT_LOAD) continue;
+        bool is_checked = ingot_table_get(checked, e->node);
+        if ((is_checked || ingot_table_get(&indices.members, e)) && !is_aligned(e, stage->shape.at[0]))
+            return false;
+        *out_is_reader |= is_checked;
+    }
+    return (stage->primitive == INGOT_MAP || stage->primitive == INGOT_REDUCE) && !stage->shape.ragged_rank;
+}
+
+/* Moves a check of ids into the kernel that follows and uses them, so that they come from memory once. */
+static bool guard_kernel(const ingot_passes *passes, ingot_node *check, const ingot_node *next) {
+    ingot_builder *b = passes->b;
+    ingot_kernel *kernel = passes->plan->of[next->id].kernel;
+    if (!kernel || kernel->shared != 1 || kernel->has_contraction || next->region != check->region ||
+        !ingot_same_dims(&check->domain, &next->shape, 1) || check->domain.rank < 2)
+        return false;
+    ingot_expr_set set = {0};
+    ingot_collect(b, &set, check->condition);
+    ingot_table checked = {0};
+    for (int k = 0; k < set.list.count; k++) {
+        const ingot_expr *e = set.list.items[k];
+        if (e->op != INGOT_LOAD) continue;
+        if (!is_aligned(e, check->domain.at[0]) || passes->plan->usage.of[e->node->id].is_layout)
+            return false;
+        ingot_table_put(b->scratch, &checked, e->node, e);
+    }
+    bool is_reader = false;
+    for (int k = 0; k < kernel->stages.count; k++)
+        if (!needs_own_row(b, kernel->stages.items[k], &checked, &is_reader)) return false;
+    if (!is_reader) return false;
+    kernel->guard = check;
+    passes->plan->of[check->id].kernel = kernel;
+    return true;
+}
+
 static void add_step(ingot_builder *b, ingot_plan *plan, ingot_node *node) {
     ingot_nodes *steps = ingot_table_get(&plan->steps, node->region);
     if (!steps) {
@@ -205,9 +257,11 @@ void ingot_group_kernels(ingot_passes *passes) {
         }
         if (plan->of[node->id].kernel || node->bodies[0]) INGOT_PUSH(b->session, steps, node);
     }
+    for (int n = 0; n < steps.count; n++)
+        if (!steps.items[n]->bodies[0]) finish_kernel(passes, plan->of[steps.items[n]->id].kernel);
     for (int n = steps.count - 1; n >= 0; n--) {
         ingot_node *node = steps.items[n];
-        if (!node->bodies[0]) finish_kernel(passes, plan->of[node->id].kernel);
-        add_step(b, plan, node);
+        bool may_guard = node->primitive == INGOT_CHECK && n > 0 && passes->pipeline->optimize;
+        if (!may_guard || !guard_kernel(passes, node, steps.items[n - 1])) add_step(b, plan, node);
     }
 }

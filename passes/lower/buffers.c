@@ -60,7 +60,7 @@ const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node) {
 }
 
 const ingot_buffer *ingot_buffer_at(const ingot_lowering *l, const ingot_expr *pointer) {
-    return ingot_table_get(&l->buffers, pointer);
+    return pointer == l->positions.pointer ? &l->positions : ingot_table_get(&l->buffers, pointer);
 }
 
 ingot_expr *ingot_address_of(ingot_lowering *l, ingot_node *node, ingot_expr *offset) {

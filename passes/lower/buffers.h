@@ -6,12 +6,6 @@
 #include "passes/lower/lowering.h"
 #include <stddef.h>
 
-/* Holds `count` elements of a node, from the one at offset `first` on. */
-typedef struct ingot_buffer {
-    ingot_expr *pointer, *first, *count;
-    const ingot_node *node;
-} ingot_buffer;
-
 const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node);
 /* The buffer at a pointer, or NULL if that is no node's. */
 const ingot_buffer *ingot_buffer_at(const ingot_lowering *l, const ingot_expr *pointer);

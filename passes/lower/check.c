@@ -3,9 +3,9 @@
 
 static const ingot_routine report_failure = {"ingot_rt_fail", .takes_worker = true};
 
-ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check) {
+ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check, const ingot_rows *rows) {
     ingot_rewriter flattener;
-    ingot_nest nest = ingot_begin_nest(l, &check->domain, check->domain.rank, NULL, &flattener);
+    ingot_nest nest = ingot_begin_nest(l, &check->domain, check->domain.rank, rows, &flattener);
     nest.condition = ingot_rewrite(&flattener, check->condition);
     for (int k = 0; k < check->arguments.count; k++)
         nest.arguments[k] = ingot_rewrite(&flattener, check->arguments.items[k]);

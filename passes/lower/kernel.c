@@ -9,7 +9,7 @@
 enum {
     TASK_STEPS = 16384, /* of a lone stage's inner loop: enough that finding a task's place costs nothing */
     TRANSPOSED_BLOCK = 64, /* indices on each side of a transposition, so that its lines are used whole */
-    RAGGED_ROWS = 32,      /* so that prefetching runs on from one row into the next */
+    RAGGED_ROWS = 8,       /* few enough that rows which one stage gathers are still near for the next */
     MAX_PIECES = 40,       /* that a stage's loops are cut into; conditions beyond that are masks */
     OPS_PER_CYCLE = 8
 };
@@ -128,7 +128,7 @@ static void open_nest_tasks(ingot_lowering *l, const ingot_kernel *kernel, ingot
         units[nest->rank - 1] =
             nest->value && ingot_extents_use(nest, nest->vars[nest->rank - 1]) ? 1 : INGOT_MAX_LANES;
     if (across >= 0) units[across] = TRANSPOSED_BLOCK;
-    if (kernel->has_contraction) ingot_contraction_block(l, nest, &units[nest->rank - 2]);
+    if (kernel->has_contraction) ingot_contraction_task(nest, &units[nest->rank - 2]);
 
     ingot_expr *steps = ingot_index(b, 1);
     for (int loop = nest->depth - 1; loop >= 0; loop--) {
@@ -160,7 +160,7 @@ static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_node *node = kernel->stages.items[0];
     ingot_contraction c;
     bool is_check = node->primitive == INGOT_CHECK;
-    ingot_nest nest = is_check ? ingot_check_nest(l, node)
+    ingot_nest nest = is_check ? ingot_check_nest(l, node, NULL)
                       : kernel->has_contraction && ingot_match_contraction(l->b, NULL, node, &c)
                           ? ingot_contraction_nest(l, node, &c, NULL)
                           : ingot_nest_of(l, node, NULL, NULL);
@@ -181,7 +181,7 @@ static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
 /* ---- Stages that share rows ---- */
 
 static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, ingot_expr *extent) {
-    enum { CONTRACTION_ROWS = 144, WEIGHT_ROWS = 48, LEAST_CONTRACTION_ROWS = 24 };
+    enum { CONTRACTION_ROWS = 132, WEIGHT_ROWS = 48, LEAST_CONTRACTION_ROWS = 24 };
     ingot_builder *b = l->b;
     double bytes = ingot_row_bytes(b, kernel, kernel->shared);
     ingot_expr *elements = ingot_index(b, 1);
@@ -248,7 +248,7 @@ static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *r
     if (node->primitive == INGOT_SCAN)
         ingot_lower_scan(l, node, rows);
     else if (node->primitive == INGOT_SCATTER)
-        ingot_lower_scatter(l, node, rows);
+        ingot_lower_scatter(l, node, rows, rows->rank > l->plan->of[node->id].kernel->shared);
     else if (node->primitive == INGOT_COMPACT)
         ingot_lower_compaction(l, node, rows);
     else if (node->primitive == INGOT_ROWS)
@@ -267,7 +267,13 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
         ingot_expr *extent = t.rows.length[axis] = ingot_flatten_scalar(l, shape->dims[axis]);
         t.blocks[axis] = axis == kernel->shared - 1 ? rows_per_task(l, kernel, extent) : ingot_index(l->b, 1);
     }
+    const ingot_node *first = kernel->stages.items[0];
+    if (!kernel->shared && kernel->stages.count == 1 && first->primitive == INGOT_SCATTER) {
+        t.blocks[0] = ingot_scatter_share(l, first);
+        if (t.blocks[0]) t.rows.length[t.rows.rank++] = ingot_flatten_scalar(l, shape->dims[0]);
+    }
     open_tasks(l, kernel, &t);
+    if (kernel->guard) ingot_lower_check(l, kernel->guard, ingot_check_nest(l, kernel->guard, &t.rows));
     const ingot_node *slowest = slowest_stage(l, kernel);
     for (int k = 0; k < kernel->stages.count; k++)
         lower_stage(l, kernel->stages.items[k], &t.rows, kernel->stages.items[k] == slowest ? kernel : NULL);
@@ -289,7 +295,8 @@ void ingot_lower_kernel(ingot_lowering *l, const ingot_kernel *kernel) {
     l->stack_bytes = 0;
     l->warmed = (ingot_table){0};
     ingot_primitive kind = l->stage->primitive;
-    if (stages.count == 1 && (kind == INGOT_MAP || kind == INGOT_REDUCE || kind == INGOT_CHECK))
+    if (stages.count == 1 && !kernel->guard &&
+        (kind == INGOT_MAP || kind == INGOT_REDUCE || kind == INGOT_CHECK))
         lower_lone_stage(l, kernel);
     else
         lower_shared_stages(l, kernel);

@@ -6,6 +6,12 @@
 
 #define INGOT_CACHE_LINE 64
 
+/* Holds `count` elements of a node, from the one at offset `first` on. */
+typedef struct ingot_buffer {
+    ingot_expr *pointer, *first, *count;
+    const ingot_node *node;
+} ingot_buffer;
+
 /* What every target's entry shares. */
 typedef struct ingot_ledger {
     ingot_table numbers; /* from weights and checks to their places in the program's lists */
@@ -27,6 +33,7 @@ typedef struct ingot_lowering {
     ingot_table preloaded; /* what this step's setup has read from the entry's arguments */
     ingot_table warmed;    /* from a table to the stage of this kernel that prefetches its rows */
     const ingot_node *stage;
+    ingot_buffer positions; /* of the updates that a scatter's task has picked as its own */
     int kernel_count, local_slots, pieces_left;
     int64_t stack_bytes; /* of this kernel */
 } ingot_lowering;

@@ -4,14 +4,17 @@
 #include "passes/lower/schedules.h"
 
 enum {
-    LINES_IN_FLIGHT = 64, /* about a memory latency's worth */
-    MAX_DISTANCE = 32,
-    MAX_LINES = 8 /* of one row; the hardware follows a longer one by itself */
+    LINES_IN_FLIGHT = 80, /* about a memory latency's worth */
+    MAX_DISTANCE = 24,
+    NEAR_TABLE = 8, /* times the second-level cache */
+    MAX_LINES = 8   /* of one row; the hardware follows a longer one by itself */
 };
 
-/* The one read in `offset` that walks along `var`, if nothing else that is read depends on it. */
-static ingot_expr *find_id(ingot_builder *b, const ingot_nest *nest, ingot_expr *offset,
+/* The one read in `offset` that walks along `var`. Ids ahead may be unchecked, so nothing else that is read
+ * may depend on it, unless it is from a list of positions that the kernel made itself. */
+static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr *offset,
                            const ingot_expr *var) {
+    ingot_builder *b = l->b;
     ingot_expr_set set = {0};
     ingot_collect(b, &set, offset);
     ingot_expr *id = NULL;
@@ -19,6 +22,7 @@ static ingot_expr *find_id(ingot_builder *b, const ingot_nest *nest, ingot_expr 
         ingot_expr *e = set.list.items[k];
         if (e->op == INGOT_CALL || e->op == INGOT_CASES) return NULL;
         if (e->op != INGOT_READ || (e->type == INGOT_INDEX && !id && !ingot_uses(e, var))) continue;
+        if (id && id->operands[0] == l->positions.pointer) continue;
         ingot_expr *slope = ingot_slope(b, e->operands[1], var);
         if (id || e->type == INGOT_INDEX || !slope || !ingot_is_int(slope, 1) || ingot_uses_loops(nest, 0, e))
             return NULL;
@@ -54,6 +58,8 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
         length < MAX_LINES * INGOT_CACHE_LINE / bytes ? length * bytes : MAX_LINES * INGOT_CACHE_LINE;
     int64_t lines = (span + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE;
     int64_t distance = LINES_IN_FLIGHT / lines < MAX_DISTANCE ? LINES_IN_FLIGHT / lines : MAX_DISTANCE;
+    /* From the last-level cache, a short row's second line comes soon enough by itself. */
+    if (lines == 2 && table->count->max <= NEAR_TABLE * (int64_t)l->target->l2_bytes / bytes) lines = 1;
     ingot_expr *place = ingot_plus(b, g->id->operands[1], distance);
     place = ingot_min(b, place, ingot_plus(b, ids->count, -1));
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, NULL);
@@ -79,7 +85,7 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
     for (int k = 0; k < exprs.count; k++) {
         g.read = exprs.items[k];
         if (g.read->op != INGOT_READ || !ingot_uses(g.read, var)) continue;
-        g.id = find_id(l->b, &g.inner, g.read->operands[1], var);
+        g.id = find_id(l, &g.inner, g.read->operands[1], var);
         if (g.id) prefetch_row(l, &g);
     }
 }

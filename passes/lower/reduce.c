@@ -113,6 +113,18 @@ static bool fold_in_blocks(ingot_lowering *l, const fold *f, ingot_nest nest, in
     return true;
 }
 
+static bool is_small_window(ingot_lowering *l, const ingot_nest *nest) {
+    enum { MAX_TAPS = 9, MAX_TAP_COST = 4 };
+    int64_t taps = 1;
+    for (int loop = 0; loop < nest->depth; loop++) {
+        if (!ingot_is_constant(nest->extents[loop]) || nest->extents[loop]->integer > MAX_TAPS / taps)
+            return false;
+        taps *= nest->extents[loop]->integer;
+    }
+    return l->optimize && ingot_expr_cost(l->b, nest->value) <= MAX_TAP_COST &&
+           !ingot_nest_has(l->b, nest, INGOT_CASES);
+}
+
 static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
     ingot_flow flow = flow_of(f, totals);
     ingot_nest pieces[2];
@@ -131,6 +143,12 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
         last_loop last = {f, &nest, totals};
         ingot_for_each_tile(l, nest.extents[0],
                             &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last});
+    } else if (f->lanes == 1 && is_small_window(l, &nest)) {
+        for (int64_t step = 0; step < nest.extents[0]->integer; step++) {
+            pieces[0] = nest;
+            ingot_fix_loop(l->b, &pieces[0], 0, ingot_index(l->b, step));
+            fold_loops(l, f, pieces[0], totals);
+        }
     } else {
         ingot_nest whole = nest;
         ingot_scope loop = ingot_enter_prefetching(l, &nest, f->result_var, flow);

@@ -17,7 +17,7 @@ static ingot_expr *row_offset(ingot_rewriter *flattener, const ingot_node *node,
     return ingot_flatten_at(flattener->context, node->offset, &node->shape, rank + 1, index);
 }
 
-/* ---- Compaction. The nest's offset is the row's start, and its first argument the row's length. ---- */
+/* ---- Compaction ---- */
 
 /* A whole vector is stored, and the next overwrites the lanes that were not kept. Only near the row's end,
  * where that would pass it, does the store need a mask. */
@@ -60,14 +60,8 @@ static ingot_expr *keep_vectors(ingot_lowering *l, const ingot_nest *nest, ingot
     return kept;
 }
 
-static void compact_rows(ingot_lowering *l, ingot_nest nest) {
+ingot_expr *ingot_compact_row(ingot_lowering *l, ingot_nest nest) {
     ingot_builder *b = l->b;
-    if (nest.depth > 1) {
-        ingot_scope loop = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
-        compact_rows(l, nest);
-        ingot_close(l, &loop, INGOT_NO_FLOW);
-        return;
-    }
     nest.offset = ingot_let(l, nest.offset);
     nest.arguments[0] = ingot_let(l, nest.arguments[0]);
     ingot_expr *done = ingot_index(b, 0), *kept = done;
@@ -78,7 +72,17 @@ static void compact_rows(ingot_lowering *l, ingot_nest nest) {
         kept = keep_vectors(l, &nest, done, vectors, lanes, kept);
         done = ingot_times(b, vectors, lanes);
     }
-    keep_vectors(l, &nest, done, ingot_sub(b, nest.extents[0], done), 1, kept);
+    return keep_vectors(l, &nest, done, ingot_sub(b, nest.extents[0], done), 1, kept);
+}
+
+static void compact_rows(ingot_lowering *l, ingot_nest nest) {
+    if (nest.depth == 1) {
+        ingot_compact_row(l, nest);
+        return;
+    }
+    ingot_scope loop = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
+    compact_rows(l, nest);
+    ingot_close(l, &loop, INGOT_NO_FLOW);
 }
 
 void ingot_lower_compaction(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {

@@ -61,24 +61,60 @@ static void map_row(ingot_lowering *l, ingot_nest nest, ingot_expr *index, bool 
     ingot_lower_nest(l, nest);
 }
 
-static void scan_nest(ingot_lowering *l, ingot_nest nest, const ingot_expr *axis) {
+/* Narrow rows: each tile of columns keeps its totals in registers all the way down. */
+static void scan_columns(ingot_lowering *l, const ingot_tile *tile, void *context) {
     ingot_builder *b = l->b;
-    ingot_scope scope;
-    if (nest.vars[0] != axis) {
-        scope = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
-        scan_nest(l, nest, axis);
-    } else if (nest.depth == 1) {
-        scan_row(l, &nest);
-        return;
-    } else {
-        ingot_expr *zero = ingot_index(b, 0);
-        scope = ingot_open_if(l, ingot_lt(b, zero, nest.extents[0]), INGOT_NO_FLOW);
+    ingot_nest nest = *(const ingot_nest *)context;
+    ingot_expr *totals[INGOT_MAX_CHUNKS];
+    int lanes[INGOT_MAX_CHUNKS];
+    for (int k = 0; k < tile->count; k++) {
+        totals[k] = ingot_identity(b, nest.combiner, nest.value->type);
+        lanes[k] = tile->lanes;
+    }
+    ingot_flow flow = {tile->count, totals, lanes};
+    ingot_scope loop = ingot_enter_loop(l, &nest, flow);
+    for (int k = 0; k < tile->count; k++) {
+        ingot_expr *index = ingot_lanes_from(b, tile->first[k], tile->lanes);
+        totals[k] =
+            ingot_combine(b, nest.combiner, totals[k], ingot_vectorize(b, nest.value, nest.vars[0], index));
+        ingot_put(l, nest.pointer, ingot_vectorize(b, nest.offset, nest.vars[0], index), totals[k], NULL);
+    }
+    ingot_close(l, &loop, flow);
+}
+
+static void scan_rows(ingot_lowering *l, ingot_nest nest) {
+    enum { NARROW = 32, UNROLL = 4 };
+    ingot_builder *b = l->b;
+    ingot_expr *zero = ingot_index(b, 0);
+    ingot_expr *is_narrow =
+        nest.depth == 2 ? ingot_le(b, nest.extents[1], ingot_index(b, NARROW)) : ingot_bool(b, false);
+    ingot_scope narrow = ingot_open_if(l, is_narrow, INGOT_NO_FLOW);
+    if (!ingot_is_int(is_narrow, 0))
+        ingot_for_each_tile(l, nest.extents[1],
+                            &(ingot_tiling){ingot_fit_vectors(l, &nest, 1).lanes, UNROLL,
+                                            .body = scan_columns, .context = &nest});
+    ingot_open_else(l, &narrow, INGOT_NO_FLOW);
+    if (!ingot_is_int(is_narrow, 1)) {
+        ingot_scope any = ingot_open_if(l, ingot_lt(b, zero, nest.extents[0]), INGOT_NO_FLOW);
         map_row(l, nest, zero, true);
         ingot_scope rest = ingot_open_loop(l, ingot_plus(b, nest.extents[0], -1), INGOT_NO_FLOW);
         map_row(l, nest, ingot_plus(b, rest.counter, 1), false);
         ingot_close(l, &rest, INGOT_NO_FLOW);
+        ingot_close(l, &any, INGOT_NO_FLOW);
     }
-    ingot_close(l, &scope, INGOT_NO_FLOW);
+    ingot_close(l, &narrow, INGOT_NO_FLOW);
+}
+
+static void scan_nest(ingot_lowering *l, ingot_nest nest, const ingot_expr *axis) {
+    if (nest.vars[0] != axis) {
+        ingot_scope loop = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
+        scan_nest(l, nest, axis);
+        ingot_close(l, &loop, INGOT_NO_FLOW);
+    } else if (nest.depth == 1) {
+        scan_row(l, &nest);
+    } else {
+        scan_rows(l, nest);
+    }
 }
 
 void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {

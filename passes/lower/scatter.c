@@ -1,9 +1,19 @@
-/* Scatters: a map fills the result, and then the updates are applied in order, whole rows in vectors. */
+/* Scatters: a map fills the result, and then the updates are applied in order, whole rows in vectors. Threads
+ * divide the result between them, and each picks out the updates to its part, so their order is kept. */
 #include "ir/index.h"
 #include "passes/estimate.h"
 #include "passes/lower/schedules.h"
 
-enum { UNROLL = 4, SMALL_VALUE = 8 };
+enum {
+    UNROLL = 4,
+    SMALL_VALUE = 8,
+    PICKED_AT_ONCE = 2048,
+    WIDE_ROW =
+        8, /* elements; picking out an update costs about as much as applying a narrower one in cache */
+    MANY_ELEMENTS = 1 << 17
+};
+
+static const ingot_routine thread_count = {"ingot_rt_thread_count", .takes_worker = true};
 
 /* The nest's `finish` is the element that is there now; it is a part so that it is prefetched. */
 static void update_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
@@ -83,7 +93,54 @@ static void apply_updates(ingot_lowering *l, ingot_nest nest) {
     ingot_close(l, &scope, INGOT_NO_FLOW);
 }
 
-void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {
+ingot_expr *ingot_scatter_share(ingot_lowering *l, const ingot_node *node) {
+    ingot_builder *b = l->b;
+    if (!l->optimize || !node->shape.rank || !node->domain.rank || node->shape.ragged_rank ||
+        node->count->max < MANY_ELEMENTS)
+        return NULL;
+    const ingot_expr *row = node->arguments.items[0];
+    if (row->op != INGOT_CAST || row->operands[0]->op != INGOT_LOAD || row->var_count != 1 ||
+        row->vars[0] != node->domain.at[0])
+        return NULL;
+    for (int axis = 0; axis < node->domain.rank; axis++)
+        if (ingot_dim_varies(&node->domain, axis)) return NULL;
+    ingot_expr *is_wide = ingot_le(b, ingot_index(b, WIDE_ROW), ingot_capped_count(l, &node->domain, 1));
+    ingot_expr *cached = ingot_index(b, 4 * l->target->l2_bytes / ingot_type_bytes(node->dtype));
+    ingot_expr *pays = ingot_or(b, is_wide, ingot_lt(b, cached, ingot_flatten_scalar(l, node->count)));
+    pays = ingot_and(b, pays,
+                     ingot_le(b, ingot_index(b, MANY_ELEMENTS), ingot_capped_count(l, &node->domain, 0)));
+    if (ingot_is_int(pays, 0)) return NULL;
+    ingot_expr *one = ingot_index(b, 1),
+               *threads = ingot_max(b, ingot_run(l, &thread_count, INGOT_INDEX, 0, NULL), one);
+    ingot_expr *rows = ingot_flatten_scalar(l, node->shape.dims[0]);
+    return ingot_max(b, ingot_ceil_div(b, rows, ingot_select(b, pays, threads, one)), one);
+}
+
+/* The nest's first argument is the row that an update goes to. */
+static void apply_own_updates(ingot_lowering *l, ingot_nest nest, const ingot_rows *rows) {
+    ingot_builder *b = l->b;
+    ingot_expr *zero = ingot_index(b, 0), *room = ingot_index(b, PICKED_AT_ONCE + INGOT_MAX_LANES);
+    ingot_expr *list = ingot_reserve_local(l, INGOT_INT32, room);
+    ingot_scope blocks = ingot_enter_blocks(l, &nest, 0, PICKED_AT_ONCE, INGOT_NO_FLOW);
+    ingot_nest pick = {1, 1, {nest.vars[0]}, {nest.extents[0]}, .pointer = list};
+    ingot_expr *is_later = ingot_le(b, rows->first[0], nest.arguments[0]);
+    pick.condition =
+        ingot_and(b, is_later, ingot_lt(b, nest.arguments[0], ingot_add(b, rows->first[0], rows->length[0])));
+    pick.value = ingot_cast(b, INGOT_INT32, nest.vars[0]);
+    pick.offset = zero;
+    pick.arguments[0] = room;
+    ingot_expr *count = ingot_compact_row(l, pick), *var = nest.vars[0];
+    l->positions = (ingot_buffer){ingot_let(l, list), zero, count};
+    ingot_remove_loop(&nest, 0);
+    ingot_expr *position =
+        ingot_get(b, INGOT_INT32, l->positions.pointer, ingot_insert_loop(b, &nest, 0, count, true));
+    nest.arguments[0] = NULL;
+    ingot_replace_in_nest(b, &nest, var, ingot_cast(b, INGOT_INDEX, position));
+    apply_updates(l, nest);
+    ingot_close(l, &blocks, INGOT_NO_FLOW);
+}
+
+void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, bool is_divided) {
     ingot_rewriter flattener;
     ingot_nest start = ingot_begin_nest(l, &node->shape, node->shape.rank, rows, &flattener);
     ingot_aim_nest(l, &start, node, ingot_rewrite(&flattener, node->offset));
@@ -91,7 +148,8 @@ void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *
     if (l->optimize) ingot_simplify_nest(l->b, &start, NULL);
     ingot_lower_nest(l, start);
 
-    ingot_nest nest = ingot_begin_nest(l, &node->domain, node->domain.rank, rows, &flattener);
+    ingot_nest nest =
+        ingot_begin_nest(l, &node->domain, node->domain.rank, is_divided ? NULL : rows, &flattener);
     ingot_expr *target[INGOT_MAX_AXES];
     for (int axis = 0; axis < node->shape.rank; axis++)
         target[axis] = ingot_rewrite(&flattener, node->arguments.items[axis]);
@@ -99,6 +157,17 @@ void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *
     nest.value = ingot_rewrite(&flattener, node->value);
     nest.condition = ingot_rewrite(&flattener, node->condition);
     nest.finish = ingot_get(l->b, node->dtype, nest.pointer, nest.offset);
-    if (l->optimize) ingot_simplify_nest(l->b, &nest, NULL);
-    if (!ingot_nest_is_empty(&nest)) apply_updates(l, nest);
+    if (l->optimize) ingot_simplify_nest(l->b, &nest, is_divided ? nest.vars[0] : NULL);
+    if (ingot_nest_is_empty(&nest)) return;
+    ingot_scope part = {0};
+    if (is_divided) {
+        ingot_nest own = nest;
+        own.arguments[0] = target[0];
+        part = ingot_open_if(l, ingot_lt(l->b, rows->length[0], ingot_flatten_scalar(l, node->shape.dims[0])),
+                             INGOT_NO_FLOW);
+        apply_own_updates(l, own, rows);
+        ingot_open_else(l, &part, INGOT_NO_FLOW);
+    }
+    apply_updates(l, nest);
+    ingot_close(l, &part, INGOT_NO_FLOW);
 }

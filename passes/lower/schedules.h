@@ -24,15 +24,21 @@ ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest);
  * factor and its first argument the columns'. */
 ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ingot_contraction *c,
                                   const ingot_rows *rows);
-/* The most rows and columns that it computes in one go. */
-void ingot_contraction_block(const ingot_lowering *l, const ingot_nest *nest, int64_t out_sizes[2]);
+/* The most rows and columns that one task should have. */
+void ingot_contraction_task(const ingot_nest *nest, int64_t out_sizes[2]);
 void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, int panel);
 
 void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
-void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
+/* If `is_divided`, the rows are those of the result alone, and any update may fall in them. */
+void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, bool is_divided);
+/* For a scatter whose rows are worth dividing among threads, how many each gets; otherwise NULL. */
+ingot_expr *ingot_scatter_share(ingot_lowering *l, const ingot_node *node);
+/* For a nest of one loop: stores `value` wherever `condition` holds, from `offset` on, in the room that its
+ * first argument gives. Returns their count. */
+ingot_expr *ingot_compact_row(ingot_lowering *l, ingot_nest nest);
 void ingot_lower_compaction(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
 void ingot_lower_row_calls(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
-ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check);
+ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check, const ingot_rows *rows);
 void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest);
 
 /* Where loop `var`, now at `index`, picks rows of a large table, prefetches a row that it will pick soon.

@@ -6,7 +6,7 @@
 enum { STREAM_BYTES = 2048 }; /* ahead: a memory latency at full speed */
 
 static bool is_large(const ingot_lowering *l, const ingot_buffer *buffer) {
-    return buffer && l->plan->of[buffer->node->id].storage != INGOT_LOCAL &&
+    return buffer && buffer->node && l->plan->of[buffer->node->id].storage != INGOT_LOCAL &&
            buffer->count->max > l->target->l2_bytes / ingot_type_bytes(buffer->node->dtype);
 }
 
@@ -40,7 +40,8 @@ static bool walks(ingot_builder *b, const ingot_nest *nest, ingot_expr *offset, 
 static void add_if_walked(ingot_lowering *l, ingot_nest *nest, const ingot_expr *pointer,
                           ingot_expr *offset) {
     const ingot_buffer *buffer = ingot_buffer_at(l, pointer);
-    if (!buffer || ingot_is_pair(buffer->node->dtype) || !walks(l->b, nest, offset, nest->depth)) return;
+    if (!is_large(l, buffer) || ingot_is_pair(buffer->node->dtype) || !walks(l->b, nest, offset, nest->depth))
+        return;
     int64_t distance = STREAM_BYTES / ingot_type_bytes(buffer->node->dtype);
     ingot_add_stream(l, nest, buffer, offset, ingot_index(l->b, distance));
 }
@@ -63,7 +64,7 @@ static void prefetch_lines(ingot_lowering *l, ingot_expr *address, int64_t bytes
 void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var,
                             const ingot_tile *tile) {
     ingot_builder *b = l->b;
-    for (int k = 0; k < INGOT_MAX_STREAMS && nest->ahead[k] && tile->lanes > 1; k++) {
+    for (int k = 0; k < INGOT_MAX_STREAMS && nest->ahead[k] && tile->lanes > 1 && !tile->repeated; k++) {
         ingot_expr *bytes = ingot_slope(b, nest->ahead[k], var);
         if (!bytes || !ingot_is_constant(bytes) || bytes->integer > (int64_t)sizeof(double)) continue;
         prefetch_lines(l, ingot_vectorize(b, nest->ahead[k], var, tile->first[0]),
@@ -85,9 +86,10 @@ void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_
         if (stride == ingot_mul(b, bytes, column->extent)) {
             ingot_expr *done = ingot_mul(b, ingot_mul(b, tile->first[0], bytes), rows);
             start = ingot_index_add(b, ingot_add(b, start, done), width, row);
-        } else { /* The rows are not adjacent, so their later columns are all that is sure to be needed. */
-            start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){row, tile->first[0]});
-            start = ingot_plus(b, start, 2 * width - STREAM_BYTES);
+        } else { /* The rows are not adjacent, so only these columns are sure to be needed. */
+            ingot_expr *later = ingot_plus(b, row, (2 * STREAM_BYTES + width - 1) / width);
+            start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){later, tile->first[0]});
+            start = ingot_plus(b, start, -STREAM_BYTES);
         }
         prefetch_lines(l, start, width);
     }

@@ -1,9 +1,9 @@
 /* Contractions, in register tiles.
  *
- * A block of the result is summed into a local buffer, one tile at a time: a few rows, each read in place and
- * broadcast, by a few vectors of columns. The columns come from panels that were packed at compile time, or
- * else are evaluated into a second local buffer first. The finish is then an ordinary map over the block, so
- * a tile is always whole and there is no code for its tails. */
+ * A block of the columns' factor stays in the second-level cache: panels that were packed at compile time, or
+ * else are evaluated into a local buffer. Strips of a few rows, read in place, go through it one tile at a
+ * time, each row broadcast against a few vectors of columns. The totals go to a second local buffer, and the
+ * finish is an ordinary map over the strip. So a tile is always whole, and there is no code for its tails. */
 #include "ir/index.h"
 #include "ir/intern.h"
 #include "passes/estimate.h"
@@ -13,8 +13,9 @@
 enum {
     SHORT_TILE_ROWS = 4, /* with INGOT_TILE_ROWS, it makes up every even count but 2 */
     ROW_VECTORS = 8,     /* the totals of a single row, enough to keep the multipliers busy */
-    MAX_BLOCK_ROWS = 144,
-    MAX_DEPTH_BYTES = 4096, /* of one row, between additions to the block */
+    BLOCK_COLUMNS = INGOT_MAX_LANES,
+    BLOCK_ROWS = 88 * INGOT_TILE_ROWS,
+    PREFETCHING_STRIPS = 3,
     MAX_TILE = INGOT_TILE_ROWS * 4
 };
 
@@ -57,33 +58,32 @@ static double guess_depth(const ingot_nest *nest, int first) {
     return depth;
 }
 
-/* How many steps of the first folding loop go into the block at a time; evenly, if their number is known. */
-static int64_t depth_block(const ingot_nest *nest) {
+/* How many steps of the first folding loop make a block of a quarter of the cache, which leaves room for the
+ * next and for the rows; evenly, if their number is known. */
+static int64_t depth_block(const ingot_lowering *l, const ingot_nest *nest) {
     const ingot_expr *extent = nest->extents[nest->rank];
     double bytes = guess_depth(nest, nest->rank + 1) * ingot_type_bytes(nest->value->type);
-    int64_t most = (int64_t)fmax(MAX_DEPTH_BYTES / fmax(bytes, 1), 1);
+    int64_t most = (int64_t)fmax(l->target->l2_bytes / 4.0 / BLOCK_COLUMNS / fmax(bytes, 1), 1);
     if (!ingot_is_constant(extent) || extent->integer <= most) return most;
     int64_t blocks = (extent->integer + most / 2) / most;
     return (extent->integer + blocks - 1) / blocks;
 }
 
-void ingot_contraction_block(const ingot_lowering *l, const ingot_nest *nest, int64_t out_sizes[2]) {
-    int bytes = ingot_type_bytes(nest->value->type);
-    double depth = fmin((double)depth_block(nest), (double)nest->extents[nest->rank]->max) *
-                   guess_depth(nest, nest->rank + 1);
-    /* The block's rows stay in the second-level cache, beside the panels that pass through it. */
-    double tiles = floor(0.55 * l->target->l2_bytes / fmax(depth * bytes, 1) / INGOT_TILE_ROWS);
-    out_sizes[0] = (int64_t)fmin(fmax(tiles, 4) * INGOT_TILE_ROWS, MAX_BLOCK_ROWS);
-    out_sizes[1] = INGOT_MAX_LANES;
+/* More rows share the cost of fetching or packing a block, if the columns give threads enough to share. */
+void ingot_contraction_task(const ingot_nest *nest, int64_t out_sizes[2]) {
+    bool is_wide = ingot_guess(nest->extents[nest->rank - 1]) >= 4 * BLOCK_COLUMNS;
+    out_sizes[0] = is_wide ? BLOCK_ROWS : BLOCK_ROWS / 4;
+    out_sizes[1] = BLOCK_COLUMNS;
 }
 
 /* A nest of rows, columns and folding loops, cut to one block. */
 typedef struct block {
     ingot_nest nest;
-    ingot_expr *totals;   /* the buffer */
-    int64_t stride;       /* of its rows */
-    ingot_expr *is_first; /* whether the buffer is still empty */
-    int lanes, width;     /* of a vector, and of a tile */
+    ingot_expr *totals;             /* the buffer; it holds one strip unless the depth takes several blocks */
+    int64_t stride;                 /* of its rows */
+    ingot_expr *is_first, *is_last; /* of the blocks along the depth */
+    ingot_expr *to_next; /* how far on the next block's weights lie, if they are worth prefetching */
+    int lanes, width;    /* of a vector, and of a tile */
     bool is_packed;
 } block;
 
@@ -91,27 +91,31 @@ typedef struct tile {
     int row_count, vector_count;
     ingot_expr *rows[INGOT_TILE_ROWS], *columns[ROW_VECTORS];
     ingot_expr *first_row; /* in the buffer */
-    ingot_expr *turn;      /* among the tiles that share these columns; NULL if this is the only one */
+    ingot_expr *strip;     /* NULL if no other shares these columns */
 } tile;
 
-/* While the tiles of one panel run, each fetches its share of the next. */
+static ingot_expr *weight_read(const ingot_nest *nest) {
+    ingot_expr *read = nest->arguments[0];
+    if (read->op == INGOT_CAST) read = read->operands[0];
+    return read->op == INGOT_READ ? read : NULL;
+}
+
+/* The first few strips each fetch a share of the next block's panel. */
 static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, const ingot_nest *step,
                            ingot_expr *position) {
-    enum { SHARES = 4 };
     ingot_builder *b = l->b;
-    ingot_expr *read = step->arguments[0];
-    if (read->op == INGOT_CAST) read = read->operands[0];
-    if (!k->is_packed || !t->turn || read->op != INGOT_READ) return;
-    const ingot_buffer *buffer = ingot_buffer_at(l, read->operands[0]);
+    if (!k->to_next || !t->strip) return;
+    const ingot_expr *read = weight_read(step);
     int bytes = ingot_type_bytes(read->type);
-    if (buffer->count->max * bytes <= l->target->l2_bytes / 2) return;
-    ingot_expr *next = ingot_plus(b, t->columns[0], k->width), *depth = ingot_index(b, 1);
+    ingot_expr *depth = ingot_index(b, 1);
     for (int loop = 2; loop < k->nest.depth; loop++)
         depth = ingot_mul(b, depth, k->nest.extents[loop]);
-    ingot_expr *here = ingot_substitute(b, read->operands[1], 1, &k->nest.vars[1], &next);
-    ingot_expr *start = ingot_times(b, ingot_index_add(b, here, -k->width, position), bytes);
-    ingot_expr *done = ingot_add(b, ingot_mul(b, t->turn, depth), position);
-    ingot_prefetch(l, read->operands[0], ingot_index_add(b, start, k->width * bytes / SHARES, done));
+    ingot_expr *here = ingot_substitute(b, read->operands[1], 1, &k->nest.vars[1], &t->columns[0]);
+    ingot_expr *start = ingot_add(b, ingot_index_add(b, here, -k->width, position), k->to_next);
+    ingot_expr *turn = ingot_min(b, t->strip, ingot_index(b, PREFETCHING_STRIPS - 1));
+    ingot_expr *done = ingot_add(b, ingot_mul(b, turn, depth), position);
+    int64_t share = (k->width * bytes + PREFETCHING_STRIPS - 1) / PREFETCHING_STRIPS;
+    ingot_prefetch(l, read->operands[0], ingot_index_add(b, ingot_times(b, start, bytes), share, done));
 }
 
 static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
@@ -159,40 +163,21 @@ static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
         ingot_put(l, k->totals, offsets[n], totals[n], NULL);
 }
 
-/* Runs `count` tiles of `height` rows from row `first` on. If the rows are odd, the last is done twice. */
-static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr *first, ingot_expr *count,
-                           int height) {
+/* Takes `height` rows through every panel. If the block's rows are odd, the last is done twice. */
+static void multiply_strip(ingot_lowering *l, const block *k, tile t, ingot_expr *first, int height) {
     ingot_builder *b = l->b;
-    if (count->max <= 0) return;
-    ingot_expr *rows = k->nest.extents[0];
-    ingot_scope loop = ingot_open_loop(l, count, INGOT_NO_FLOW);
+    ingot_expr *rows = k->nest.extents[0], **last = &t.rows[height - 1];
     t.row_count = height;
-    t.first_row = ingot_index_add(b, first, height, loop.counter);
-    t.turn = ingot_add(b, t.turn, loop.counter);
+    t.vector_count = k->width / k->lanes;
     for (int r = 0; r < height; r++)
-        t.rows[r] = ingot_plus(b, t.first_row, r);
+        t.rows[r] = ingot_plus(b, first, r);
     if (!ingot_is_int(ingot_mod(b, rows, ingot_index(b, 2)), 0))
-        t.rows[height - 1] =
-            ingot_let_within(l, ingot_min(b, t.rows[height - 1], ingot_plus(b, rows, -1)), 0, rows->max);
-    multiply_tile(l, k, &t);
-    ingot_close(l, &loop, INGOT_NO_FLOW);
-}
-
-static void multiply_panels(ingot_lowering *l, const block *k) {
-    ingot_builder *b = l->b;
-    ingot_expr *three = ingot_index(b, 3), *zero = ingot_index(b, 0);
-    ingot_expr *pairs = ingot_ceil_div(b, k->nest.extents[0], ingot_index(b, 2));
-    ingot_expr *shorts = ingot_let_within(l, ingot_mod(b, ingot_times(b, pairs, 2), three), 0, 2);
-    ingot_expr *talls =
-        ingot_let_within(l, ingot_div(b, ingot_index_add(b, pairs, -2, shorts), three), 0, pairs->max);
+        *last = ingot_let_within(l, ingot_min(b, *last, ingot_plus(b, rows, -1)), 0, rows->max);
     ingot_scope loop =
         ingot_open_loop(l, ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->width)), INGOT_NO_FLOW);
-    tile t = {.vector_count = k->width / k->lanes, .turn = zero};
     for (int v = 0; v < t.vector_count; v++)
         t.columns[v] = ingot_plus(b, ingot_times(b, loop.counter, k->width), (int64_t)v * k->lanes);
-    multiply_tiles(l, k, t, zero, talls, INGOT_TILE_ROWS);
-    t.turn = talls;
-    multiply_tiles(l, k, t, ingot_times(b, talls, INGOT_TILE_ROWS), shorts, SHORT_TILE_ROWS);
+    multiply_tile(l, k, &t);
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }
 
@@ -214,11 +199,17 @@ static void multiply_rows(ingot_lowering *l, const block *k) {
     ingot_close(l, &rows, INGOT_NO_FLOW);
 }
 
-/* Evaluates the columns' factor into `buffer`, and makes the block read it there. */
-static void pack_columns(ingot_lowering *l, block *k, ingot_expr *buffer, int64_t stride) {
+/* Evaluates the columns' factor into a buffer, and makes the block read it there. An odd number of cache
+ * lines in each of its rows spreads a panel over all the sets of the cache. */
+static void pack_columns(ingot_lowering *l, block *k) {
     ingot_builder *b = l->b;
     ingot_nest copy = k->nest;
-    ingot_expr *offset = ingot_index(b, 0);
+    int64_t line = INGOT_CACHE_LINE / ingot_type_bytes(copy.value->type),
+            stride = ((k->stride + line - 1) / line | 1) * line;
+    ingot_expr *offset = ingot_index(b, 0), *count = ingot_index(b, stride);
+    for (int loop = 2; loop < copy.depth; loop++)
+        count = ingot_capped_product(b, count, copy.extents[loop]);
+    ingot_expr *buffer = ingot_reserve_local(l, copy.value->type, count);
     for (int loop = 2; loop < copy.depth; loop++)
         offset = ingot_add(b, ingot_mul(b, offset, copy.extents[loop]), copy.vars[loop]);
     offset = ingot_index_add(b, copy.vars[1], stride, offset);
@@ -233,61 +224,107 @@ static void pack_columns(ingot_lowering *l, block *k, ingot_expr *buffer, int64_
     k->nest.arguments[0] = ingot_read(b, copy.finish->type, ingot_let(l, buffer), offset, NULL);
 }
 
+static void finish_strip(ingot_lowering *l, const block *k, ingot_expr *first, ingot_expr *count,
+                         ingot_expr *buffer_row) {
+    ingot_builder *b = l->b;
+    ingot_nest map = k->nest;
+    ingot_type type = map.value->type;
+    map.depth = map.rank;
+    map.value = map.arguments[0] = NULL;
+    ingot_scope last = ingot_open_if(l, k->is_last, INGOT_NO_FLOW);
+    ingot_narrow_loop(b, &map, 0, first, count);
+    ingot_expr *offset = ingot_index_add(b, map.vars[1], k->stride, ingot_add(b, buffer_row, map.vars[0]));
+    ingot_expr *total = ingot_total(b, type);
+    ingot_replace_in_nest(b, &map, total, ingot_read(b, type, ingot_let(l, k->totals), offset, NULL));
+    ingot_simplify_nest(b, &map, NULL);
+    ingot_lower_nest(l, map);
+    ingot_close(l, &last, INGOT_NO_FLOW);
+}
+
+/* Tall strips come first, then up to two short ones. One or two rows are a strip of their own kind. */
 static void multiply_block(ingot_lowering *l, const block *k) {
-    ingot_expr *is_flat = ingot_le(l->b, k->nest.extents[0], ingot_index(l->b, 2));
-    if (ingot_is_constant(is_flat)) {
-        (is_flat->integer ? multiply_rows : multiply_panels)(l, k);
+    ingot_builder *b = l->b;
+    ingot_expr *rows = k->nest.extents[0], *zero = ingot_index(b, 0), *three = ingot_index(b, 3);
+    ingot_expr *pairs = ingot_ceil_div(b, rows, ingot_index(b, 2));
+    ingot_expr *strips = ingot_let_within(l, ingot_ceil_div(b, pairs, three), 0, pairs->max);
+    ingot_expr *talls =
+        ingot_let_within(l, ingot_max(b, ingot_index_add(b, pairs, -2, strips), zero), 0, rows->max);
+    ingot_scope loop = ingot_open_loop(l, strips, INGOT_NO_FLOW);
+    ingot_expr *is_tall = ingot_lt(b, loop.counter, talls), *is_flat = ingot_le(b, rows, ingot_index(b, 2));
+    ingot_expr *first = ingot_times(b, ingot_min(b, loop.counter, talls), INGOT_TILE_ROWS - SHORT_TILE_ROWS);
+    first = ingot_let_within(l, ingot_index_add(b, first, SHORT_TILE_ROWS, loop.counter), 0, rows->max - 1);
+    tile t = {.first_row = ingot_is_constant(k->is_first) ? zero : first, .strip = loop.counter};
+    ingot_scope tall = ingot_open_if(l, is_tall, INGOT_NO_FLOW);
+    if (rows->max > SHORT_TILE_ROWS && !ingot_is_int(is_tall, 0))
+        multiply_strip(l, k, t, first, INGOT_TILE_ROWS);
+    ingot_open_else(l, &tall, INGOT_NO_FLOW);
+    ingot_scope flat = ingot_open_if(l, is_flat, INGOT_NO_FLOW);
+    if (!ingot_is_int(is_flat, 0)) multiply_rows(l, k);
+    ingot_open_else(l, &flat, INGOT_NO_FLOW);
+    if (!ingot_is_int(is_flat, 1) && !ingot_is_int(is_tall, 1))
+        multiply_strip(l, k, t, first, SHORT_TILE_ROWS);
+    ingot_close(l, &flat, INGOT_NO_FLOW);
+    ingot_close(l, &tall, INGOT_NO_FLOW);
+    ingot_expr *height = ingot_index(b, INGOT_TILE_ROWS);
+    height = ingot_select(b, is_tall, height, ingot_index(b, SHORT_TILE_ROWS));
+    finish_strip(l, k, first,
+                 ingot_let_within(l, ingot_min(b, height, ingot_sub(b, rows, first)), 1, INGOT_TILE_ROWS),
+                 t.first_row);
+    ingot_close(l, &loop, INGOT_NO_FLOW);
+}
+
+/* The weights' offset at a column, and at an index of the first folding loop. */
+static ingot_expr *weight_at(ingot_builder *b, const ingot_nest *nest, int64_t column, ingot_expr *step) {
+    ingot_expr *index[] = {ingot_index(b, column), step};
+    return ingot_substitute(b, weight_read(nest)->operands[1], 2, &nest->vars[1], index);
+}
+
+static void find_next_weights(ingot_lowering *l, block *k, ingot_expr *first, int64_t size) {
+    ingot_builder *b = l->b;
+    const ingot_expr *read = weight_read(&k->nest);
+    if (!read || ingot_buffer_at(l, read->operands[0])->count->max * ingot_type_bytes(read->type) <=
+                     l->target->l2_bytes / 2)
         return;
-    }
-    ingot_scope choice = ingot_open_if(l, is_flat, INGOT_NO_FLOW);
-    multiply_rows(l, k);
-    ingot_open_else(l, &choice, INGOT_NO_FLOW);
-    multiply_panels(l, k);
-    ingot_close(l, &choice, INGOT_NO_FLOW);
+    ingot_expr *here = weight_at(b, &k->nest, 0, first);
+    ingot_expr *deeper = ingot_sub(b, weight_at(b, &k->nest, 0, ingot_plus(b, first, size)), here);
+    ingot_expr *beside = ingot_sub(b, weight_at(b, &k->nest, BLOCK_COLUMNS, ingot_index(b, 0)), here);
+    ingot_expr *distance = ingot_select(b, k->is_last, beside, deeper);
+    if (!ingot_uses_loops(&k->nest, 0, distance)) k->to_next = ingot_let(l, distance);
 }
 
 static void sum_block(ingot_lowering *l, block k) {
     ingot_builder *b = l->b;
-    ingot_expr *zero = ingot_index(b, 0), *depth = k.nest.extents[2];
-    int64_t size = depth_block(&k.nest);
-    ingot_scope steps = {.counter = zero};
-    if (depth->max > size) { /* An empty sum takes one step too, which clears the buffer. */
-        ingot_expr *count = ingot_ceil_div(b, depth, ingot_index(b, size));
-        steps = ingot_open_loop(l, ingot_max(b, count, ingot_index(b, 1)), INGOT_NO_FLOW);
-        ingot_expr *first = ingot_times(b, steps.counter, size), *length = ingot_index(b, size);
-        if (!ingot_is_constant(depth) || depth->integer % size)
-            length = ingot_let_within(l, ingot_min(b, length, ingot_sub(b, depth, first)), 0, size);
-        ingot_narrow_loop(b, &k.nest, 2, first, length);
-    }
-    k.is_first = ingot_eq(b, steps.counter, zero);
-    if (!k.is_packed) {
-        /* An odd number of cache lines spreads a panel over all the sets of the cache. */
-        ingot_type type = k.nest.value->type;
-        int64_t line = INGOT_CACHE_LINE / ingot_type_bytes(type),
-                stride = ((k.stride + line - 1) / line | 1) * line;
-        ingot_expr *count = ingot_index(b, stride);
-        for (int loop = 2; loop < k.nest.depth; loop++)
-            count = ingot_capped_product(b, count, k.nest.extents[loop]);
-        pack_columns(l, &k, ingot_reserve_local(l, type, count), stride);
-    }
+    ingot_type type = k.nest.value->type;
+    ingot_expr *one = ingot_index(b, 1), *depth = k.nest.extents[2], *rows = ingot_index(b, INGOT_TILE_ROWS);
+    int64_t size = depth_block(l, &k.nest);
+    /* An empty sum takes one step too, for its finish. */
+    ingot_expr *count =
+        depth->max <= size ? one : ingot_max(b, ingot_ceil_div(b, depth, ingot_index(b, size)), one);
+    if (count != one) rows = ingot_plus(b, k.nest.extents[0], 1);
+    k.totals = ingot_reserve_local(l, type, ingot_times(b, rows, k.stride));
+    ingot_scope steps = ingot_open_loop(l, count, INGOT_NO_FLOW);
+    k.is_first = ingot_lt(b, steps.counter, one);
+    k.is_last = ingot_le(b, count, ingot_plus(b, steps.counter, 1));
+    ingot_expr *first = ingot_times(b, steps.counter, size), *length = ingot_index(b, size);
+    if (k.is_packed) find_next_weights(l, &k, first, size);
+    if (!ingot_is_constant(depth) || depth->integer % size)
+        length = ingot_let_within(l, ingot_min(b, length, ingot_sub(b, depth, first)), 0, size);
+    ingot_narrow_loop(b, &k.nest, 2, first, count == one ? depth : length);
+    if (!k.is_packed) pack_columns(l, &k);
     multiply_block(l, &k);
     ingot_close(l, &steps, INGOT_NO_FLOW);
 }
 
-static void finish_block(ingot_lowering *l, const block *k) {
-    ingot_nest map = k->nest;
-    ingot_type type = map.value->type;
-    ingot_expr *offset = ingot_index_add(l->b, map.vars[1], k->stride, map.vars[0]);
-    map.depth = map.rank;
-    map.value = map.arguments[0] = NULL;
-    ingot_expr *total = ingot_total(l->b, type);
-    ingot_replace_in_nest(l->b, &map, total, ingot_read(l->b, type, ingot_let(l, k->totals), offset, NULL));
-    ingot_simplify_nest(l->b, &map, NULL);
-    ingot_lower_nest(l, map);
+/* One row uses each column once, so packing them would only add work. */
+static void multiply_in_place(ingot_lowering *l, ingot_nest nest) {
+    nest.value = ingot_mul(l->b, nest.value, nest.arguments[0]);
+    nest.arguments[0] = NULL;
+    ingot_fix_loop(l->b, &nest, 0, ingot_index(l->b, 0));
+    ingot_find_streams(l, &nest);
+    ingot_lower_nest(l, nest);
 }
 
 void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, int panel) {
-    ingot_builder *b = l->b;
     if (ingot_nest_is_empty(&nest)) return;
     if (nest.rank > 2) {
         ingot_scope loop = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
@@ -296,18 +333,21 @@ void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, int panel) {
         return;
     }
     ingot_type type = nest.value->type;
-    int64_t sizes[2];
-    ingot_contraction_block(l, &nest, sizes);
-    ingot_scope rows = ingot_enter_blocks(l, &nest, 0, sizes[0], INGOT_NO_FLOW);
-    ingot_scope columns = ingot_enter_blocks(l, &nest, 1, sizes[1], INGOT_NO_FLOW);
+    ingot_scope single = {0};
+    if (!panel && nest.extents[0]->min <= 1) {
+        single = ingot_open_if(l, ingot_eq(l->b, nest.extents[0], ingot_index(l->b, 1)), INGOT_NO_FLOW);
+        multiply_in_place(l, nest);
+        ingot_open_else(l, &single, INGOT_NO_FLOW);
+    }
+    ingot_scope rows = ingot_enter_blocks(l, &nest, 0, BLOCK_ROWS, INGOT_NO_FLOW);
+    ingot_scope columns = ingot_enter_blocks(l, &nest, 1, BLOCK_COLUMNS, INGOT_NO_FLOW);
     block k = {nest, .lanes = l->target->vector_bytes / ingot_type_bytes(type),
                .width = ingot_tile_columns(l->target, type, nest.extents[1]), .is_packed = panel != 0};
     if (panel && k.width > panel) k.width = panel;
     if (k.lanes > k.width) k.lanes = k.width;
     k.stride = (nest.extents[1]->max + k.width - 1) / k.width * k.width;
-    k.totals = ingot_reserve_local(l, type, ingot_times(b, ingot_plus(b, nest.extents[0], 1), k.stride));
     sum_block(l, k);
-    finish_block(l, &k);
     ingot_close(l, &columns, INGOT_NO_FLOW);
     ingot_close(l, &rows, INGOT_NO_FLOW);
+    ingot_close(l, &single, INGOT_NO_FLOW);
 }

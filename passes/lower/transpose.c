@@ -25,15 +25,15 @@ int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest) {
 typedef struct square {
     const ingot_nest *nest;
     int side;
-    const ingot_tile *rows;
+    int inner; /* the longer loop, so that the fewest rows of memory are open at a time */
+    const ingot_tile *rows, *columns;
 } square;
 
 /* Enters, in each row's rewriter, that row of the square that `read` reads by columns. */
-static void transpose_read(ingot_builder *b, const square *s, const ingot_tile *columns, ingot_expr *read,
-                           ingot_rewriter *rewriters) {
+static void transpose_read(ingot_builder *b, const square *s, ingot_expr *read, ingot_rewriter *rewriters) {
     ingot_expr *vectors[MAX_SIDE], *rows = ingot_lanes_from(b, s->rows->first[0], s->side);
     for (int k = 0; k < s->side; k++) {
-        ingot_expr *index[] = {rows, ingot_plus(b, columns->first[0], k)};
+        ingot_expr *index[] = {rows, ingot_plus(b, s->columns->first[0], k)};
         vectors[k] = ingot_substitute(b, read, 2, s->nest->vars, index);
     }
     for (int size = s->side / 2; size; size /= 2)
@@ -43,9 +43,11 @@ static void transpose_read(ingot_builder *b, const square *s, const ingot_tile *
         ingot_table_put(b->scratch, &rewriters[k].done, read, vectors[k]);
 }
 
-static void store_square(ingot_lowering *l, const ingot_tile *columns, void *context) {
+static void store_square(ingot_lowering *l, const ingot_tile *tile, void *context) {
     ingot_builder *b = l->b;
-    const square *s = context;
+    square *s = context;
+    *(s->inner ? &s->columns : &s->rows) = tile;
+    const ingot_tile *columns = s->columns;
     const ingot_nest *nest = s->nest;
     ingot_rewriter rewriters[MAX_SIDE];
     for (int k = 0; k < s->rows->lanes; k++) {
@@ -55,29 +57,30 @@ static void store_square(ingot_lowering *l, const ingot_tile *columns, void *con
                         ingot_lanes_from(b, columns->first[0], columns->lanes));
     }
     ingot_exprs exprs = ingot_nest_exprs(b, nest);
-    for (int k = 0; k < exprs.count && columns->lanes > 1; k++)
+    for (int k = 0; k < exprs.count && columns->lanes > 1 && s->rows->lanes > 1; k++)
         if (is_transposed(b, exprs.items[k], nest->vars[0], nest->vars[1]))
-            transpose_read(b, s, columns, exprs.items[k], rewriters);
+            transpose_read(b, s, exprs.items[k], rewriters);
     for (int k = 0; k < s->rows->lanes; k++) {
         ingot_expr *value = ingot_rewrite(&rewriters[k], nest->finish);
         ingot_put(l, nest->pointer, ingot_rewrite(&rewriters[k], nest->offset), value, NULL);
     }
 }
 
-static void store_rows(ingot_lowering *l, const ingot_tile *rows, void *context) {
+static void store_squares(ingot_lowering *l, const ingot_tile *tile, void *context) {
     square *s = context;
-    s->rows = rows;
-    ingot_for_each_tile(l, s->nest->extents[1],
-                        &(ingot_tiling){rows->lanes, 1, .body = store_square, .context = s});
+    *(s->inner ? &s->rows : &s->columns) = tile;
+    ingot_for_each_tile(l, s->nest->extents[s->inner],
+                        &(ingot_tiling){s->side, 1, .body = store_square, .context = s});
 }
 
 void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
     int side = l->target->vector_bytes / ingot_type_bytes(nest->finish->type);
     side = ingot_lanes_within(side < MAX_SIDE ? side : MAX_SIDE, nest->extents[0]);
-    square s = {nest, ingot_lanes_within(side, nest->extents[1])};
+    square s = {nest, ingot_lanes_within(side, nest->extents[1]),
+                nest->extents[1]->max >= nest->extents[0]->max};
     if (s.side > 1 && !ingot_nest_has(l->b, nest, INGOT_CASES) && !ingot_nest_has(l->b, nest, INGOT_CALL)) {
-        ingot_for_each_tile(l, nest->extents[0],
-                            &(ingot_tiling){s.side, 1, .body = store_rows, .context = &s});
+        ingot_for_each_tile(l, nest->extents[!s.inner],
+                            &(ingot_tiling){s.side, 1, .body = store_squares, .context = &s});
         return;
     }
     ingot_nest row = *nest;
