@@ -4,7 +4,18 @@
 #include "ir/rewrite.h"
 #include "passes/usage.h"
 
+/* A result that only reshapes a computed node shares its memory. */
+static void view_if_reshape(ingot_builder *b, ingot_node *node) {
+    if (node->primitive != INGOT_MAP || node->value->op != INGOT_LOAD) return;
+    ingot_node *source = node->value->node;
+    if (!ingot_is_computed(source) || source->count != node->count ||
+        ingot_offset_of(b, node->value) != node->offset)
+        return;
+    ingot_make_view(b, node, source);
+}
+
 static void claim(ingot_builder *b, ingot_table *claimed, ingot_region *region, ingot_node **result) {
+    if (!ingot_table_get(claimed, *result)) view_if_reshape(b, *result);
     ingot_node *node = *result, *stored = ingot_viewed(node);
     if (!ingot_is_computed(stored) || stored->region != region || ingot_table_get(claimed, stored)) {
         b->region = region;

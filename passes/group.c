@@ -97,19 +97,23 @@ static int position_of(const ingot_plan *plan, const ingot_node *node) {
     return plan->of[(kernel ? kernel->stages.items[0] : node)->id].position;
 }
 
-/* Whether sharing only `shared` axes would shut out an operand that is larger than the node itself, as the
+/* Whether sharing only `shared` axes would shut out an operand that is as large as the node itself, as the
  * scores are in attention. */
 static bool shuts_out_operand(const ingot_passes *passes, ingot_node *node, int shared) {
     ingot_builder *b = passes->b;
     ingot_nodes operands = passes->plan->usage.of[node->id].operands;
     for (int k = 0; k < operands.count; k++) {
         const ingot_node *operand = operands.items[k];
-        if (!ingot_is_computed(operand) || ingot_guess_bytes(operand) <= ingot_guess_bytes(node)) continue;
+        if (!ingot_is_computed(operand) || ingot_guess_bytes(operand) < ingot_guess_bytes(node)) continue;
         int alone = aligned_axes(b, node, operand, sharable_axes(passes, node));
         if (alone > shared && has_small_rows(b, operand, alone) && !has_small_rows(b, operand, shared))
             return true;
     }
     return false;
+}
+
+static bool can_share(const ingot_passes *passes, ingot_node *stage, int shared) {
+    return has_small_rows(passes->b, stage, shared) && !shuts_out_operand(passes, stage, shared);
 }
 
 /* Adds a node to the first kernel that uses it, if that reads it row by row. */
@@ -134,9 +138,9 @@ static bool join_user(const ingot_passes *passes, ingot_node *node) {
         if (is_inside) shared = aligned_axes(b, use->users.items[k], node, shared);
         is_local &= is_inside;
     }
-    if (!shared || !has_small_rows(b, node, shared) || shuts_out_operand(passes, node, shared)) return false;
-    for (int k = 0; k < kernel->stages.count; k++)
-        if (!has_small_rows(b, kernel->stages.items[k], shared)) return false;
+    if (!shared || !can_share(passes, node, shared)) return false;
+    for (int k = 0; k < kernel->stages.count && (shared < kernel->shared || kernel->stages.count == 1); k++)
+        if (!can_share(passes, kernel->stages.items[k], shared)) return false;
     kernel->shared = shared;
     kernel->cost += cost;
     INGOT_PUSH(b->session, kernel->stages, node);

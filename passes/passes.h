@@ -25,4 +25,7 @@ void ingot_lower_program(ingot_passes *passes);
 /* Makes new nodes belong where `node` does, in its region and at its place in the graph file. */
 void ingot_build_beside(ingot_builder *b, const ingot_node *node);
 
+/* Turns `node` into a view of `source`, which has the same elements in the same order. */
+void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source);
+
 #endif

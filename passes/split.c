@@ -117,11 +117,8 @@ static void split_compaction(ingot_builder *b, ingot_node *node) {
     blocked cut = cut_axis(b, &node->domain, 0, BLOCK);
     ingot_expr *condition = in_blocks(b, node, &cut, node->condition);
     ingot_node *rows = ingot_compact(b, &cut.domain, condition, in_blocks(b, node, &cut, node->value));
-    rows->fused = node->fused;
-    node->primitive = INGOT_VIEW;
-    node->value = node->condition = NULL;
-    node->domain = (ingot_shape){0};
-    INGOT_PUSH(b->session, node->sources, rows);
+    rows->count = ingot_min(b, rows->count, node->domain.dims[0]); /* which keeps its bound */
+    ingot_make_view(b, node, rows);
 }
 
 void ingot_split_folds(ingot_passes *passes) {

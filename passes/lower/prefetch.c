@@ -7,7 +7,7 @@ enum {
     LINES_IN_FLIGHT = 80, /* about a memory latency's worth */
     MAX_DISTANCE = 24,
     NEAR_TABLE = 8, /* times the second-level cache */
-    MAX_LINES = 8   /* of one row; the hardware follows a longer one by itself */
+    MAX_LINES = 16  /* of one row; the hardware follows a longer one by itself */
 };
 
 /* The one read in `offset` that walks along `var`. Ids ahead may be unchecked, so nothing else that is read
