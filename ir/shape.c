@@ -152,7 +152,7 @@ ingot_expr *ingot_stride(ingot_builder *b, ingot_expr *condition) {
 }
 
 ingot_expr *ingot_broadcast_index(ingot_builder *b, ingot_expr *dim, ingot_expr *axis) {
-    if (dim->max <= 1) return ingot_index(b, 0);
+    if (dim->min == 1 && dim->max == 1) return ingot_index(b, 0);
     if (dim->min > 1) return axis;
     bool has_extent = axis->op == INGOT_VAR && axis->extent;
     return ingot_mul(

@@ -109,6 +109,8 @@ TEST(a_read_stays_inside_a_loop_that_may_be_empty) {
     ingot_node *x = ingot_add_input(b, "x", INGOT_INT32, INGOT_EXPRS(at_most_one, NULL));
     assert_true(ingot_dim_varies(&x->shape, 1));
     assert_true(ingot_uses(ingot_load(b, x, x->shape.at), x->shape.at[0]));
+    ingot_expr *axis = ingot_new_var(b, INGOT_INDEX, 1, ingot_symbol(b, "m"));
+    assert_true(ingot_uses(ingot_broadcast_index(b, at_most_one, axis), axis));
     finish_building(b);
 }
 
