@@ -49,6 +49,30 @@ TEST(a_bad_id_is_found_in_every_lane_and_in_the_tail) {
     ingot_session_release(&session);
 }
 
+TEST(no_kernel_follows_a_wild_id_before_it_is_checked) {
+    const char *uses[] = {"reduce_sum(rows, 1)",
+                          "reduce_sum(rows, 1)[::-1]",
+                          "reduce_sum(rows, 0)",
+                          "reduce_max(softmax(rows), 1)",
+                          "reduce_sum(rows + roll(rows, 1, 0), 1)",
+                          "reduce_sum(gather(t, cast(abs(rows[..., 0]) * 99, int32)), 1)"};
+    for (size_t k = 0; k < INGOT_COUNT_OF(uses); k++) {
+        ingot_session session = {0};
+        const char *graph = text_of("inputs:\n  ids: int64[n, 5]\n  t: float32[size, 16]\n"
+                                    "nodes:\n  rows: gather(t, ids)\n  y: %s\noutputs: [y]\n",
+                                    uses[k]);
+        const ingot_model *model = load_graph(&session, graph, &(ingot_settings){0});
+        ingot_context *context = ingot_new_context(&session, &(ingot_options){.threads = 2});
+        ingot_tensor *inputs = random_inputs(&session, model, "n=4000 size=100");
+        for (int64_t at = ingot_element_count(inputs) - 1; at > 0; at /= 3) {
+            int64_t wild = (INT64_C(1) << 40) + at;
+            ((int64_t *)inputs->data)[at] = wild;
+            expect_failure(context, model, inputs, text_of("%lld", (long long)wild));
+        }
+        ingot_session_release(&session);
+    }
+}
+
 TEST(an_index_that_is_proven_in_range_has_no_check) {
     const char *types = "t: float32[256, 4], ids: int32[n], bytes: uint8[n], words: string[n]";
     assert_contains(explain_text(expression_graph(types, "gather(t, ids)")), " 1 check\n");

@@ -47,6 +47,11 @@ TEST(a_deep_sum_is_added_up_in_blocks) {
     expect_product("w=4099x37", "x: float32[m, 4099]", "x @ w + 1", "m=1,2,31");
 }
 
+TEST(many_rows_are_cut_into_tasks) {
+    expect_formula("a: float32[m, k], b: float32[k, n]", "a @ b - 1", "m=529,1201 k=5,600 n=67");
+    expect_product("w=600x130", "x: float32[m, 600]", "x @ w - 1", "m=1201");
+}
+
 TEST(weights_that_are_larger_than_the_cache_are_read_in_panels) {
     expect_product("w=700x1030", "x: float32[m, 700]", "x @ w", "m=1,3,26");
 }

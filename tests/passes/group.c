@@ -144,6 +144,7 @@ static void expect_linear_scratch(const char *at_512, const char *at_5120) {
 
 TEST(the_scratch_of_attention_grows_linearly_with_its_length) {
     expect_linear_scratch(attention("512"), attention("5120"));
+    expect_linear_scratch(attention("length"), attention("length"));
 }
 
 TEST(the_best_matches_of_a_product_need_no_whole_table_of_scores) {

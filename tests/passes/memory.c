@@ -30,8 +30,16 @@ TEST(a_slot_is_not_reused_while_its_tensor_or_a_view_of_it_is_wanted) {
 }
 
 TEST(an_output_is_computed_in_place) {
-    const char *graph = expression_graph("x: float32[n, 100]", "cumsum(x, axis=0)");
+    const char *graph = expression_graph("x: float32[n, 100]", "reshape(cumsum(x, axis=0), [-1, 50])");
     assert_in_range(measure_scratch(graph, "n=1000"), 0, sizeof(float) * 1000 * 100 / 10);
+}
+
+TEST(a_node_and_its_reshapes_may_all_be_outputs) {
+    expect_like_reference("inputs:\n  x: float32[n, 6]\n"
+                          "nodes:\n  a: cumsum(x, axis=0)\n  b: reshape(a, [-1])\n  c: reshape(a, [-1, 3])\n"
+                          "  d: reshape(cumsum(a, axis=1), [-1, 2])\n  e: cumsum(d[::-1], axis=0)\n"
+                          "outputs: [b, a, c, d, e]\n",
+                          "n=0,1,500");
 }
 
 TEST(an_input_or_one_node_may_be_several_outputs) {
@@ -111,6 +119,7 @@ TEST(a_model_with_bounded_dims_fits_the_buffer_that_it_asks_for) {
     expect_to_fit_its_buffer(chain("dims:\n  n: 1..100\n", 3), 100);
     expect_to_fit_its_buffer(bounded("x: float32[n, 70]", "softmax(x @ transpose(x)) @ x"), 300);
     expect_to_fit_its_buffer(bounded("x: float32[n]", "sort(x[x > 0])"), 300);
+    expect_to_fit_its_buffer(bounded("x: float32[n, 500]", "x[x > 0]"), 300);
     expect_to_fit_its_buffer(bounded("x: float32[n, 700]", "scan(lambda s, r: softmax(s + r), x)"), 300);
 }
 

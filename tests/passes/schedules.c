@@ -142,6 +142,15 @@ TEST(an_update_that_overlaps_its_own_tail_is_applied_once) {
     expect_for_each_width("ids: int32[n], x: int32[n", "unsorted_segment_sum(x, ids - 3, 97)", "n=0,1,500");
 }
 
+TEST(threads_that_divide_a_scatter_keep_the_order_of_its_updates) {
+    const char *types = "t: float32[rows, m], ids: int32[n, 1], x: float32[n, m]";
+    expect_formula(types, "tensor_scatter_nd_update(t, ids, x)", "rows=1,2,5000 m=40 n=0,7001 ids=1");
+    expect_formula(types, "tensor_scatter_nd_update(t, ids, x)", "rows=5000 m=9,40 n=20001 ids=5000");
+    expect_formula(types, "tensor_scatter_nd_add(t, ids, x)", "rows=1000003 m=1 n=140001 ids=1000003");
+    expect_formula("x: float32[n, 20], ids: int8[n]", "unsorted_segment_sum(x, cast(ids, int32), 10000)",
+                   "n=20001 ids=256");
+}
+
 TEST(a_compaction_keeps_all_some_or_none) {
     expect_for_each_size_of_element("[n]", "x[x > 0]", text_of("%s x=1,2", LENGTHS));
     expect_formula("x: float32[n]", "x[x < 2]", LENGTHS);
