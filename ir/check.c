@@ -11,14 +11,14 @@ static _Noreturn void fail_now(ingot_builder *b, const char *message, int count,
     ingot_fail(b, "%s%s", text, message);
 }
 
-void ingot_require(ingot_builder *b, const ingot_shape *domain, ingot_expr *condition, const char *message,
-                   int count, ingot_expr *const *values) {
+static void add_check(ingot_builder *b, const ingot_shape *domain, ingot_expr *condition, bool may_fail_now,
+                      const char *message, int count, ingot_expr *const *values) {
     assert(condition->type == INGOT_BOOL && count <= INGOT_CHECK_VALUES);
     ingot_expr *quoted[INGOT_CHECK_VALUES];
     ingot_node check = {
         .primitive = INGOT_CHECK, .condition = condition, .arguments = {quoted, count, count}};
     if (domain) check.domain = *domain;
-    bool must_fail = ingot_is_int(condition, 0), is_empty = false;
+    bool must_fail = may_fail_now && ingot_is_int(condition, 0), is_empty = false;
     for (int axis = 0; axis < check.domain.rank; axis++) {
         must_fail &= check.domain.dims[axis]->min > 0;
         is_empty |= check.domain.dims[axis]->max == 0;
@@ -33,6 +33,16 @@ void ingot_require(ingot_builder *b, const ingot_shape *domain, ingot_expr *cond
     int first_new_id = b->node_count;
     ingot_node *node = ingot_intern_node(b, &check);
     if (node->id >= first_new_id) INGOT_PUSH(b->session, b->region->effects, node);
+}
+
+void ingot_require(ingot_builder *b, const ingot_shape *domain, ingot_expr *condition, const char *message,
+                   int count, ingot_expr *const *values) {
+    add_check(b, domain, condition, true, message, count, values);
+}
+
+void ingot_require_of_data(ingot_builder *b, const ingot_shape *domain, ingot_expr *condition,
+                           const char *message, int count, ingot_expr *const *values) {
+    add_check(b, domain, condition, b->region == b->top, message, count, values);
 }
 
 ingot_expr *ingot_require_equal(ingot_builder *b, const ingot_shape *domain, ingot_expr *x, ingot_expr *y,

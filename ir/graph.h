@@ -225,6 +225,11 @@ ingot_node *ingot_apply_rows(ingot_builder *b, const ingot_routine *routine, ing
  * single condition). One that is proven costs nothing, and one that must fail is a compile error. */
 void ingot_require(ingot_builder *b, const ingot_shape *domain, ingot_expr *condition, const char *message,
                    int count, ingot_expr *const *values);
+/* Likewise, of an index, a divisor or other data. A wrong size is a mistake in types wherever it is, but
+ * wrong data is none until it is used: in a loop, an arm or an unused node, only a call that gets there
+ * fails. */
+void ingot_require_of_data(ingot_builder *b, const ingot_shape *domain, ingot_expr *condition,
+                           const char *message, int count, ingot_expr *const *values);
 /* Requires that two dims are equal, and returns the one that says more. The message has two `{}`s. */
 ingot_expr *ingot_require_equal(ingot_builder *b, const ingot_shape *domain, ingot_expr *x, ingot_expr *y,
                                 const char *message);

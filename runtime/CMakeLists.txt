@@ -16,6 +16,9 @@ function(ingot_add_runtime_library name folder)
 endfunction()
 
 ingot_add_runtime_library(ingot_rt "${PROJECT_SOURCE_DIR}")
+# These run as a model is loaded, or spend their time in libm, so their size matters more than their speed.
+set_source_files_properties(context.c cpu.c special_gamma.c stored_array.c system.c tensor.c weight_files.c weights.c
+                            PROPERTIES COMPILE_OPTIONS -Os)
 add_library(Ingot::runtime ALIAS ingot_rt)
 target_link_libraries(ingot_rt PUBLIC m)
 if(INGOT_THREADS)

@@ -92,9 +92,14 @@ void ingot_rt_order_u64(INGOT_ROW_PARAMETERS);
 /* Likewise of floats, or of the highest. NaN is the largest, and the two zeros are equal. */
 void ingot_rt_order_f32(INGOT_ROW_PARAMETERS, int64_t descending);
 
-/* How many of the sorted keys are below `key`, or if `or_equal`, not above it. */
-int64_t ingot_rt_search_u32(const uint32_t *keys, int64_t count, uint32_t key, int64_t or_equal);
-int64_t ingot_rt_search_u64(const uint64_t *keys, int64_t count, uint64_t key, int64_t or_equal);
+/* The keys or floats themselves, in those orders. `out_count` is `in_count`. */
+void ingot_rt_sort_u32(INGOT_ROW_PARAMETERS);
+void ingot_rt_sort_f32(INGOT_ROW_PARAMETERS, int64_t descending);
+
+/* For each value, how many (int64) of the `sorted` ones are below it, or if `or_equal`, below or equal to it.
+ * Both are of `dtype`: int32, int64, float32 or float64. */
+void ingot_rt_search(INGOT_ROW_PARAMETERS, const void *sorted, int64_t sorted_count, int64_t dtype,
+                     int64_t or_equal);
 
 /* Numbers each distinct key by its first appearance, and gives every element its key's number (int64). */
 void ingot_rt_classify_u32(INGOT_ROW_PARAMETERS);

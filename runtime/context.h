@@ -11,7 +11,7 @@
 #define INGOT_COLD __attribute__((cold, noinline))
 #define INGOT_INLINE static inline __attribute__((always_inline))
 
-/* A bound on the workspace of ingot_rt_order_* and ingot_rt_classify_*. */
+/* A bound on the workspace of ingot_rt_order_*, ingot_rt_sort_* and ingot_rt_classify_*. */
 #define INGOT_ROW_WORKSPACE_BYTES(count) (56 * (count) + 4096)
 
 /* Memory that is kept from call to call, and grows. */

@@ -45,15 +45,22 @@ static inline uint64_t mix_pair(uint64_t u, uint64_t v, uint64_t factor) {
     return fold_high((v ^ fold_high((u ^ v) * factor)) * factor) * factor;
 }
 
+/* From 8 to 16 bytes, given the first and the last 8. */
+static inline uint64_t fingerprint_words(uint64_t head, uint64_t tail, uint64_t length) {
+    uint64_t factor = K2 + 2 * length;
+    head += K2;
+    return mix_pair(rotate_right(tail, 37) * factor + head, (rotate_right(head, 25) + tail) * factor, factor);
+}
+
+/* From 4 to 7 bytes, given the first and the last 4. */
+static inline uint64_t fingerprint_halves(uint64_t head, uint64_t tail, uint64_t length) {
+    return mix_pair(length + (head << 3), tail, K2 + 2 * length);
+}
+
 /* Up to 16 bytes: nearly every word. */
 static inline uint64_t fingerprint_short(const char *bytes, uint64_t length) {
-    uint64_t factor = K2 + 2 * length;
-    if (length >= 8) {
-        uint64_t head = load64(bytes) + K2, tail = load64(bytes + length - 8);
-        return mix_pair(rotate_right(tail, 37) * factor + head, (rotate_right(head, 25) + tail) * factor,
-                        factor);
-    }
-    if (length >= 4) return mix_pair(length + (load32(bytes) << 3), load32(bytes + length - 4), factor);
+    if (length >= 8) return fingerprint_words(load64(bytes), load64(bytes + length - 8), length);
+    if (length >= 4) return fingerprint_halves(load32(bytes), load32(bytes + length - 4), length);
     if (length == 0) return K2;
     const unsigned char *raw = (const unsigned char *)bytes;
     uint64_t front = raw[0] + ((uint64_t)raw[length / 2] << 8);
@@ -161,7 +168,7 @@ static inline void copy_part(char *to, const char *from, int64_t length) {
     }
 }
 
-uint64_t ingot_rt_fingerprint_parts(const ingot_string *parts, int64_t count) {
+__attribute__((noinline)) static uint64_t fingerprint_joined(const ingot_string *parts, int64_t count) {
     char joined[BLOCK];
     int64_t length = 0;
     for (int64_t k = 0; k < count; k++) {
@@ -170,6 +177,39 @@ uint64_t ingot_rt_fingerprint_parts(const ingot_string *parts, int64_t count) {
     }
     if (length <= 16) return fingerprint_short(joined, (uint64_t)length);
     return length <= BLOCK ? fingerprint_medium(joined, (uint64_t)length) : fingerprint_long(parts, length);
+}
+
+/* From 1 to 7 bytes, as a word. */
+static inline uint64_t load_few(const char *bytes, uint64_t length) {
+    if (length >= 4) return load32(bytes) | load32(bytes + length - 4) << 8 * (length - 4);
+    const unsigned char *raw = (const unsigned char *)bytes;
+    return raw[0] | (uint64_t)raw[length / 2] << 8 * (length / 2) |
+           (uint64_t)raw[length - 1] << 8 * (length - 1);
+}
+
+/* A short string's hash needs only its first and last 8 bytes, and those are gathered in registers: a load of
+ * what several stores have just written would wait until they were all done. */
+uint64_t ingot_rt_fingerprint_parts(const ingot_string *parts, int64_t count) {
+    uint64_t head = 0, tail = 0, length = 0;
+    for (const ingot_string *part = parts; part < parts + count; part++) {
+        uint64_t size = (uint64_t)part->length, first;
+        if (size == 1) { /* most separators */
+            first = (unsigned char)*part->bytes;
+            tail = tail >> 8 | first << 56;
+        } else if (size >= 8) {
+            first = load64(part->bytes);
+            tail = load64(part->bytes + size - 8);
+        } else {
+            if (!size) continue;
+            first = load_few(part->bytes, size);
+            tail = tail >> 8 * size | first << (64 - 8 * size);
+        }
+        head |= first << 8 * (length % 8) & -(uint64_t)(length < 8);
+        length += size;
+    }
+    if (length < 4 || length > 16) return fingerprint_joined(parts, count);
+    return length >= 8 ? fingerprint_words(head, tail, length)
+                       : fingerprint_halves((uint32_t)head, tail >> 32, length);
 }
 
 /* ---- MurmurHash64A ---- */

@@ -2,7 +2,8 @@
  *
  * A short row goes through a sorting network. A long one is first dealt by its keys' leading bits into
  * segments that are short enough. When only the lowest few are wanted, one pass makes a shortlist and only
- * that is sorted. 64-bit keys are sorted by 32 of their bits, and where those tie, by the others. */
+ * that is sorted. 64-bit keys are sorted by 32 of their bits, and where those tie, by the others.
+ * When the sorted keys are wanted and not their positions, the keys travel alone. */
 #include "runtime/cpu.h"
 #include "runtime/order_vectors.h"
 #include "runtime/rows.h"
@@ -22,6 +23,8 @@ typedef struct sorter {
     ingot_worker *worker;
     const ingot_order_vectors *vectors;
     uint32_t *words, *bins, *ends;
+    bool gives_keys;         /* and not their positions */
+    ingot_encoding encoding; /* that it undoes as it gives them */
 } sorter;
 
 static ingot_keys keys_from(ingot_keys list, int64_t start) {
@@ -80,11 +83,11 @@ typedef struct deal {
     sorter sorter;
     ingot_keys dealt, spare;
     const uint32_t *ends;
-    int64_t *out;
+    char *out;
 } deal;
 
 static int64_t order(const sorter *s, ingot_keys from, ingot_keys to, ingot_keys spare, int64_t count,
-                     int64_t wanted, int64_t *out);
+                     int64_t wanted, void *out);
 
 static void order_segments(ingot_worker *worker, const void *captures, int64_t begin, int64_t end) {
     const deal *d = captures;
@@ -93,11 +96,14 @@ static void order_segments(ingot_worker *worker, const void *captures, int64_t b
         uint32_t *memory = ingot_rt_workspace(worker, sorter_words(INT32_MAX), sizeof *memory);
         if (!memory) return;
         s = new_sorter(worker, memory, INT32_MAX);
+        s.gives_keys = d->sorter.gives_keys;
+        s.encoding = d->sorter.encoding;
     }
     for (int64_t segment = begin; segment < end; segment++) {
         int64_t start = segment ? d->ends[segment - 1] : 0, count = d->ends[segment] - start;
         ingot_keys from = keys_from(d->dealt, start);
-        order(&s, from, keys_from(d->spare, start), from, count, count, d->out + start);
+        order(&s, from, keys_from(d->spare, start), from, count, count,
+              d->out + start * (s.gives_keys ? 4 : 8));
     }
 }
 
@@ -130,25 +136,45 @@ static int64_t deal_keys(const sorter *s, ingot_keys from, ingot_keys to, int64_
             places[i] = next[bins[(from.keys[start + i] - range.low) >> shift]]++;
         for (int64_t i = 0; i < size; i++) {
             to.keys[places[i]] = from.keys[start + i];
-            to.positions[places[i]] = position_of(from, start + i);
+            if (!s->gives_keys) to.positions[places[i]] = position_of(from, start + i);
         }
     }
     return segment_count;
 }
 
+static void order_short_row(const sorter *s, ingot_keys from, int64_t count, void *out) {
+    if (s->gives_keys)
+        s->vectors->sort(from.keys, count, s->encoding, s->words, out);
+    else if (count < INGOT_SORT_MIN)
+        order_by_counting(from.keys, false, from.positions, count, count, out);
+    else
+        s->vectors->order(from, count, s->words, out);
+}
+
+static void order_equal_keys(const sorter *s, ingot_keys from, int64_t count, void *out) {
+    if (s->gives_keys) {
+        uint32_t *sorted = out;
+        s->vectors->sort(from.keys, 1, s->encoding, s->words, sorted);
+        for (int64_t done = 1; done < count; done *= 2)
+            memcpy(sorted + done, sorted,
+                   (size_t)(done < count - done ? done : count - done) * sizeof *sorted);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        ((int64_t *)out)[i] = position_of(from, i);
+}
+
 /* Puts at least the `wanted` lowest in order, with all keys equal to them, and returns how many. `out` has
  * room for all. `spare` may be `from`, which is dead once it has been dealt into `to`. */
 static int64_t order(const sorter *s, ingot_keys from, ingot_keys to, ingot_keys spare, int64_t count,
-                     int64_t wanted, int64_t *out) {
+                     int64_t wanted, void *out) {
     if (count <= LONGEST_NETWORK) {
-        count < INGOT_SORT_MIN ? order_by_counting(from.keys, false, from.positions, count, count, out)
-                               : s->vectors->order(from, count, s->words, out);
+        order_short_row(s, from, count, out);
         return count;
     }
     ingot_key_range range = s->vectors->range(from.keys, count);
     if (range.low == range.high) {
-        for (int64_t i = 0; i < count; i++)
-            out[i] = position_of(from, i);
+        order_equal_keys(s, from, count, out);
         return count;
     }
     int64_t segment_count = deal_keys(s, from, to, count, range);
@@ -179,7 +205,7 @@ INGOT_INLINE bool begin_row(ingot_worker *worker, int64_t count, int64_t wanted,
                      {lists, lists + size},
                      {lists + 2 * size, lists + 3 * size},
                      lists + 4 * size,
-                     wanted == count ? out : (int64_t *)(lists + 5 * size)};
+                     out && wanted == count ? out : (int64_t *)(lists + 5 * size)};
     return true;
 }
 
@@ -227,6 +253,34 @@ void ingot_rt_order_u32(INGOT_ROW_PARAMETERS) {
 void ingot_rt_order_f32(INGOT_ROW_PARAMETERS, int64_t descending) {
     order_words(worker, in, in_count, out, out_count,
                 descending ? INGOT_FALLING_FLOATS : INGOT_RISING_FLOATS);
+}
+
+static void sort_words(INGOT_ROW_PARAMETERS, ingot_encoding encoding) {
+    row r;
+    const uint32_t *words = in, *keys = in;
+    int64_t few[INGOT_SORT_MIN], *positions = few;
+    if (in_count < INGOT_SORT_MIN) {
+        order_words(worker, in, in_count, few, in_count, encoding);
+    } else {
+        if (!begin_row(worker, in_count, out_count, NULL, &r)) return;
+        if (encoding != INGOT_PLAIN_KEYS) keys = r.digits;
+        r.sorter.encoding = encoding;
+        r.sorter.gives_keys = keys == words || r.sorter.vectors->encode(words, in_count, encoding, r.digits);
+        positions = r.order;
+        order(&r.sorter, (ingot_keys){(uint32_t *)keys}, r.first, r.second, in_count, in_count,
+              r.sorter.gives_keys ? out : positions);
+        if (r.sorter.gives_keys || worker->failure.status) return;
+    }
+    for (int64_t i = 0; i < in_count; i++)
+        ((uint32_t *)out)[i] = words[positions[i]];
+}
+
+void ingot_rt_sort_u32(INGOT_ROW_PARAMETERS) {
+    sort_words(worker, in, in_count, out, out_count, INGOT_PLAIN_KEYS);
+}
+
+void ingot_rt_sort_f32(INGOT_ROW_PARAMETERS, int64_t descending) {
+    sort_words(worker, in, in_count, out, out_count, descending ? INGOT_FALLING_FLOATS : INGOT_RISING_FLOATS);
 }
 
 /* Sorts a stretch of the order again, by the bits that its digits lack. */

@@ -135,6 +135,11 @@ INLINE uint32_t *pad_words(uint32_t *words, int64_t count) {
 
 /* ---- Ordering: a word is a key's leading bits above its index, so one sort moves both and is stable ---- */
 
+/* Where the vector for word `i` starts: the last one overlaps the one before it. */
+INLINE int64_t vector_at(int64_t i, int64_t count) {
+    return i + LANES < count ? i : count - LANES;
+}
+
 TARGET static ingot_key_range find_range(const uint32_t *keys, int64_t count) {
     lanes low = load(keys + count - LANES), high = low;
     for (int64_t i = 0; i < count - LANES; i += LANES) {
@@ -165,7 +170,7 @@ INLINE void order_wide_pair(wide_lanes *x, wide_lanes *y) {
 TARGET static ingot_wide_range find_wide_range(const uint64_t *keys, int64_t count) {
     wide_lanes low = load_signed(keys), high = low;
     for (int64_t i = 0; i < count; i += LANES) {
-        const uint64_t *from = keys + (i + LANES < count ? i : count - LANES);
+        const uint64_t *from = keys + vector_at(i, count);
         wide_lanes x = load_signed(from), y = load_signed(from + LANES / 2);
         order_wide_pair(&x, &y);
         order_wide_pair(&low, &x);
@@ -182,7 +187,7 @@ TARGET static ingot_wide_range find_wide_range(const uint64_t *keys, int64_t cou
 
 TARGET static void narrow(const uint64_t *keys, int64_t count, uint64_t low, int shift, uint32_t *digits) {
     for (int64_t i = 0; i < count; i += LANES) {
-        int64_t at = i + LANES < count ? i : count - LANES;
+        int64_t at = vector_at(i, count);
         unsigned_wide_lanes x = (unsigned_wide_lanes)load((const uint32_t *)(keys + at));
         unsigned_wide_lanes y = (unsigned_wide_lanes)load((const uint32_t *)(keys + at + LANES / 2));
         store(digits + at,
@@ -190,21 +195,42 @@ TARGET static void narrow(const uint64_t *keys, int64_t count, uint64_t low, int
     }
 }
 
+INLINE lanes is_nan(lanes bits) {
+    return (lanes)(((signed_lanes)bits & INT32_MAX) > 0x7f800000);
+}
+
 INLINE lanes encode_lanes(lanes bits, uint32_t flip) {
     signed_lanes magnitude = (signed_lanes)bits & INT32_MAX, sign = (signed_lanes)bits >> 31;
-    lanes is_nan = (lanes)(magnitude > 0x7f800000);
-    return (((lanes)((magnitude ^ sign) - sign) ^ 0x80000000) | is_nan) ^ flip;
+    return (((lanes)((magnitude ^ sign) - sign) ^ 0x80000000) | is_nan(bits)) ^ flip;
 }
 
 INLINE uint32_t flip_of(ingot_encoding encoding) {
     return encoding == INGOT_FALLING_FLOATS ? UINT32_MAX : 0;
 }
 
-TARGET __attribute__((noinline)) static void encode(const uint32_t *floats, int64_t count,
+INLINE lanes decode_lanes(lanes keys, uint32_t flip) {
+    signed_lanes number = (signed_lanes)(keys ^ flip ^ 0x80000000), sign = number >> 31;
+    return ((lanes)(number ^ sign) - (lanes)sign) | (lanes)sign << 31;
+}
+
+TARGET __attribute__((noinline)) static bool encode(const uint32_t *floats, int64_t count,
                                                     ingot_encoding encoding, uint32_t *keys) {
-    for (int64_t i = 0; i < count - LANES; i += LANES)
-        store(keys + i, encode_lanes(load(floats + i), flip_of(encoding)));
-    store(keys + count - LANES, encode_lanes(load(floats + count - LANES), flip_of(encoding)));
+    lanes is_lost = splat(0);
+    for (int64_t i = 0; i < count; i += LANES) {
+        lanes bits = load(floats + vector_at(i, count));
+        is_lost |= (lanes)(bits == 0x80000000) | is_nan(bits);
+        store(keys + vector_at(i, count), encode_lanes(bits, flip_of(encoding)));
+    }
+    return !true_lanes(is_lost);
+}
+
+TARGET static void sort_short_row(const uint32_t *keys, int64_t count, ingot_encoding encoding,
+                                  uint32_t *words, uint32_t *out) {
+    pad_words(words, count);
+    sort_words(memcpy(words, keys, (size_t)count * sizeof *words), count);
+    for (int64_t i = 0; encoding != INGOT_PLAIN_KEYS && i < count; i += LANES)
+        store(words + i, decode_lanes(load(words + i), flip_of(encoding)));
+    memcpy(out, words, (size_t)count * sizeof *words);
 }
 
 typedef struct packing {
@@ -268,7 +294,7 @@ INLINE void widen_indices(const uint32_t *words, uint32_t index_mask, int64_t *o
 /* Up to a third of a block, counting the keys that come before each one is quicker than the network. */
 INLINE void order_by_counting(ingot_keys from, int64_t count, int64_t *out) {
     for (int64_t start = 0; start < count; start += LANES) {
-        uint32_t at = (uint32_t)(start + LANES < count ? start : count - LANES), places[LANES];
+        uint32_t at = (uint32_t)vector_at(start, count), places[LANES];
         signed_lanes keys = (signed_lanes)load(from.keys + at) ^ INT32_MIN, before = {0};
         signed_lanes distances = (signed_lanes)(lane_numbers() + at);
         for (int64_t i = 0; i < count; i++, distances -= 1) {
@@ -399,6 +425,6 @@ TARGET static int64_t shortlist(const uint32_t *row, ingot_encoding encoding, in
 }
 
 #define ORDER_VECTORS                                                                                        \
-    { find_range, find_wide_range, narrow, encode, order_short_row, shortlist }
+    { find_range, find_wide_range, narrow, encode, order_short_row, sort_short_row, shortlist }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef INGOT_RUNTIME_ORDER_VECTORS_H
 #define INGOT_RUNTIME_ORDER_VECTORS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Sorting networks work on whole blocks of at most this many words, and scratch is aligned to 64 bytes. */
@@ -31,10 +32,14 @@ typedef struct ingot_order_vectors {
     ingot_wide_range (*wide_range)(const uint64_t *keys, int64_t count);
     /* digits[i] = (keys[i] - low) >> shift */
     void (*narrow)(const uint64_t *keys, int64_t count, uint64_t low, int shift, uint32_t *digits);
-    /* Floats become keys. Both zeros get the same one, and so do all NaNs, which are the largest. */
-    void (*encode)(const uint32_t *floats, int64_t count, ingot_encoding encoding, uint32_t *keys);
+    /* Floats become keys. Both zeros get the same one, and so do all NaNs, which are the largest.
+     * Returns whether the keys can be turned back, as they can if there is no NaN and no -0. */
+    bool (*encode)(const uint32_t *floats, int64_t count, ingot_encoding encoding, uint32_t *keys);
     /* Orders up to 65536 keys. `words` has room for twice their count in whole blocks. */
     void (*order)(ingot_keys from, int64_t count, uint32_t *words, int64_t *out);
+    /* Sorts the keys themselves, and writes what they encode. `words` has room for them in whole blocks. */
+    void (*sort)(const uint32_t *keys, int64_t count, ingot_encoding encoding, uint32_t *words,
+                 uint32_t *out);
     /* Copies to `to`, in order, some keys that include the `wanted` lowest, and returns how many. It may
      * leave out keys equal to the highest of those once it has `ties` of them. `width` is whole blocks and at
      * least `wanted`; the wider, the fewer keys too many. The row is at least twice as long, or if it holds

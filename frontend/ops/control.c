@@ -133,8 +133,8 @@ static const ingot_value *fold_rows(ingot_builder *b, const ingot_args *args, bo
     bool starts_from_row = initial->kind == INGOT_VALUE_NONE;
     ingot_expr *zero = ingot_index(b, 0), *trips = r.count;
     if (starts_from_row) {
-        ingot_require(b, NULL, ingot_lt(b, zero, r.count), "'elems' is empty, and there is no initializer", 0,
-                      NULL);
+        ingot_require_of_data(b, NULL, ingot_lt(b, zero, r.count),
+                              "'elems' is empty, and there is no initializer", 0, NULL);
         trips = ingot_max(b, ingot_plus(b, r.count, -1), zero);
         initial = row_at(b, &r, reverse ? trips : zero);
     }

@@ -181,3 +181,12 @@ TEST(the_caret_follows_quotes_escapes_and_folding) {
     expect_compile_error(X "nodes:\n  y: > # sum\r\n    x +\r\n      oops\r\noutputs: [x]",
                          "\n        oops\n        ^\n");
 }
+
+TEST(an_unused_node_has_its_sizes_checked_but_not_its_data) {
+#define THREE "inputs: {v: 'int32[3]'}\noutputs: [v]\nnodes:\n"
+    expect_results(THREE "  a: v[3]\n  b: gather(v, 7) // 0", "{'v': [1, 2, 3]}", "{'v': [1, 2, 3]}");
+    expect_compile_error(THREE "  a: reshape(v, [2])", "error: a:");
+    expect_compile_error("inputs: {v: 'int32[3]'}\nnodes:\n  a: v[3]\noutputs: [a]",
+                         "index 3 is out of range");
+#undef THREE
+}

@@ -77,7 +77,20 @@ static void check_order(ingot_context *context, const row *r, int64_t wanted) {
     free(out);
 }
 
+/* The row's words, sorted as keys, or as floats that rise if `sign` is 1 and fall if it is -1. */
+static void check_sort(ingot_context *context, const row *r, int sign) {
+    uint32_t *out = malloc((size_t)r->count * sizeof *out);
+    if (sign)
+        ingot_rt_sort_f32(context->workers, r->keys, r->count, out, r->count, sign < 0);
+    else
+        ingot_rt_sort_u32(context->workers, r->keys, r->count, out, r->count);
+    for (int64_t i = 0; i < r->count; i++)
+        if (out[i] != r->sorted[i].key) fail_msg("place %ld of %ld sorted words", i, r->count);
+    free(out);
+}
+
 static void check_orders(ingot_context *context, const row *r) {
+    if (r->bits == 32) check_sort(context, r, 0);
     const int64_t wanted[] = {r->count, 1, 20, 33, r->count / 5, r->count / 2};
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
         if (wanted[i] <= r->count) check_order(context, r, wanted[i]);
@@ -108,8 +121,23 @@ static void check_float_orders(ingot_context *context, const row *r) {
             for (int64_t i = 0; i < wanted; i++)
                 assert_int_equal(out[i], r->sorted[i].position);
         }
+        check_sort(context, r, sign);
     }
     free(out);
+}
+
+/* With no NaN and no -0, floats are sorted without their positions. */
+static void check_plain_float_sorts(ingot_context *context, const row *r) {
+    uint32_t *floats = r->keys;
+    for (int sign = 1; r->bits == 32 && sign >= -1; sign -= 2) {
+        for (int64_t i = 0; i < r->count; i++) {
+            if ((floats[i] & INT32_MAX) > 0x7f800000) floats[i] &= 0xff800000;
+            if (floats[i] == 0x80000000) floats[i] = 0;
+            r->sorted[i] = (item){floats[i], i};
+        }
+        qsort_r(r->sorted, (size_t)r->count, sizeof(item), compare_floats, &sign);
+        check_sort(context, r, sign);
+    }
 }
 
 static void check_classes(ingot_context *context, const row *r) {
@@ -169,6 +197,11 @@ TEST(floats_are_ordered_either_way_with_nan_largest) {
     check_lengths(check_float_orders, 0);
 }
 
+TEST(floats_are_sorted_either_way) {
+    check_lengths(check_plain_float_sorts, UINT64_MAX);
+    check_lengths(check_plain_float_sorts, 0);
+}
+
 TEST(keys_are_numbered_by_first_appearance) {
     check_lengths(check_classes, UINT64_MAX);
 }
@@ -193,6 +226,8 @@ TEST(an_empty_row_touches_nothing_and_too_long_a_row_is_refused) {
     ingot_context *context;
     assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
     ingot_rt_order_u64(context->workers, NULL, 0, NULL, 0);
+    ingot_rt_sort_f32(context->workers, NULL, 0, NULL, 0, 0);
+    ingot_rt_search(context->workers, NULL, 0, NULL, 0, NULL, 0, INGOT_INT32, 0);
     ingot_rt_classify_u32(context->workers, NULL, 0, NULL, 0);
     ingot_rt_classify_string(context->workers, NULL, 0, NULL, 0);
     assert_string_equal(ingot_error_message(context), "");
@@ -201,15 +236,33 @@ TEST(an_empty_row_touches_nothing_and_too_long_a_row_is_refused) {
     ingot_context_destroy(context);
 }
 
-TEST(search_counts_the_keys_below) {
-    const uint32_t keys[] = {0, 3, 3, 3, 9, UINT32_MAX};
-    const uint32_t probes[] = {0, 1, 3, 4, 9, 10, UINT32_MAX};
-    for (int64_t count = 0; count <= 6; count++)
-        for (size_t p = 0; p < sizeof probes / sizeof *probes; p++)
-            for (int or_equal = 0; or_equal <= 1; or_equal++) {
-                int64_t below = 0;
-                for (int64_t i = 0; i < count; i++)
-                    below += keys[i] < (uint64_t)probes[p] + (uint64_t)or_equal;
-                assert_int_equal(ingot_rt_search_u32(keys, count, probes[p], or_equal), below);
-            }
+#define CHECK_SEARCHES(type, dtype)                                                                          \
+    for (int64_t count = 0; count <= SORTED; count++)                                                        \
+        for (int or_equal = 0; or_equal <= 1; or_equal++) {                                                  \
+            type *sorted = malloc((size_t)count * sizeof(type)), values[VALUES];                             \
+            int64_t places[VALUES];                                                                          \
+            for (int i = 0, value = -9; i < count; i++, value += 2 * (i % 3 == 0))                           \
+                sorted[i] = (type)value;                                                                     \
+            for (int i = 0; i < VALUES; i++)                                                                 \
+                values[i] = (type)(i - 10);                                                                  \
+            ingot_rt_search(context->workers, values, VALUES, places, VALUES, sorted, count, dtype,          \
+                            or_equal);                                                                       \
+            for (int i = 0; i < VALUES; i++) {                                                               \
+                int64_t below = 0;                                                                           \
+                while (below < count && sorted[below] < values[i] + or_equal)                                \
+                    below++;                                                                                 \
+                assert_int_equal(places[i], below);                                                          \
+            }                                                                                                \
+            free(sorted);                                                                                    \
+        }
+
+TEST(search_counts_the_elements_below) {
+    enum { SORTED = 40, VALUES = 29 };
+    ingot_context *context;
+    assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
+    CHECK_SEARCHES(int32_t, INGOT_INT32)
+    CHECK_SEARCHES(int64_t, INGOT_INT64)
+    CHECK_SEARCHES(float, INGOT_FLOAT32)
+    CHECK_SEARCHES(double, INGOT_FLOAT64)
+    ingot_context_destroy(context);
 }

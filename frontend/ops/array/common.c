@@ -67,8 +67,8 @@ void ingot_require_same_dims(ingot_builder *b, const ingot_node *x, const ingot_
 
 void ingot_require_position(ingot_builder *b, const ingot_shape *domain, ingot_expr *position,
                             ingot_expr *size) {
-    ingot_require(b, domain, ingot_within(b, position, size), "index {} is not in [0, {})",
-                  INGOT_EXPRS(position, size));
+    ingot_require_of_data(b, domain, ingot_within(b, position, size), "index {} is not in [0, {})",
+                          INGOT_EXPRS(position, size));
 }
 
 ingot_expr *ingot_require_quotient(ingot_builder *b, ingot_expr *dim, ingot_expr *divisor) {

@@ -112,8 +112,8 @@ static ingot_node *require_bins(ingot_builder *b, ingot_node *x) {
     if (!ingot_is_integer(x->dtype))
         x = ingot_map(b, &x->shape, ingot_cast(b, INGOT_INT64, ingot_element(b, x)));
     ingot_expr *bin = ingot_load_position(b, x, x->shape.at);
-    ingot_require(b, &x->shape, ingot_ge(b, bin, ingot_index(b, 0)), "cannot count the negative value {}",
-                  INGOT_EXPRS(bin));
+    ingot_require_of_data(b, &x->shape, ingot_ge(b, bin, ingot_index(b, 0)),
+                          "cannot count the negative value {}", INGOT_EXPRS(bin));
     return x;
 }
 

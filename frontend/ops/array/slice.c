@@ -127,8 +127,8 @@ static ingot_node *op_reverse_sequence(ingot_builder *b, const ingot_args *args)
     if (axis == batch) ingot_fail_arg(args, "seq_axis", "must differ from 'batch_axis'");
     ingot_require_equal(b, NULL, lengths->count, shape->dims[batch], "there are {} lengths for {} sequences");
     ingot_expr *each = ingot_load_position(b, lengths, lengths->shape.at);
-    ingot_require(b, &lengths->shape, ingot_within(b, each, ingot_plus(b, shape->dims[axis], 1)),
-                  "length {} is not in [0, {}]", INGOT_EXPRS(each, shape->dims[axis]));
+    ingot_require_of_data(b, &lengths->shape, ingot_within(b, each, ingot_plus(b, shape->dims[axis], 1)),
+                          "length {} is not in [0, {}]", INGOT_EXPRS(each, shape->dims[axis]));
 
     ingot_expr *length = ingot_load_position(b, lengths, &shape->at[batch]);
     ingot_shape mirror = *shape;

@@ -63,8 +63,8 @@ static ingot_node *take_item(ingot_builder *b, ingot_node *x, int axis, ingot_ex
                       "slice, such as 0:1");
     ingot_expr *size = x->shape.dims[axis];
     ingot_expr *inside = ingot_and(b, ingot_ge(b, position, ingot_neg(b, size)), ingot_lt(b, position, size));
-    ingot_require(b, NULL, inside, "index {} is out of range for a dim of size {}",
-                  INGOT_EXPRS(position, size));
+    ingot_require_of_data(b, NULL, inside, "index {} is out of range for a dim of size {}",
+                          INGOT_EXPRS(position, size));
     ingot_expr *from_end = ingot_lt(b, position, ingot_index(b, 0));
     return ingot_pick(b, x, axis, ingot_select(b, from_end, ingot_add(b, position, size), position));
 }

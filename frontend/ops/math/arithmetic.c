@@ -35,7 +35,7 @@ static ingot_expr *reciprocal(ingot_builder *b, ingot_expr *x) {
 
 static void require_divisor(ingot_builder *b, const ingot_shape *shape, ingot_expr *y) {
     if (ingot_is_integer(y->type))
-        ingot_require(b, shape, ingot_not(b, equals(b, y, 0)), "integer division by zero", 0, NULL);
+        ingot_require_of_data(b, shape, ingot_not(b, equals(b, y, 0)), "integer division by zero", 0, NULL);
 }
 
 static ingot_expr *floor_divide(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
@@ -100,8 +100,8 @@ static ingot_expr *xlog1py(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
 
 static void require_exponent(ingot_builder *b, const ingot_shape *shape, ingot_expr *y) {
     if (ingot_is_integer(y->type))
-        ingot_require(b, shape, ingot_not(b, below(b, y, 0)),
-                      "an integer cannot be raised to the negative power {}", INGOT_EXPRS(y));
+        ingot_require_of_data(b, shape, ingot_not(b, below(b, y, 0)),
+                              "an integer cannot be raised to the negative power {}", INGOT_EXPRS(y));
 }
 
 static ingot_expr *power(ingot_builder *b, ingot_expr *x, ingot_expr *y) {

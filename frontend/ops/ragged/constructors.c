@@ -243,8 +243,8 @@ static ingot_node *op_row_splits_to_segment_ids(ingot_builder *b, const ingot_ar
 static ingot_node *op_segment_ids_to_row_splits(ingot_builder *b, const ingot_args *args) {
     ingot_node *ids = arg_vector(args, "segment_ids");
     ingot_expr *id = ingot_cast(b, INGOT_INDEX, ingot_own_element(b, ids)), *count;
-    ingot_require(b, &ids->shape, ingot_within(b, id, ingot_index(b, INGOT_MAX_SIZE)),
-                  "{} is not a segment id", INGOT_EXPRS(id));
+    ingot_require_of_data(b, &ids->shape, ingot_within(b, id, ingot_index(b, INGOT_MAX_SIZE)),
+                          "{} is not a segment id", INGOT_EXPRS(id));
     if (ingot_has_arg(args, "num_segments"))
         count = ingot_arg_size(args, "num_segments");
     else

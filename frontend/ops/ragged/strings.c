@@ -102,8 +102,8 @@ static ingot_node *op_substr(ingot_builder *b, const ingot_args *args) {
     /* Compared as int64, since index arithmetic may not overflow and the position is not yet checked. */
     ingot_expr *given = ingot_cast(b, INGOT_INT64, elements[1]), *most = ingot_cast(b, INGOT_INT64, length);
     ingot_expr *not_before = ingot_le(b, ingot_neg(b, most), given), *not_after = ingot_le(b, given, most);
-    ingot_require(b, &shape, ingot_and(b, not_before, not_after),
-                  "position {} is outside a string of length {}", INGOT_EXPRS(given, length));
+    ingot_require_of_data(b, &shape, ingot_and(b, not_before, not_after),
+                          "position {} is outside a string of length {}", INGOT_EXPRS(given, length));
 
     ingot_expr *position = ingot_cast(b, INGOT_INDEX, given);
     ingot_expr *from_end = ingot_lt(b, position, ingot_index(b, 0));

@@ -62,7 +62,7 @@ static ingot_node *op_encode(ingot_builder *b, const ingot_args *args) {
     ingot_expr *valid = ingot_and(b, is_scalar, ingot_not(b, is_noncharacter(b, point)));
     error_policy policy = arg_policy(args);
     if (policy == STRICT)
-        ingot_require(b, &x->shape, valid, "{} is not a Unicode character", INGOT_EXPRS(point));
+        ingot_require_of_data(b, &x->shape, valid, "{} is not a Unicode character", INGOT_EXPRS(point));
     /* When it ignores errors, TensorFlow keeps noncharacters, drops negative numbers and marks the rest. */
     ingot_expr *ignored = ingot_select(b, ingot_lt(b, point, int32(b, 0)), point, int32(b, REPLACEMENT));
     point = policy == IGNORE ? ingot_select(b, is_scalar, point, ignored)

@@ -66,8 +66,8 @@ static ingot_grouping begin_segments(ingot_builder *b, const ingot_shape *elemen
 ingot_grouping ingot_group_by_ids(ingot_builder *b, const ingot_shape *elements, ingot_node *ids,
                                   ingot_expr *count) {
     ingot_grouping g = begin_segments(b, elements, ids, count);
-    ingot_require(b, &g.elements, ingot_lt(b, g.group[0], count), "segment id {} is not in [0, {})",
-                  INGOT_EXPRS(g.group[0], count));
+    ingot_require_of_data(b, &g.elements, ingot_lt(b, g.group[0], count), "segment id {} is not in [0, {})",
+                          INGOT_EXPRS(g.group[0], count));
     g.is_member = ingot_ge(b, g.group[0], ingot_index(b, 0));
     g.scatters = true;
     group_remaining_axes(b, &g, elements, ids->shape.rank);
@@ -80,9 +80,9 @@ static ingot_expr *count_sorted_rows(ingot_builder *b, ingot_node *ids, ingot_ex
     if (ids->shape.rank != 1) ingot_fail(b, "sorted ids must be a vector, not %s", ingot_tensor_text(b, ids));
     ingot_expr *zero = ingot_index(b, 0), *length = ids->shape.dims[0];
     ingot_expr *id = index_at(b, ids, ids->shape.at), *limit = count ? count : ingot_index(b, INGOT_MAX_SIZE);
-    ingot_require(b, &ids->shape, ingot_within(b, id, limit),
-                  count ? "id {} is not in [0, {})" : "id {} is negative or too large", count ? 2 : 1,
-                  (ingot_expr *[]){id, limit});
+    ingot_require_of_data(b, &ids->shape, ingot_within(b, id, limit),
+                          count ? "id {} is not in [0, {})" : "id {} is negative or too large", count ? 2 : 1,
+                          (ingot_expr *[]){id, limit});
 
     ingot_shape pairs = {0};
     ingot_expr *at = ingot_add_axis(b, &pairs, ingot_max(b, ingot_plus(b, length, -1), zero));

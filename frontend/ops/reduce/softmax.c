@@ -63,8 +63,8 @@ static ingot_node *op_sparse_softmax_cross_entropy(ingot_builder *b, const ingot
     ingot_node *labels = ingot_arg_tensor(args, "labels", INGOT_INDICES);
     ingot_expr *label = ingot_cast(b, INGOT_INDEX, ingot_matching_load(b, labels, &g.groups));
     ingot_expr *classes = logits->shape.dims[last];
-    ingot_require(b, &g.groups, ingot_within(b, label, classes), "label {} is not in [0, {})",
-                  INGOT_EXPRS(label, classes));
+    ingot_require_of_data(b, &g.groups, ingot_within(b, label, classes), "label {} is not in [0, {})",
+                          INGOT_EXPRS(label, classes));
     ingot_expr *cost = surprise(b, log_probability(b, &g, logits));
     return map_as(b, logits->dtype, &g.groups, ingot_substitute(b, cost, 1, &logits->shape.at[last], &label));
 }
