@@ -262,17 +262,6 @@ static void convert_space_to_depth(onnx_node *n) {
     onnx_run(n, "space_to_depth($x, $blocksize)");
 }
 
-static void convert_window(onnx_node *n) {
-    ingot_type dtype = onnx_dtype(n->s->b->session, onnx_int(n, "output_datatype"));
-    onnx_run(n,
-             "period = cast($size, float64); if not periodic: period = $period - 1; "
-             "angle = cast(range($size), float64) * 6.283185307179586 / $period; cast(%s, %s)",
-             n->op->program, ingot_type_name(dtype));
-}
-
-#define WINDOW(type, formula)                                                                                \
-    { type, "size ; output_datatype=1 periodic=1", formula, convert_window }
-
 const onnx_op onnx_shape_ops[] = {
     {"Constant", "; value? value_float? value_floats? value_int? value_ints? value_string? value_strings?",
      .convert = convert_constant},
@@ -280,9 +269,6 @@ const onnx_op onnx_shape_ops[] = {
     {"Range", "start limit delta",
      "start = reshape($start, []); limit = reshape($limit, []); delta = reshape($delta, []); "
      "range(#start, #limit, #delta, dtype=$start.dtype)"},
-    WINDOW("HannWindow", "0.5 - 0.5 * cos($angle)"),
-    WINDOW("HammingWindow", "25 / 46 - 21 / 46 * cos($angle)"),
-    WINDOW("BlackmanWindow", "0.42 - 0.5 * cos($angle) + 0.08 * cos(2 * $angle)"),
 
     {"Shape", "x ; start=0 end?", .convert = convert_shape},
     {"Size", "x", "size($x, int64)"},
