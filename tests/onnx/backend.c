@@ -179,9 +179,9 @@ static void expect_suite(const char *pattern, int least_passed) {
 
 TEST(node_tests_pass_or_are_refused) {
     const char *others = getenv("ONNX_TESTS");
-    expect_suite(others ? others : DATA "node/*", others ? 0 : 800);
+    expect_suite(others ? others : DATA "node/*", others ? 0 : 853);
 }
 
 TEST(models_converted_from_pytorch_pass_or_are_refused) {
-    expect_suite(DATA "pytorch-*/*", 90);
+    expect_suite(DATA "pytorch-*/*", 107);
 }
