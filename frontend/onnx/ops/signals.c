@@ -20,7 +20,8 @@ static void transform(onnx_node *n) {
 static void convert_dft(onnx_node *n) {
     int rank = onnx_require_rank(n, "x", 2, INGOT_MAX_RANK), axis = onnx_axis(n, "axis", rank);
     if (axis == rank - 1) onnx_fail(n, "the axis cannot be the last");
-    if (onnx_is_set(n, "inverse") && onnx_is_set(n, "onesided")) onnx_fail(n, "a one-sided inverse is not supported");
+    if (onnx_is_set(n, "inverse") && onnx_is_set(n, "onesided"))
+        onnx_fail(n, "a one-sided inverse is not supported");
     onnx_run(n, "x = transpose($x, %s); if not length: length = constant($x.shape[-2], int64)",
              onnx_moving(n->s, rank, axis, rank - 2));
     transform(n);
@@ -30,10 +31,12 @@ static void convert_dft(onnx_node *n) {
 /* Exporters also give a real signal with no dim for its parts. */
 static void convert_stft(onnx_node *n) {
     if (onnx_require_rank(n, "x", 2, 3) == 2) onnx_run(n, "x = $x[..., None]");
-    onnx_run(n, "if not length: length = constant($window.shape[0], int64); length = cast(reshape($length, []), int64); "
+    onnx_run(n, "if not length: length = constant($window.shape[0], int64); length = cast(reshape($length, "
+                "[]), int64); "
                 "step = cast(reshape($step, []), int64); "
                 "starts = range(0, $x.shape[1] - #length + 1, #step, dtype=int64); "
-                "x = gather($x, $starts[:, None] + range(#length, dtype=int64), axis=1); if window: x = $x * $window[:, None]");
+                "x = gather($x, $starts[:, None] + range(#length, dtype=int64), axis=1); if window: x = $x * "
+                "$window[:, None]");
     transform(n);
     onnx_run(n, "$y");
 }
