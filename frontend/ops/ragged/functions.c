@@ -35,8 +35,8 @@ static ingot_node *op_range(ingot_builder *b, const ingot_args *args) {
     }
     ingot_node *lengths =
         ingot_map(b, &shape, ingot_range_length(b, &shape, bounds[0], bounds[1], bounds[2]));
-    ingot_expr *position = ingot_add_axis(b, &shape, ingot_dim_from(b, lengths));
     shape.ragged_rank = 1;
+    ingot_expr *position = ingot_add_axis(b, &shape, ingot_dim_from(b, lengths));
     ingot_require_addressable(b, &shape);
     return ingot_map(b, &shape, ingot_range_element(b, bounds[0], bounds[2], position));
 }
