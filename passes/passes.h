@@ -28,4 +28,7 @@ void ingot_build_beside(ingot_builder *b, const ingot_node *node);
 /* Turns `node` into a view of `source`, which has the same elements in the same order. */
 void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source);
 
+/* Turns a reduction into the map of its finish, with another way to its total. */
+void ingot_replace_total(ingot_builder *b, ingot_node *node, ingot_expr *total);
+
 #endif

@@ -61,18 +61,3 @@ ingot_program *ingot_run_passes(ingot_builder *graph, const ingot_pipeline *pipe
     }
     return passes.program;
 }
-
-void ingot_build_beside(ingot_builder *b, const ingot_node *node) {
-    b->region = node->region;
-    b->session->at = node->location;
-}
-
-void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source) {
-    for (int k = 0; k < node->fused.count; k++)
-        INGOT_PUSH(b->session, source->fused, node->fused.items[k]);
-    INGOT_PUSH(b->session, source->fused, node->location.node);
-    node->primitive = INGOT_VIEW;
-    node->value = node->condition = NULL;
-    node->domain = (ingot_shape){0};
-    INGOT_PUSH(b->session, node->sources, source);
-}

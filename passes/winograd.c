@@ -9,7 +9,9 @@
  *     results = A (inputs . filter) A'   A = [1 1 1 0; 0 1 -1 -1] */
 #include "ir/intern.h"
 #include "ir/rewrite.h"
+#include "passes/blocks.h"
 #include "passes/contraction.h"
+#include <string.h>
 
 enum {
     TAPS = 3,
@@ -22,10 +24,8 @@ enum {
 typedef struct convolution {
     ingot_node *node;
     ingot_contraction factors;
-    int y, tap_y;         /* the axes; x and its tap follow each */
-    ingot_expr *tiles[2]; /* along y and x */
-    ingot_expr *count;    /* of all tiles */
-    ingot_expr *block;    /* tiles in a block */
+    int y, tap_y;       /* the axes; x and its tap follow each */
+    ingot_blocks tiles; /* over [leading..., y / 2, x / 2] */
 } convolution;
 
 /* Whether `e` depends on the place and its tap through their sum alone. */
@@ -75,26 +75,20 @@ static ingot_expr *pixel_of(ingot_builder *b, ingot_expr *point, int entry) {
 /* [block, a, b, tile, last] */
 static ingot_shape transformed_shape(ingot_builder *b, const convolution *c, ingot_expr *last) {
     ingot_expr *points = ingot_index(b, POINTS);
-    return ingot_make_shape(
-        b, INGOT_EXPRS(ingot_ceil_div(b, c->count, c->block), points, points, c->block, last));
+    return ingot_make_shape(b, INGOT_EXPRS(c->tiles.count, points, points, c->tiles.size, last));
 }
 
-/* The last block repeats the last tile, and a tile that overhangs repeats the last pixel. */
+/* A tile that overhangs repeats the last pixel. */
 static ingot_node *transform_inputs(ingot_builder *b, const convolution *c) {
     const ingot_shape *domain = &c->node->domain;
     ingot_type type = c->factors.rows->type;
     ingot_shape shape = transformed_shape(b, c, domain->dims[domain->rank - 1]);
-    ingot_expr *tile = ingot_add(b, ingot_mul(b, shape.at[0], c->block), shape.at[3]), *index[INGOT_MAX_AXES];
-    tile = ingot_min(b, tile, ingot_plus(b, c->count, -1));
+    ingot_expr *index[INGOT_MAX_AXES], *corner[2];
     for (int axis = 0; axis < domain->rank; axis++)
         index[axis] = axis == domain->rank - 1 ? shape.at[4] : ingot_index(b, 0);
-    ingot_expr *corner[2];
-    for (int axis = c->y + 1; axis >= 0; axis--) {
-        ingot_expr *size = axis >= c->y ? c->tiles[axis - c->y] : domain->dims[axis];
-        index[axis] = axis ? ingot_mod(b, tile, size) : tile;
-        tile = ingot_div(b, tile, size);
-        if (axis >= c->y) corner[axis - c->y] = ingot_times(b, index[axis], 2);
-    }
+    ingot_index_in_block(b, &c->tiles, shape.at[0], shape.at[3], index);
+    for (int k = 0; k < 2; k++)
+        corner[k] = ingot_times(b, index[c->y + k], 2);
     ingot_expr *rows[2];
     for (int i = 0; i < 2; i++) {
         ingot_expr *pixels[2];
@@ -154,14 +148,14 @@ static ingot_expr *mix_products(ingot_builder *b, ingot_expr *which, ingot_expr 
 
 static ingot_expr *transform_products(ingot_builder *b, const convolution *c, ingot_node *products) {
     const ingot_shape *shape = &c->node->shape;
-    ingot_expr *two = ingot_index(b, 2), *tile = ingot_flat_index(b, shape, c->y, shape->at), *within[2];
+    ingot_expr *two = ingot_index(b, 2), *tile[INGOT_MAX_AXES], *within[2], *rows[TAPS];
+    memcpy(tile, shape->at, sizeof tile);
     for (int k = 0; k < 2; k++) {
-        tile = ingot_mul(b, tile, c->tiles[k]);
-        tile = ingot_add(b, tile, ingot_div(b, shape->at[c->y + k], two));
+        tile[c->y + k] = ingot_div(b, shape->at[c->y + k], two);
         within[k] = ingot_mod(b, shape->at[c->y + k], two);
     }
-    ingot_expr *index[] = {ingot_div(b, tile, c->block), NULL, NULL, NULL, shape->at[c->y + 2]}, *rows[TAPS];
-    index[3] = ingot_mod(b, tile, c->block);
+    ingot_expr *index[5] = {[4] = shape->at[c->y + 2]};
+    ingot_place_in_blocks(b, &c->tiles, tile, &index[0], &index[3]);
     for (int i = 0; i < TAPS; i++) {
         ingot_expr *terms[TAPS];
         index[1] = ingot_plus(b, within[0], i);
@@ -176,23 +170,14 @@ static ingot_expr *transform_products(ingot_builder *b, const convolution *c, in
 
 static void rewrite(ingot_builder *b, convolution *c) {
     ingot_node *node = c->node;
-    ingot_expr *one = ingot_index(b, 1), *most = ingot_index(b, BLOCK_TILES);
-    c->count = ingot_flat_count(b, &node->shape, c->y);
-    for (int k = 0; k < 2; k++) {
-        c->tiles[k] = ingot_ceil_div(b, node->shape.dims[c->y + k], ingot_index(b, 2));
-        c->count = ingot_mul(b, c->count, c->tiles[k]);
-    }
-    ingot_expr *blocks = ingot_max(b, ingot_ceil_div(b, c->count, most), one);
-    c->block = ingot_clamp(b, ingot_ceil_div(b, c->count, blocks), one, most);
+    ingot_shape tiles = node->shape;
+    for (int axis = c->y; axis < c->y + 2; axis++)
+        tiles.dims[axis] = ingot_ceil_div(b, tiles.dims[axis], ingot_index(b, 2));
+    c->tiles = ingot_cut_into_blocks(b, c->y + 2, tiles.dims, BLOCK_TILES);
     b->region = b->top;
     ingot_node *filter = transform_filter(b, c);
     b->region = node->region;
-    ingot_expr *result = transform_products(b, c, multiply(b, c, transform_inputs(b, c), filter));
-    ingot_expr *total = ingot_total(b, result->type);
-    node->primitive = INGOT_MAP;
-    node->domain = node->shape;
-    node->value = ingot_substitute(b, node->finish, 1, &total, &result);
-    node->finish = NULL;
+    ingot_replace_total(b, node, transform_products(b, c, multiply(b, c, transform_inputs(b, c), filter)));
 }
 
 void ingot_use_winograd(ingot_passes *passes) {

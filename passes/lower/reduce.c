@@ -125,6 +125,54 @@ static bool is_small_window(ingot_lowering *l, const ingot_nest *nest) {
            !ingot_nest_has(l->b, nest, INGOT_CASES);
 }
 
+static void unroll_first_loop(ingot_lowering *l, const fold *f, const ingot_nest *nest, ingot_expr **totals) {
+    for (int64_t index = 0; index < nest->extents[0]->integer; index++) {
+        ingot_nest step = *nest;
+        ingot_fix_loop(l->b, &step, 0, ingot_index(l->b, index));
+        fold_loops(l, f, step, totals);
+    }
+}
+
+static void open_first_loop(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
+    ingot_nest whole = nest;
+    ingot_flow flow = flow_of(f, totals);
+    ingot_scope loop = ingot_enter_prefetching(l, &nest, f->result_var, flow);
+    if (f->across && !nest.depth)
+        ingot_prefetch_next_block(l, &whole, loop.counter, f->result_var, f->across);
+    fold_loops(l, f, nest, totals);
+    ingot_close(l, &loop, flow);
+}
+
+/* Most places of a small window lie wholly inside the image, and get code with no conditions. */
+static bool fold_padded_window(ingot_lowering *l, const fold *f, const ingot_nest *nest,
+                               ingot_expr **totals) {
+    ingot_builder *b = l->b;
+    ingot_expr *is_inside = NULL;
+    ingot_exprs exprs = ingot_eager_exprs(b, nest).list;
+    for (int k = 0; k < exprs.count; k++)
+        if (exprs.items[k]->op == INGOT_CASES) is_inside = exprs.items[k]->operands[0];
+    if (!is_inside || nest->depth < 2 || ingot_uses(is_inside, f->result_var) ||
+        ingot_nest_has(b, &(ingot_nest){.value = is_inside}, INGOT_READ))
+        return false;
+    ingot_nest inside = *nest;
+    ingot_replace_in_nest(b, &inside, is_inside, ingot_bool(b, true));
+    if (!is_small_window(l, &inside)) return false;
+    for (int loop = 0; loop < nest->depth; loop++) {
+        ingot_expr *each = is_inside;
+        is_inside = ingot_bool(b, true);
+        for (int64_t index = 0; index < nest->extents[loop]->integer; index++)
+            is_inside =
+                ingot_and(b, is_inside, ingot_vectorize(b, each, nest->vars[loop], ingot_index(b, index)));
+    }
+    ingot_flow flow = flow_of(f, totals);
+    ingot_scope choice = ingot_open_if(l, is_inside, flow);
+    unroll_first_loop(l, f, &inside, totals);
+    ingot_open_else(l, &choice, flow);
+    open_first_loop(l, f, *nest, totals);
+    ingot_close(l, &choice, flow);
+    return true;
+}
+
 static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
     ingot_flow flow = flow_of(f, totals);
     ingot_nest pieces[2];
@@ -133,6 +181,8 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
             totals[r] = accumulate(l->b, &nest, totals[r],
                                    ingot_vectorize(l->b, nest.value, f->result_var, f->results[r]));
     } else if (ingot_nest_is_empty(&nest)) {
+        return;
+    } else if (f->across && fold_padded_window(l, f, &nest, totals)) {
         return;
     } else if (l->optimize && ingot_split_nest(l, &nest, 0, f->result_var, pieces)) {
         fold_loops(l, f, pieces[0], totals);
@@ -144,18 +194,9 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
         ingot_for_each_tile(l, nest.extents[0],
                             &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last});
     } else if (f->lanes == 1 && is_small_window(l, &nest)) {
-        for (int64_t step = 0; step < nest.extents[0]->integer; step++) {
-            pieces[0] = nest;
-            ingot_fix_loop(l->b, &pieces[0], 0, ingot_index(l->b, step));
-            fold_loops(l, f, pieces[0], totals);
-        }
+        unroll_first_loop(l, f, &nest, totals);
     } else {
-        ingot_nest whole = nest;
-        ingot_scope loop = ingot_enter_prefetching(l, &nest, f->result_var, flow);
-        if (f->across && !nest.depth)
-            ingot_prefetch_next_block(l, &whole, loop.counter, f->result_var, f->across);
-        fold_loops(l, f, nest, totals);
-        ingot_close(l, &loop, flow);
+        open_first_loop(l, f, nest, totals);
     }
 }
 

@@ -1,0 +1,25 @@
+/* The changes to nodes that several passes make. */
+#include "passes/passes.h"
+
+void ingot_build_beside(ingot_builder *b, const ingot_node *node) {
+    b->region = node->region;
+    b->session->at = node->location;
+}
+
+void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source) {
+    for (int k = 0; k < node->fused.count; k++)
+        INGOT_PUSH(b->session, source->fused, node->fused.items[k]);
+    INGOT_PUSH(b->session, source->fused, node->location.node);
+    node->primitive = INGOT_VIEW;
+    node->value = node->condition = NULL;
+    node->domain = (ingot_shape){0};
+    INGOT_PUSH(b->session, node->sources, source);
+}
+
+void ingot_replace_total(ingot_builder *b, ingot_node *node, ingot_expr *total) {
+    ingot_expr *var = ingot_total(b, total->type);
+    node->primitive = INGOT_MAP;
+    node->domain = node->shape;
+    node->value = ingot_substitute(b, node->finish, 1, &var, &total);
+    node->finish = NULL;
+}
