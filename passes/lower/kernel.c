@@ -59,7 +59,9 @@ static void open_tasks(ingot_lowering *l, const ingot_kernel *kernel, tasks *t) 
     ingot_rows *rows = &t->rows;
     ingot_expr *counts[INGOT_MAX_LOOPS], *total = ingot_index(b, 1);
     for (int k = 0; k < rows->rank; k++) {
-        bool is_whole = rows->length[k]->max <= t->blocks[k]->min;
+        /* A task that takes one index of an axis counts on it being there. */
+        bool may_lack_index = ingot_is_int(t->blocks[k], 1) && rows->length[k]->min < 1;
+        bool is_whole = rows->length[k]->max <= t->blocks[k]->min && !may_lack_index;
         t->blocks[k] = is_whole ? NULL : ingot_let_in_setup(l, t->blocks[k]);
         counts[k] = is_whole ? ingot_index(b, 1)
                              : ingot_let_in_setup(l, ingot_ceil_div(b, rows->length[k], t->blocks[k]));
