@@ -112,8 +112,20 @@ ingot_node *ingot_arg_ranked(const ingot_args *args, const char *name, ingot_dty
                    low == high ? "" : leeway, ingot_tensor_text(args->b, x));
 }
 
+const ingot_args *ingot_fix_length(const ingot_args *args, const char *name, int count) {
+    ingot_builder *b = args->b;
+    const ingot_value *value = ingot_arg(args, name);
+    ingot_node *x = value->kind == INGOT_VALUE_TENSOR ? value->tensor : NULL;
+    if (!x || x->shape.rank != 1 || ingot_is_constant(x->count)) return args;
+    ingot_expr *length = ingot_index(b, count);
+    ingot_require_equal(b, NULL, x->count, length,
+                        ingot_format(b->session, "the length of '%s' is {}, but must be {}", name));
+    ingot_shape shape = ingot_make_shape(b, 1, &length);
+    return ingot_rebind(args, name, ingot_tensor_value(b, ingot_map(b, &shape, ingot_load(b, x, shape.at))));
+}
+
 ingot_expr **ingot_arg_counted(const ingot_args *args, const char *name, int count) {
-    ingot_exprs integers = ingot_arg_indices(args, name);
+    ingot_exprs integers = ingot_arg_indices(ingot_fix_length(args, name, count), name);
     if (integers.count != count)
         ingot_fail_arg(args, name, "must have length %d, but has length %d", count, integers.count);
     return integers.items;

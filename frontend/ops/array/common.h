@@ -57,6 +57,8 @@ ingot_shape ingot_read_coordinates(ingot_builder *b, ingot_node *indices, const 
 /* As ingot_arg_tensor, for a rank from `low` to `high`. */
 ingot_node *ingot_arg_ranked(const ingot_args *args, const char *name, ingot_dtypes allowed, int low,
                              int high);
+/* The same call, in which a vector whose length is known only at run time is required to have `count`. */
+const ingot_args *ingot_fix_length(const ingot_args *args, const char *name, int count);
 /* Exactly `count` integers, as ingot_arg_indices reads them. */
 ingot_expr **ingot_arg_counted(const ingot_args *args, const char *name, int count);
 /* Requires that the number of results which argument `name` asks for is in reason, and returns it. */

@@ -14,7 +14,6 @@ static ingot_shape outer_axes(ingot_builder *b, ingot_node *params, ingot_node *
         if (k <= indices->shape.ragged_rank && k > shape.ragged_rank) shape.ragged_rank = k;
     }
     ingot_copy_axes(b, &shape, &indices->shape, batch_dims, indices->shape.rank, from);
-    if (axis > 0 && axis <= params->shape.ragged_rank) shape.ragged_rank = shape.rank - 1;
     index[axis] = ingot_load_position(b, indices, from);
     return shape;
 }
@@ -52,7 +51,12 @@ static ingot_node *op_gather(ingot_builder *b, const ingot_args *args) {
     int batch_dims = read_batch_dims(args, -indices->shape.rank, indices->shape.rank);
     if (batch_dims < 0) batch_dims += indices->shape.rank;
     ingot_node *params = ingot_arg_ranked(args, "params", INGOT_ANY_DTYPE, batch_dims + 1, INGOT_MAX_RANK);
-    int axis = ingot_has_arg(args, "axis") ? ingot_arg_axis(args, "axis", params->shape.rank) : batch_dims;
+    int axis = batch_dims;
+    if (ingot_has_arg(args, "axis"))
+        axis = ingot_arg_axis(args, "axis", params->shape.rank);
+    else if (batch_dims > 0 && params->shape.ragged_rank == 0 && indices->shape.ragged_rank == 0)
+        axis = ingot_arg_axis(args, "batch_dims",
+                              params->shape.rank); /* TensorFlow reuses even a negative one */
     if (axis < batch_dims) ingot_fail_arg(args, "axis", "must come after the %d batch dims", batch_dims);
     return ingot_gather(b, params, indices, axis, batch_dims);
 }

@@ -78,6 +78,12 @@ static ingot_node *op_matrix_transpose(ingot_builder *b, const ingot_args *args)
     return conjugated_if_asked(args, ingot_move_axis(b, x, x->shape.rank - 1, x->shape.rank - 2));
 }
 
+static ingot_node *op_adjoint(ingot_builder *b, const ingot_args *args) {
+    ingot_node *x = ingot_arg_ranked(args, "matrix", INGOT_NUMBERS, 2, INGOT_MAX_RANK);
+    return ingot_tensor_op(args, "math.conj",
+                           INGOT_TENSORS(ingot_move_axis(b, x, x->shape.rank - 1, x->shape.rank - 2)));
+}
+
 static ingot_node *op_expand_dims(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "input", INGOT_ANY_DTYPE);
     /* TensorFlow takes a list of one axis too. */
@@ -122,6 +128,7 @@ const ingot_op ingot_layout_ops[] = {
      .tensor = op_transpose, .ragged = true},
     {"linalg.matrix_transpose", "a, conjugate=False", "The last two dims swapped.",
      .tensor = op_matrix_transpose, .ragged = true},
+    {"linalg.adjoint", "matrix", "The conjugate, with the last two dims swapped.", .tensor = op_adjoint},
     {"expand_dims", "input, axis", "The input with a new dim of size 1.", .tensor = op_expand_dims,
      .ragged = true},
     {"squeeze", "input, axis=None", "The input without the given dims of size 1, or without all such dims.",

@@ -55,9 +55,15 @@ static const ingot_value *op_dynamic_partition(ingot_builder *b, const ingot_arg
     int count = ingot_part_count(args, "num_partitions", ingot_arg_int(args, "num_partitions"), 1);
     ingot_expr *id = ingot_load_position(b, ids, ids->shape.at);
     ingot_require_position(b, &ids->shape, id, ingot_index(b, count));
-    ingot_node **parts = INGOT_NEW(b->session, ingot_node *, count);
-    for (int k = 0; k < count; k++)
-        parts[k] = keep_flattened(b, x, ingot_map(b, &ids->shape, ingot_eq(b, id, ingot_index(b, k))), 0);
+    ingot_node **parts = INGOT_NEW(b->session, ingot_node *, count), *rows = NULL;
+    if (x->shape.ragged_rank > 0 || ids->shape.ragged_rank > 0)
+        rows = ingot_tensor_op(args, "ragged.stack_dynamic_partitions",
+                               INGOT_TENSORS(x, ids, ingot_scalar(b, ingot_index(b, count))));
+    for (int k = 0; k < count; k++) {
+        ingot_expr *part = ingot_index(b, k);
+        parts[k] = rows ? ingot_pick(b, rows, 0, part)
+                        : keep_flattened(b, x, ingot_map(b, &ids->shape, ingot_eq(b, id, part)), 0);
+    }
     return ingot_tensors_value(b, NULL, count, parts);
 }
 
@@ -148,7 +154,7 @@ const ingot_op ingot_mask_ops[] = {
     {"ragged.boolean_mask", "data, mask", "The items at which the mask is true, each kept in its row.",
      .tensor = op_ragged_boolean_mask, .ragged = true},
     {"dynamic_partition", "data, partitions, num_partitions",
-     "The items, dealt out by their partition numbers.", .value = op_dynamic_partition},
+     "The items, dealt out by their partition numbers.", .value = op_dynamic_partition, .ragged = true},
     {"unique", "x, out_idx=int32",
      "The distinct values `y` in order of first appearance, and each element's position `idx` among them.",
      .value = op_unique, .variant = 2},

@@ -2,6 +2,18 @@
 #include "frontend/ops/array/common.h"
 #include "frontend/ops/broadcast.h"
 
+/* Adding strings joins them, in the order of the domain. */
+static ingot_node *join_at(const ingot_args *args, const ingot_shape *shape, const ingot_shape *domain,
+                           ingot_expr *const *target, ingot_expr *value) {
+    ingot_builder *b = args->b;
+    ingot_node *strings = ingot_map(b, domain, value);
+    ingot_node *places = ingot_map(b, domain, ingot_flat_index(b, shape, shape->rank, target));
+    ingot_node *count = ingot_scalar(b, ingot_flat_count(b, shape, shape->rank));
+    return ingot_reshape(
+        b, ingot_tensor_op(args, "strings.unsorted_segment_join", INGOT_TENSORS(strings, places, count)),
+        shape);
+}
+
 /* ingot_scatter, with 16-bit floats combined in float32 and rounded once. */
 static ingot_node *scatter(ingot_builder *b, const ingot_shape *shape, ingot_expr *start,
                            const ingot_shape *domain, ingot_expr *condition, ingot_expr *const *target,
@@ -40,6 +52,8 @@ static ingot_node *apply_updates(ingot_builder *b, const ingot_args *args, ingot
         ingot_fail_arg(args, "updates", "must have rank %d, but is %s", domain.rank,
                        ingot_tensor_text(b, updates));
     ingot_expr *value = ingot_matching_load(b, updates, &domain);
+    if (x->dtype == INGOT_STRING && rule->combiner == INGOT_COMBINE_ADD) /* scatter_nd, so `x` is all "" */
+        return join_at(args, &x->shape, &domain, target, value);
     bool is_or = x->dtype == INGOT_BOOL && rule->combiner == INGOT_COMBINE_ADD;
     if (rule->negated) value = ingot_neg(b, value);
     return scatter(b, &x->shape, ingot_element(b, x), &domain, NULL, target,
@@ -47,7 +61,7 @@ static ingot_node *apply_updates(ingot_builder *b, const ingot_args *args, ingot
 }
 
 static ingot_node *op_scatter_nd(ingot_builder *b, const ingot_args *args) {
-    ingot_node *updates = ingot_arg_tensor(args, "updates", adding.dtypes);
+    ingot_node *updates = ingot_arg_tensor(args, "updates", INGOT_ANY_DTYPE);
     ingot_shape shape = ingot_arg_shape(args, "shape");
     return apply_updates(b, args, ingot_map(b, &shape, ingot_zero(b, updates->dtype)), updates);
 }

@@ -77,6 +77,9 @@ static ingot_exprs listed_sizes(ingot_builder *b, const ingot_args *args, ingot_
 static const ingot_value *op_split(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "value", INGOT_ANY_DTYPE);
     int axis = cut_axis(args, x);
+    if (ingot_has_arg(args, "num"))
+        args = ingot_fix_length(args, "num_or_size_splits",
+                                ingot_part_count(args, "num", ingot_arg_int(args, "num"), 1));
     bool is_listed = ingot_arg_ranked(args, "num_or_size_splits", INGOT_INTEGERS, 0, 1)->shape.rank == 1;
     ingot_exprs sizes = (is_listed ? listed_sizes : equal_sizes)(b, args, x->shape.dims[axis]);
     if (ingot_has_arg(args, "num") && ingot_arg_int(args, "num") != sizes.count)

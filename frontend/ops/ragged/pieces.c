@@ -60,6 +60,12 @@ ingot_expr *ingot_join_with(ingot_builder *b, ingot_expr *separator, int count, 
 }
 
 static ingot_node *op_join(ingot_builder *b, const ingot_args *args) {
+    const ingot_value *list = ingot_arg(args, "inputs");
+    if (list->kind == INGOT_VALUE_TENSOR && list->tensor->shape.rank > 0) { /* it is the list of its rows */
+        const ingot_value *first = ingot_int_value(b, 0), *separator = ingot_arg(args, "separator");
+        return ingot_call_op(args, "strings.reduce_join", INGOT_VALUES(list, first, &ingot_none, separator))
+            ->tensor;
+    }
     ingot_nodes inputs = ingot_arg_tensors(args, "inputs", INGOT_STRINGS);
     const ingot_shape *shape = &inputs.items[0]->shape;
     for (int k = 1; k < inputs.count; k++)

@@ -39,7 +39,7 @@ static void group_remaining_axes(ingot_builder *b, ingot_grouping *g, const ingo
         ingot_expr *dim = merges ? longest_row(b, g, elements->dims[k]) : ingot_dim_at(b, elements, k, index);
         g->scatters |= merges;
         g->group[g->groups.rank] = elements->at[k];
-        if (k <= elements->ragged_rank) g->groups.ragged_rank = g->groups.rank;
+        if (k > 0 && k <= elements->ragged_rank) g->groups.ragged_rank = g->groups.rank;
         index[k] = ingot_add_axis(b, &g->groups, dim);
     }
     g->elements = *elements;
