@@ -64,6 +64,10 @@ TEST(the_page_on_the_graph_file_is_true) {
     run_page("docs/graph-file.md");
 }
 
+TEST(the_page_on_ragged_tensors_and_strings_is_true) {
+    run_page("docs/ragged-and-strings.md");
+}
+
 TEST(the_page_on_the_command_is_true) {
     run_page("docs/command.md");
 }
