@@ -15,7 +15,7 @@ enum {
     MAX_ELEMENTS = 300000,
     MAX_WORK = 12000000,
     ROOM_FOR_A_NODE = 12,
-    ONLY_LARGE_FROM = 1000000
+    SEEDS_OF_A_KIND = 1000000
 };
 
 typedef struct recipe {
@@ -26,7 +26,7 @@ typedef struct recipe {
 typedef struct generator {
     random_graph *graph;
     uint64_t random;
-    bool is_large;
+    bool is_large, is_tiny;
     bool *called;
     ingot_ops ops;
     /* The node being made. */
@@ -63,6 +63,7 @@ static dim random_dim(generator *g, int rank, int percent_fixed) {
                      medium[] = {12, 13, 15, 16, 16, 17, 23, 24, 31, 32, 32, 33, 48, 63, 64, 65},
                      large[] = {96, 100, 127, 128, 129, 200, 256, 257, 300, 513},
                      huge[] = {1023, 1100, 2048, 2500, 4097, 10000, 16385, 33000, 70000};
+    if (g->is_tiny && chance(g, 70)) return dim_of_size(g, pick(g, 0, 4) / 2 + chance(g, 20), percent_fixed);
     int size = chance(g, 2)                                              ? 0
                : chance(g, g->is_large ? 10 + 6 * rank : 25 + 12 * rank) ? RANDOM_ITEM(&g->random, small)
                : !g->is_large || chance(g, 18 * rank)                    ? RANDOM_ITEM(&g->random, medium)
@@ -426,7 +427,9 @@ void generate_graph(random_graph *graph, uint64_t seed, bool *called) {
     ingot_session session = {0};
     generator g = {graph, seed, .called = called,
                    .ops = ingot_list_ops(ingot_new_library(ingot_new_builder(&session)))};
-    g.is_large = seed >= ONLY_LARGE_FROM || chance(&g, 15);
+    uint64_t kind = seed / SEEDS_OF_A_KIND;
+    g.is_large = kind ? kind == 1 : chance(&g, 15);
+    g.is_tiny = kind ? kind == 2 : !g.is_large && chance(&g, 15);
     int wanted = pick(&g, 1, MAX_NODES);
     for (int nodes = 0; nodes < wanted && graph->count < MAX_VALUES - ROOM_FOR_A_NODE;) {
         int count = graph->count, symbol_count = graph->symbol_count;
