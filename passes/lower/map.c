@@ -3,7 +3,7 @@
 #include "passes/lower/schedules.h"
 
 /* Several registers at once hide the latency of a long chain of operations, even if some of them spill. */
-enum { UNROLLED_REGISTERS = 4, HUGE_BODY = 200 };
+enum { UNROLLED_REGISTERS = 4, SMALL_BODY = 4, HUGE_BODY = 200 };
 
 /* While the slowest stage computes, it fetches what the next task's stages will read first, and the lines
  * that this task's later stages will write. */
@@ -62,7 +62,8 @@ static void lower_row(ingot_lowering *l, ingot_nest *nest) {
     int registers = fit.cost > HUGE_BODY ? 1 : UNROLLED_REGISTERS;
     int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;
     ingot_for_each_tile(l, nest->extents[0],
-                        &(ingot_tiling){fit.lanes, unroll, .body = store_tile, .context = nest});
+                        &(ingot_tiling){fit.lanes, unroll, .body = store_tile, .context = nest,
+                                        .narrows = fit.cost <= SMALL_BODY});
 }
 
 static bool lower_pieces(ingot_lowering *l, const ingot_nest *nest, int loop) {
@@ -117,7 +118,7 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
         ingot_sink_loop(&nest, 0, nest.rank - 2);
         ingot_lower_nest(l, nest);
     } else if (nest.rank > 1) {
-        ingot_scope loop = ingot_enter_prefetching(l, &nest, NULL, INGOT_NO_FLOW);
+        ingot_scope loop = ingot_enter_prefetching(l, &nest, INGOT_NO_COLUMNS, INGOT_NO_FLOW);
         ingot_lower_nest(l, nest);
         ingot_close(l, &loop, INGOT_NO_FLOW);
     } else if (nest.value) {

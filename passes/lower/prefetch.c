@@ -6,8 +6,9 @@
 enum {
     LINES_IN_FLIGHT = 80, /* about a memory latency's worth */
     MAX_DISTANCE = 24,
-    NEAR_TABLE = 8, /* times the second-level cache */
-    MAX_LINES = 16  /* of one row; the hardware follows a longer one by itself */
+    USUAL_LINES = 4, /* of a row whose length only the call knows */
+    NEAR_TABLE = 8,  /* times the second-level cache */
+    MAX_LINES = 16   /* of one row; the hardware follows a longer one by itself */
 };
 
 /* The one read in `offset` that walks along `var`. Ids ahead may be unchecked, so nothing else that is read
@@ -36,52 +37,71 @@ typedef struct gather {
     ingot_nest inner; /* the loops that the row may lie along */
 } gather;
 
+/* Only our own memory is aligned, and then only if its rows are whole lines or divide one. */
+static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_expr *start, ingot_expr *span) {
+    ingot_builder *b = l->b;
+    ingot_expr *lines = ingot_ceil_div(b, span, ingot_index(b, INGOT_CACHE_LINE));
+    if (!ingot_is_constant(span)) {
+        ingot_scope loop = ingot_open_loop(l, lines, INGOT_NO_FLOW);
+        ingot_prefetch(l, table->pointer, ingot_index_add(b, start, INGOT_CACHE_LINE, loop.counter));
+        ingot_close(l, &loop, INGOT_NO_FLOW);
+    } else {
+        /* From the last-level cache, a short row's second line comes soon enough by itself. */
+        bool is_near = table->count->max <=
+                       NEAR_TABLE * (int64_t)l->target->l2_bytes / ingot_type_bytes(table->node->dtype);
+        for (int64_t line = 0; line < (is_near && lines->integer == 2 ? 1 : lines->integer); line++)
+            ingot_prefetch(l, table->pointer, ingot_plus(b, start, line * INGOT_CACHE_LINE));
+        bool is_even = span->integer % INGOT_CACHE_LINE == 0 || INGOT_CACHE_LINE % span->integer == 0;
+        if (is_even && table->node->primitive != INGOT_INPUT) return;
+    }
+    ingot_prefetch(l, table->pointer, ingot_plus(b, ingot_add(b, start, span), -1));
+}
+
 static void prefetch_row(ingot_lowering *l, const gather *g) {
     ingot_builder *b = l->b;
     const ingot_buffer *table = ingot_buffer_at(l, g->read->operands[0]),
                        *ids = ingot_buffer_at(l, g->id->operands[0]);
     int bytes = ingot_type_bytes(g->read->type);
-    if (!table || !ids || table->count->max <= l->target->l2_bytes / 2 / bytes) return;
+    if (!table || !table->node || !ids || table->count->max <= l->target->l2_bytes / 2 / bytes) return;
     const ingot_node *stage = ingot_table_get(&l->warmed, table->node);
     if (stage && stage != l->stage) return;
 
-    ingot_expr *offset = g->read->operands[1], *zero = ingot_index(b, 0);
-    int64_t length = 0;
+    ingot_expr *offset = g->read->operands[1], *zero = ingot_index(b, 0), *length = zero;
     for (int loop = 0; loop < g->inner.depth; loop++) {
-        ingot_expr *slope = ingot_slope(b, offset, g->inner.vars[loop]);
-        if (slope && ingot_is_int(slope, 1)) length = g->inner.extents[loop]->max;
+        ingot_expr *slope = ingot_slope(b, offset, g->inner.vars[loop]), *extent = g->inner.extents[loop];
+        bool is_known = !ingot_uses(extent, g->var) && !ingot_uses_loops(&g->inner, 0, extent);
+        if (slope && ingot_is_int(slope, 1) && is_known) length = extent;
         offset = ingot_substitute(b, offset, 1, &g->inner.vars[loop], &zero);
     }
-    if (!length) return;
+    if (length->max <= 0) return;
     ingot_table_put(b->session, &l->warmed, table->node, l->stage);
-    int64_t span =
-        length < MAX_LINES * INGOT_CACHE_LINE / bytes ? length * bytes : MAX_LINES * INGOT_CACHE_LINE;
-    int64_t lines = (span + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE;
+    ingot_expr *span =
+        ingot_times(b, ingot_min(b, length, ingot_index(b, MAX_LINES * INGOT_CACHE_LINE / bytes)), bytes);
+    int64_t lines =
+        ingot_is_constant(span) ? (span->integer + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE : USUAL_LINES;
     int64_t distance = LINES_IN_FLIGHT / lines < MAX_DISTANCE ? LINES_IN_FLIGHT / lines : MAX_DISTANCE;
-    /* From the last-level cache, a short row's second line comes soon enough by itself. */
-    if (lines == 2 && table->count->max <= NEAR_TABLE * (int64_t)l->target->l2_bytes / bytes) lines = 1;
     ingot_expr *place = ingot_plus(b, g->id->operands[1], distance);
     place = ingot_min(b, place, ingot_plus(b, ids->count, -1));
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, NULL);
     offset = ingot_substitute(b, offset, 1, &g->id, &later);
-    offset = ingot_let(l, ingot_times(b, ingot_substitute(b, offset, 1, &g->var, &g->index), bytes));
-    for (int64_t line = 0; line < lines; line++)
-        ingot_prefetch(l, table->pointer, ingot_plus(b, offset, line * INGOT_CACHE_LINE));
-    /* Only our own memory is aligned, and then only if its rows are whole lines or divide one. */
-    bool is_aligned = table->node->primitive != INGOT_INPUT &&
-                      (span % INGOT_CACHE_LINE == 0 || INGOT_CACHE_LINE % span == 0);
-    if (!is_aligned) ingot_prefetch(l, table->pointer, ingot_plus(b, offset, span - 1));
+    prefetch_span(l, table,
+                  ingot_let(l, ingot_times(b, ingot_substitute(b, offset, 1, &g->var, &g->index), bytes)),
+                  span);
 }
 
 void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,
-                         ingot_expr *row_var) {
+                         ingot_columns columns) {
     if (!l->optimize) return;
     gather g = {.var = var, .index = index, .inner = *nest};
-    if (row_var) {
-        g.inner.vars[g.inner.depth] = row_var;
-        g.inner.extents[g.inner.depth++] = row_var->extent;
+    const ingot_tile *tile = columns.tile;
+    if (columns.var) {
+        if (!tile || tile->lanes == 1) return;
+        g.inner.extents[g.inner.depth] = columns.var->extent;
+        g.inner.vars[g.inner.depth++] = columns.var;
+        ingot_narrow_loop(l->b, &g.inner, nest->depth, tile->first[0],
+                          ingot_index(l->b, (int64_t)tile->count * tile->lanes));
     }
-    ingot_exprs exprs = ingot_eager_exprs(l->b, nest).list;
+    ingot_exprs exprs = ingot_eager_exprs(l->b, &g.inner).list;
     for (int k = 0; k < exprs.count; k++) {
         g.read = exprs.items[k];
         if (g.read->op != INGOT_READ || !ingot_uses(g.read, var)) continue;
@@ -90,12 +110,12 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
     }
 }
 
-ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_expr *row_var,
+ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_columns columns,
                                     ingot_flow flow) {
     ingot_expr *var = nest->vars[0];
     ingot_scope scope = ingot_open_loop(l, nest->extents[0], flow);
     ingot_remove_loop(nest, 0);
-    ingot_prefetch_rows(l, nest, var, scope.counter, row_var);
+    ingot_prefetch_rows(l, nest, var, scope.counter, columns);
     ingot_replace_in_nest(l->b, nest, var, scope.counter);
     return scope;
 }

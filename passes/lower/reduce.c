@@ -136,7 +136,7 @@ static void unroll_first_loop(ingot_lowering *l, const fold *f, const ingot_nest
 static void open_first_loop(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
     ingot_nest whole = nest;
     ingot_flow flow = flow_of(f, totals);
-    ingot_scope loop = ingot_enter_prefetching(l, &nest, f->result_var, flow);
+    ingot_scope loop = ingot_enter_prefetching(l, &nest, (ingot_columns){f->result_var, f->across}, flow);
     if (f->across && !nest.depth)
         ingot_prefetch_next_block(l, &whole, loop.counter, f->result_var, f->across);
     fold_loops(l, f, nest, totals);
@@ -202,11 +202,12 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
 
 /* Runs the nest's folding loops, and gives the totals. */
 static void run_fold(ingot_lowering *l, fold *f, ingot_nest nest, int lanes, ingot_expr **out_totals) {
-    if (nest.rank) {
-        f->result_var = nest.vars[0];
-        ingot_remove_loop(&nest, 0);
-    }
     nest.finish = nest.offset = NULL;
+    if (nest.rank) {
+        /* A new variable's extent is up to date, which prefetching relies on. */
+        f->result_var = ingot_new_var(l->b, INGOT_INDEX, 1, nest.extents[0]);
+        ingot_fix_loop(l->b, &nest, 0, f->result_var);
+    }
     for (int k = 0; k < flow_of(f, out_totals).count; k++)
         f->total_lanes[k] = k < f->count * f->unroll ? lanes : 1;
     clear_totals(l->b, f, &nest, out_totals);
@@ -271,7 +272,7 @@ static void fold_one(ingot_lowering *l, ingot_nest nest, ingot_expr *index) {
     if (nest.rank) {
         ingot_expr *var = nest.vars[0];
         ingot_remove_loop(&nest, 0);
-        ingot_prefetch_rows(l, &nest, var, index, NULL);
+        ingot_prefetch_rows(l, &nest, var, index, INGOT_NO_COLUMNS);
         ingot_replace_in_nest(l->b, &nest, var, index);
     }
     store_results(l, &nest, NULL, ingot_fold_nest(l, &nest));
@@ -289,7 +290,7 @@ static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context)
     ingot_remove_loop(&inner, 0);
     for (int r = 0; r < f.count; r++) {
         f.results[r] = ingot_plus(b, tile->first[0], r);
-        ingot_prefetch_rows(l, &inner, nest->vars[0], f.results[r], NULL);
+        ingot_prefetch_rows(l, &inner, nest->vars[0], f.results[r], INGOT_NO_COLUMNS);
     }
     ingot_expr *totals[MAX_TOTALS];
     run_fold(l, &f, *nest, f.lanes, totals);

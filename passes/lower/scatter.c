@@ -85,7 +85,7 @@ static void apply_updates(ingot_lowering *l, ingot_nest nest) {
     } else if (nest.depth == 1 && l->optimize) {
         update_elements(l, nest);
     } else if (nest.depth) {
-        scope = ingot_enter_prefetching(l, &nest, NULL, INGOT_NO_FLOW);
+        scope = ingot_enter_prefetching(l, &nest, INGOT_NO_COLUMNS, INGOT_NO_FLOW);
         apply_updates(l, nest);
     } else {
         update_tile(l, &(ingot_tile){1, 1}, &nest);

@@ -41,13 +41,21 @@ void ingot_lower_row_calls(ingot_lowering *l, ingot_node *node, const ingot_rows
 ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check, const ingot_rows *rows);
 void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest);
 
+/* The results that a fold keeps in registers: a tile of the loop `var`, which has left the nest. */
+typedef struct ingot_columns {
+    ingot_expr *var;
+    const ingot_tile *tile;
+} ingot_columns;
+
 /* Where loop `var`, now at `index`, picks rows of a large table, prefetches a row that it will pick soon.
- * The nest has the loops inside that one; the row's elements lie along one of them, or along `row_var`. */
+ * The nest has the loops inside that one. The row lies along one of them, or along `columns` if it has a
+ * tile. */
 void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,
-                         ingot_expr *row_var);
+                         ingot_columns columns);
 /* As ingot_enter_loop, with that prefetch. */
-ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_expr *row_var,
+ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_columns columns,
                                     ingot_flow flow);
+#define INGOT_NO_COLUMNS ((ingot_columns){0})
 
 /* Has the nest fetch a node's elements, `distance` of them ahead of the one at `offset`. */
 void ingot_add_stream(ingot_lowering *l, ingot_nest *nest, const ingot_buffer *buffer, ingot_expr *offset,

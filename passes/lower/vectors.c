@@ -2,7 +2,7 @@
 #include "ir/index.h"
 #include "ir/intern.h"
 
-enum { MAX_REGISTERS = 4, NEAR_STRIDE = 4, SCATTERED_COST = 3 };
+enum { MAX_REGISTERS = 4, NEAR_STRIDE = 4, SCATTERED_COST = 3, NARROWING = 4 };
 
 /* How far apart neighbouring lanes lie, or more than NEAR_STRIDE if that is far or unknown. */
 static int stride_of(ingot_builder *b, ingot_expr *offset, const ingot_expr *var) {
@@ -231,7 +231,10 @@ void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tili
         ingot_scope choice = ingot_open_if(l, ingot_le(b, ingot_index(b, t->lanes), extent), t->flow);
         tile_variable_loop(l, t, extent);
         ingot_open_else(l, &choice, t->flow);
-        loop_over_tiles(l, t, extent, 1, 1);
+        ingot_tiling rest = *t;
+        rest.lanes = t->narrows && t->lanes >= 2 * NARROWING ? t->lanes / NARROWING : 1;
+        rest.unroll = 1;
+        ingot_for_each_tile(l, extent, &rest);
         ingot_close(l, &choice, t->flow);
     }
 }
