@@ -9,8 +9,9 @@ static double evaluate(const ingot_expr *e) {
     switch (e->op) {
     case INGOT_CONST: return result;
     case INGOT_SUM:
-        for (int k = 0; k < e->count; k++)
-            result += (double)e->factors[k] * evaluate(e->operands[k]);
+        for (int k = 0; k < e->count; k++) /* in the loop IR, a row's length is its end less its start */
+            if (e->factors[k] > 0 || e->operands[k]->op != INGOT_READ)
+                result += (double)e->factors[k] * evaluate(e->operands[k]);
         return result;
     case INGOT_PRODUCT:
         result = 1;

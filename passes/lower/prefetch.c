@@ -98,8 +98,10 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
         if (!tile || tile->lanes == 1) return;
         g.inner.extents[g.inner.depth] = columns.var->extent;
         g.inner.vars[g.inner.depth++] = columns.var;
-        ingot_narrow_loop(l->b, &g.inner, nest->depth, tile->first[0],
-                          ingot_index(l->b, (int64_t)tile->count * tile->lanes));
+        /* A short row is best fetched whole, even if it takes two tiles; a long one, by the tile. */
+        if (columns.var->extent->max > 2 * (int64_t)tile->count * tile->lanes)
+            ingot_narrow_loop(l->b, &g.inner, nest->depth, tile->first[0],
+                              ingot_index(l->b, (int64_t)tile->count * tile->lanes));
     }
     ingot_exprs exprs = ingot_eager_exprs(l->b, &g.inner).list;
     for (int k = 0; k < exprs.count; k++) {

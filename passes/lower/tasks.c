@@ -15,8 +15,11 @@ enum {
 
 /* ---- How long a kernel takes ---- */
 
+/* A size that varies below a bound is that of a block, and all but the last are full. */
 static ingot_expr *likely(ingot_lowering *l, ingot_expr *size) {
-    return size->var_count ? ingot_index(l->b, (int64_t)ingot_guess(size)) : ingot_flatten_scalar(l, size);
+    if (!size->var_count) return ingot_flatten_scalar(l, size);
+    return ingot_index(
+        l->b, size->op == INGOT_MIN && size->max < INGOT_MAX_SIZE ? size->max : (int64_t)ingot_guess(size));
 }
 
 static ingot_expr *likely_count(ingot_lowering *l, const ingot_shape *shape, int first) {
@@ -144,7 +147,7 @@ ingot_tasks ingot_open_nest_tasks(ingot_lowering *l, const ingot_kernel *kernel,
     ingot_tasks t = {0};
     while (t.rows.rank < nest->rank && !ingot_uses_loops(nest, 0, nest->extents[t.rows.rank]))
         t.rows.rank++;
-    ingot_expr *steps = ingot_index(b, 1);
+    ingot_expr *steps = ingot_index(b, 1 + kernel->cost / OPS_PER_CYCLE);
     for (int loop = nest->depth - 1; loop >= 0; loop--) {
         ingot_expr *extent = nest->extents[loop];
         if (loop < t.rows.rank) {
@@ -163,7 +166,7 @@ ingot_tasks ingot_open_nest_tasks(ingot_lowering *l, const ingot_kernel *kernel,
 /* ---- Stages that share rows ---- */
 
 static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, ingot_expr *extent) {
-    enum { CONTRACTION_ROWS = 132, WEIGHT_ROWS = 48, LEAST_CONTRACTION_ROWS = 24 };
+    enum { LEAST_ROWS = 48, MOST_ROWS = 132 };
     ingot_builder *b = l->b;
     double bytes = ingot_row_bytes(b, kernel, kernel->shared);
     ingot_expr *elements = ingot_index(b, 1);
@@ -180,8 +183,9 @@ static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, 
         elements = ingot_max(b, elements, likely_count(l, loops, kernel->shared));
     }
     if (!kernel->has_contraction) return block_for(b, l->target->l1_bytes / 16, elements, 1);
-    double rows = fmin(fmax(l->target->l2_bytes / 2.0 / bytes, LEAST_CONTRACTION_ROWS),
-                       packs_columns ? CONTRACTION_ROWS : WEIGHT_ROWS);
+    /* Each task packs the columns anew, so it takes as many rows as the cache holds. */
+    double rows =
+        packs_columns ? fmin(fmax(l->target->l2_bytes / 2.0 / bytes, LEAST_ROWS), MOST_ROWS) : LEAST_ROWS;
     return even_block(b, extent, (int64_t)(rows / INGOT_TILE_ROWS) * INGOT_TILE_ROWS);
 }
 
