@@ -112,7 +112,9 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
     if (nest.rank && ingot_nest_is_empty(&nest)) return;
     if (l->optimize && (lower_versions(l, &nest) || (nest.rank && lower_pieces(l, &nest, 0)))) return;
     int across = l->optimize ? ingot_transposed_loop(l, &nest) : -1;
-    if (across >= 0 && nest.rank == 2) {
+    if (l->optimize && ingot_can_interleave(l, &nest)) {
+        ingot_lower_interleaved(l, &nest);
+    } else if (across >= 0 && nest.rank == 2) {
         if (!lower_pieces(l, &nest, 1)) ingot_lower_transposition(l, &nest);
     } else if (across == 0) {
         ingot_sink_loop(&nest, 0, nest.rank - 2);

@@ -15,6 +15,10 @@ int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest);
 /* A map of two loops, the first being that one. */
 void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest);
 
+/* For a map of two loops: whether its rows are so short that vectors should run through several. */
+bool ingot_can_interleave(ingot_lowering *l, const ingot_nest *nest);
+void ingot_lower_interleaved(ingot_lowering *l, const ingot_nest *nest);
+
 /* A reduction with one result loop at most. */
 void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest);
 /* The total of a nest with no result loops. */

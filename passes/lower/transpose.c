@@ -8,7 +8,7 @@ static bool is_transposed(ingot_builder *b, const ingot_expr *e, const ingot_exp
                           const ingot_expr *last) {
     if (e->op != INGOT_READ) return false;
     ingot_expr *near = ingot_slope(b, e->operands[1], across), *far = ingot_slope(b, e->operands[1], last);
-    return near && far && ingot_is_int(near, 1) && far->max > 1;
+    return near && far && ingot_is_int(near, 1) && far->max > INGOT_NEAR_STRIDE;
 }
 
 int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest) {

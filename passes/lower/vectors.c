@@ -2,13 +2,13 @@
 #include "ir/index.h"
 #include "ir/intern.h"
 
-enum { MAX_REGISTERS = 4, NEAR_STRIDE = 4, SCATTERED_COST = 3, NARROWING = 4 };
+enum { MAX_REGISTERS = 4, SCATTERED_COST = 3, NARROWING = 4 };
 
-/* How far apart neighbouring lanes lie, or more than NEAR_STRIDE if that is far or unknown. */
+/* How far apart neighbouring lanes lie, or more than INGOT_NEAR_STRIDE if that is far or unknown. */
 static int stride_of(ingot_builder *b, ingot_expr *offset, const ingot_expr *var) {
     ingot_expr *slope = ingot_slope(b, offset, var);
-    if (!slope || !ingot_is_constant(slope) || slope->integer < -1 || slope->integer > NEAR_STRIDE)
-        return NEAR_STRIDE + 1;
+    if (!slope || !ingot_is_constant(slope) || slope->integer < -1 || slope->integer > INGOT_NEAR_STRIDE)
+        return INGOT_NEAR_STRIDE + 1;
     return slope->integer < 0 ? 1 : (int)slope->integer;
 }
 
@@ -40,8 +40,8 @@ ingot_vector_fit ingot_fit_vectors(ingot_lowering *l, const ingot_nest *nest, in
         if (e->op != INGOT_CALL) fit.cost += ingot_op_cost(e);
         if (e->op == INGOT_READ) {
             int stride = stride_of(l->b, e->operands[1], var);
-            *(stride > NEAR_STRIDE ? &fit.scattered : &dense) += 1;
-            if (stride > 1 && stride <= NEAR_STRIDE) fit.spread += 2 * stride;
+            *(stride > INGOT_NEAR_STRIDE ? &fit.scattered : &dense) += 1;
+            if (stride > 1 && stride <= INGOT_NEAR_STRIDE) fit.spread += 2 * stride;
         }
         if (e->op == INGOT_READ || (e->type != INGOT_INDEX && e->type != INGOT_BOOL))
             include_width(e->type, &narrowest, &widest);
@@ -84,89 +84,6 @@ void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int 
     ingot_expr *first = ingot_shuffle(b, *x, *y, lanes, low);
     *y = ingot_shuffle(b, *x, *y, lanes, high);
     *x = first;
-}
-
-/* The top level of an expression, or an arm of a CASES in it. */
-typedef struct arm {
-    ingot_rewriter rewriter;
-    const struct arm *outer;
-    ingot_expr *const *vars;
-    ingot_expr *mask; /* NULL where all lanes take the arm */
-} arm;
-
-static ingot_expr *vectorize_op(ingot_rewriter *rewriter, ingot_expr *e);
-
-static ingot_expr *vectorize_arm(const arm *outer, ingot_expr *e, ingot_expr *mask) {
-    arm inner = {{outer->rewriter.b, vectorize_op, &inner}, outer, outer->vars, mask};
-    return ingot_rewrite(&inner.rewriter, e);
-}
-
-/* An arm is skipped if no lane takes it, so what its lanes share needs no mask. */
-static ingot_expr *masked_arm(const arm *outer, ingot_expr *e, ingot_expr *condition) {
-    ingot_builder *b = outer->rewriter.b;
-    ingot_expr *mask = outer->mask ? ingot_and(b, outer->mask, condition) : condition;
-    ingot_expr *value = vectorize_arm(outer, e, mask);
-    if (ingot_is_constant(value)) return value;
-    ingot_expr *is_taken = ingot_any_lane(b, mask);
-    return ingot_cases(b, is_taken, value, ingot_zero(b, e->type));
-}
-
-static ingot_expr *vectorize_cases(arm *in, const ingot_expr *e) {
-    ingot_builder *b = in->rewriter.b;
-    ingot_expr *condition = ingot_rewrite(&in->rewriter, e->operands[0]);
-    if (condition->lanes == 1) {
-        ingot_expr *x = vectorize_arm(in, e->operands[1], in->mask);
-        return ingot_cases(b, condition, x, vectorize_arm(in, e->operands[2], in->mask));
-    }
-    ingot_expr *x = masked_arm(in, e->operands[1], condition);
-    return ingot_select(b, condition, x, masked_arm(in, e->operands[2], ingot_not(b, condition)));
-}
-
-/* Lanes [first, first + lanes) of a call, made one at a time. */
-static ingot_expr *call_lanes(const arm *in, const ingot_expr *call, int first, int lanes) {
-    ingot_builder *b = in->rewriter.b;
-    if (lanes > 1) {
-        int64_t sources[INGOT_MAX_LANES];
-        for (int k = 0; k < lanes; k++)
-            sources[k] = k;
-        ingot_expr *low = ingot_splat(b, call_lanes(in, call, first, lanes / 2), lanes / 2);
-        ingot_expr *high = ingot_splat(b, call_lanes(in, call, first + lanes / 2, lanes / 2), lanes / 2);
-        return ingot_shuffle(b, low, high, lanes, sources);
-    }
-    ingot_expr **operands = INGOT_NEW(b->session, ingot_expr *, (size_t)call->count);
-    for (int k = 0; k < call->count; k++)
-        operands[k] = ingot_take_lanes(b, call->operands[k], first, 1);
-    ingot_expr *result = ingot_call_routine(b, call->routine, call->type, call->count, operands);
-    if (!in->mask) return result;
-    ingot_expr *is_wanted = ingot_take_lanes(b, in->mask, first, 1);
-    return ingot_cases(b, is_wanted, result, ingot_zero(b, call->type));
-}
-
-static ingot_expr *vectorize_op(ingot_rewriter *rewriter, ingot_expr *e) {
-    arm *in = rewriter->context;
-    if (!ingot_uses(e, in->vars[0]) && !ingot_uses(e, in->vars[1])) return e;
-    for (const arm *outer = in->outer; outer; outer = outer->outer) {
-        ingot_expr *known = ingot_table_get(&outer->rewriter.done, e);
-        if (known) return known;
-    }
-    if (e->op == INGOT_CASES) return vectorize_cases(in, e);
-    ingot_expr *result = ingot_rewrite_operands(rewriter, e);
-    if (result->lanes == 1 || result->op != e->op) return result;
-    if (e->op == INGOT_CALL) return call_lanes(in, result, 0, result->lanes);
-    if (e->op != INGOT_READ || !in->mask) return result;
-    return ingot_read(rewriter->b, e->type, result->operands[0], result->operands[1], in->mask);
-}
-
-ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2],
-                                 ingot_expr *const values[2]) {
-    arm top = {{b, vectorize_op, &top}, NULL, vars};
-    for (int k = 0; k < 2 && vars[k]; k++)
-        ingot_table_put(b->scratch, &top.rewriter.done, vars[k], values[k]);
-    return ingot_rewrite(&top.rewriter, e);
-}
-
-ingot_expr *ingot_vectorize(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index) {
-    return ingot_vectorize_pair(b, e, (ingot_expr *[]){var, NULL}, (ingot_expr *[]){index, NULL});
 }
 
 /* ---- Tiles ---- */

@@ -5,6 +5,7 @@
 #include "passes/lower/nest.h"
 
 #define INGOT_MAX_CHUNKS 16
+#define INGOT_NEAR_STRIDE 4 /* up to which a vector is loaded whole and shuffled */
 
 /* How a nest would fare with one of its loops in vectors. */
 typedef struct ingot_vector_fit {

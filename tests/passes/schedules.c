@@ -44,6 +44,19 @@ TEST(padding_and_concatenation_cut_loops_where_they_change) {
     expect_for_each_width("x: float32[n", "stack([x, -x, x], axis=2)", "n=1,9,300");
 }
 
+TEST(vectors_run_through_rows_that_are_shorter_than_they) {
+    const char *grid = "n=1,7,8,9,33,9000";
+    for (int width = 2; width <= 7; width++) {
+        const char *dims = text_of("[n, %d]", width);
+        expect_for_each_size_of_element(dims, "x * x[:1] + x[:, :1] + x[::-1, ::-1]", grid);
+        expect_formula(text_of("x: float32%s", dims), "pad(x[:, 1:], [[1, 0], [0, 1]], constant_values=2)",
+                       grid);
+        expect_formula(text_of("x: float32%s", dims), "softmax(x)", grid);
+    }
+    expect_formula("x: float64[n], z: float64[n]", "stack([x, z * 2, -x], axis=1)", grid);
+    expect_formula("x: uint8[n, 3]", "transpose(cast(x, float32) / [2., 3., 5.])", grid);
+}
+
 TEST(a_concatenation_may_have_many_parts) {
     const char *parts = "x";
     for (int k = 1; k < 50; k++)
