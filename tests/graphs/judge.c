@@ -160,13 +160,15 @@ static const ingot_model *load(ingot_builder *b, const ingot_settings *settings)
     return ingot_load_model(&compilation);
 }
 
-/* x times a little more than 1 where `is_up`, and otherwise a little less. */
-static ingot_expr *nudge(ingot_builder *b, ingot_expr *x, ingot_expr *is_up) {
+/* x times a little more than 1 where `is_up`, and otherwise a little less. The errors of a `chain` of
+ * additions, one after another, grow with its length. */
+static ingot_expr *nudge(ingot_builder *b, ingot_expr *x, ingot_expr *is_up, ingot_expr *chain) {
     ingot_type part = ingot_part_type(x->type);
     if (!ingot_is_float(part)) return x;
-    double step = part == INGOT_FLOAT64 ? 0x1p-46 : 0x1p-18;
-    ingot_expr *up = ingot_real(b, part, 1 + step), *down = ingot_real(b, part, 1 - step);
-    return ingot_mul(b, x, ingot_cast(b, x->type, ingot_select(b, is_up, up, down)));
+    ingot_expr *steps = ingot_cast(b, part, ingot_plus(b, ingot_div(b, chain, ingot_index(b, 1024)), 1));
+    ingot_expr *change = ingot_mul(b, steps, ingot_real(b, part, part == INGOT_FLOAT64 ? 0x1p-46 : 0x1p-18));
+    change = ingot_select(b, is_up, change, ingot_neg(b, change));
+    return ingot_mul(b, x, ingot_cast(b, x->type, ingot_plus(b, change, 1)));
 }
 
 /* Math functions round differently on a processor that has no fused multiply-add. */
@@ -174,7 +176,7 @@ static ingot_expr *nudge_function(ingot_rewriter *rewriter, ingot_expr *e) {
     if (e->op != INGOT_APPLY && e->op != INGOT_FMA) return NULL;
     int round = *(const int *)rewriter->context;
     ingot_expr *is_up = ingot_bool(rewriter->b, (round ^ (round < 2 ? 0 : e->id >> (round / 2 - 1))) & 1);
-    return nudge(rewriter->b, ingot_rewrite_operands(rewriter, e), is_up);
+    return nudge(rewriter->b, ingot_rewrite_operands(rewriter, e), is_up, ingot_index(rewriter->b, 1));
 }
 
 /* Round 0 nudges everything down and round 1 up. Each later pair of rounds scatters opposite nudges. */
@@ -197,7 +199,10 @@ static void nudge_graph(ingot_builder *b, int round) {
                                0x2C1B3C6D);
         }
         ingot_expr *is_up = ingot_lt(b, hash, ingot_zero(b, INGOT_INT32));
-        node->value = nudge(b, node->value, round % 2 ? ingot_not(b, is_up) : is_up);
+        ingot_expr *chain = node->primitive == INGOT_REDUCE || !node->domain.rank
+                                ? ingot_index(b, 1)
+                                : node->domain.dims[node->axis];
+        node->value = nudge(b, node->value, round % 2 ? ingot_not(b, is_up) : is_up, chain);
     }
 }
 
