@@ -40,6 +40,7 @@ typedef struct ingot_routine {
     /* Optional: the same function of a string given as (parts, count), which saves joining them. */
     const struct ingot_routine *of_parts;
     bool takes_parts; /* the operands are strings, passed as an array and its length */
+    bool selects;     /* a row routine that gives the positions of a row's first elements in a stable order */
 } ingot_routine;
 
 struct ingot_expr {

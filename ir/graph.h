@@ -91,6 +91,7 @@ struct ingot_node {
     int position;        /* INPUT, STATE, RESULT: which one */
     bool reverse;        /* SCAN, LOOP */
     bool is_variable;    /* computed at compile time, whatever its size */
+    bool needs_call;     /* only a check at run time keeps its loads in bounds, whatever they depend on */
     ingot_nodes sources; /* VIEW, ROWS, RESULT: the operand. LOOP: the initial state. */
     const ingot_routine *routine;
     const char *message;            /* CHECK */

@@ -59,8 +59,11 @@ bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_n
         if (e->op != INGOT_LOAD || usage->of[e->node->id].constancy != INGOT_KNOWN || count <= 0 ||
             count > 2 * ingot_guess_count(&e->node->shape, 0) + FREE_PADDING)
             return false;
-        for (int j = 0; j < e->count; j++) /* an index from data is in bounds only once it is checked */
-            if (ingot_expr_cost(b, e->operands[j])) return false;
+        for (int j = 0; j < e->count; j++) { /* packing comes before any check */
+            ingot_expr *index = e->operands[j];
+            if (ingot_expr_cost(b, index) || index->min < 0 || index->max >= e->node->shape.dims[j]->min)
+                return false;
+        }
         loads++;
     }
     return loads > 0;
@@ -169,7 +172,10 @@ void ingot_prepare_contractions(ingot_passes *passes) {
         ingot_contraction c;
         if (node->panel || !ingot_match_contraction(b, &usage, node, &c)) continue;
         ingot_build_beside(b, node);
+        int first_new_id = b->node_count;
         ingot_expr *rows = prepare_rows(b, node, &c), *columns = c.columns;
+        if (rows->op == INGOT_LOAD && rows->node->id >= first_new_id)
+            rows->node->needs_call = node->needs_call;
         bool packs = passes->pipeline->evaluate && usage.of[node->id].constancy != INGOT_KNOWN &&
                      ingot_has_weights(b, &usage, node, &c);
         if (packs) columns = pack_weights(passes, node, &c);

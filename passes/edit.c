@@ -10,6 +10,7 @@ void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source) {
     for (int k = 0; k < node->fused.count; k++)
         INGOT_PUSH(b->session, source->fused, node->fused.items[k]);
     INGOT_PUSH(b->session, source->fused, node->location.node);
+    source->needs_call |= node->needs_call;
     node->primitive = INGOT_VIEW;
     node->value = node->condition = NULL;
     node->domain = (ingot_shape){0};

@@ -142,6 +142,7 @@ static bool can_inline(const inliner *s, site at) {
 
 static void expand(inliner *s, site at, ingot_expr *value) {
     ingot_table_put(s->b->session, &at.in->expansions, at.load, value);
+    at.in->node->needs_call |= s->usage.of[at.load->node->id].constancy == INGOT_VARYING;
     INGOT_PUSH(s->b->session, at.in->node->fused, at.load->node->location.node);
     add_sites(s, at.in, value);
 }

@@ -31,6 +31,7 @@ static const struct pass {
     {"graph", verify, false, dump_graph},
     {"inline", ingot_inline_maps, true, dump_graph},
     {"winograd", ingot_use_winograd, true, dump_graph},
+    {"shortlist", ingot_shortlist_products, true, dump_graph},
     {"contract", ingot_prepare_contractions, true, dump_graph}, /* inlining uncovers contractions */
     {"split", ingot_split_folds, true, dump_graph},
     {"fold", ingot_fold_constants, false, dump_graph}, /* late, so that one evaluation packs weights too */

@@ -43,6 +43,7 @@ static void combine_blocks(ingot_builder *b, ingot_node *node, ingot_node *parti
     ingot_expr *index[INGOT_MAX_AXES] = {ingot_add_axis(b, &domain, partial->shape.dims[0])};
     for (int axis = 0; axis < node->shape.rank; axis++)
         index[axis + 1] = domain.at[axis];
+    partial->needs_call |= node->needs_call;
     partial->fused = node->fused;
     node->fused.capacity = partial->fused.capacity = node->fused.count;
     node->primitive = INGOT_REDUCE;

@@ -48,7 +48,7 @@ static void read_expressions(ingot_builder *b, ingot_usage *usage, ingot_node *n
 static void find_constancy(const ingot_passes *passes, ingot_usage *usage, const ingot_node *node) {
     ingot_use *use = &usage->of[node->id];
     bool is_pure = node->primitive > INGOT_INPUT && node->primitive <= INGOT_CHECK && !node->external;
-    if (!is_pure || node->region != passes->b->top) use->constancy = INGOT_VARYING;
+    if (!is_pure || node->needs_call || node->region != passes->b->top) use->constancy = INGOT_VARYING;
     for (int k = 0; k < use->operands.count; k++) {
         const ingot_use *operand = &usage->of[use->operands.items[k]->id];
         raise_to(&use->constancy, operand->constancy);
@@ -82,7 +82,8 @@ ingot_usage ingot_find_usage(const ingot_passes *passes) {
         find_constancy(passes, &usage, node);
     }
     for (int k = 0; k < b->outputs.count; k++) {
-        usage.of[b->outputs.items[k].tensor->id].is_whole = true;
+        ingot_use *use = &usage.of[b->outputs.items[k].tensor->id];
+        use->is_whole = use->is_output = true;
         mark_whole(&usage, b->outputs.items[k].splits);
     }
     return usage;

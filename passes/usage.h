@@ -14,6 +14,7 @@ typedef struct ingot_use {
     ingot_nodes operands, users;
     bool is_layout; /* a size or a string refers to it, and so may anything that comes later */
     bool is_whole;  /* an output, a region's result or a node's source, so it lies in memory */
+    bool is_output;
     ingot_constancy constancy;
     double known_bytes; /* of the constants that it is made from */
     bool folds;         /* it can be computed at compile time, and that does not enlarge the weights */

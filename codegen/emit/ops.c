@@ -135,6 +135,15 @@ static LLVMValueRef emit_shuffle(ingot_emitter *em, const ingot_expr *e) {
     return ingot_llvm_pair(em, parts[0], parts[1]);
 }
 
+/* LLVM's strength reduction rebuilds an address from its parts, and will not move a division by a variable
+ * out of the loop that it rebuilds it in. Freezing the quotient hides what it is made of. */
+static LLVMValueRef emit_quotient(const ingot_emitter *em, const ingot_expr *e, LLVMValueRef x,
+                                  LLVMValueRef y) {
+    LLVMValueRef quotient = LLVMBuildBinOp(em->builder, instruction_of(e), x, y, "");
+    return ingot_is_float(e->type) || LLVMIsConstant(y) ? quotient
+                                                        : LLVMBuildFreeze(em->builder, quotient, "");
+}
+
 /* An op that works on each lane alone. */
 static LLVMValueRef emit_lanewise(ingot_emitter *em, const ingot_expr *e) {
     LLVMBuilderRef builder = em->builder;
@@ -146,12 +155,12 @@ static LLVMValueRef emit_lanewise(ingot_emitter *em, const ingot_expr *e) {
     case INGOT_ADD:
     case INGOT_SUB:
     case INGOT_MUL:
-    case INGOT_DIV:
     case INGOT_AND:
     case INGOT_OR:
     case INGOT_XOR:
     case INGOT_SHL:
     case INGOT_SHR: return LLVMBuildBinOp(builder, instruction_of(e), x[0], x[1], "");
+    case INGOT_DIV: return emit_quotient(em, e, x[0], x[1]);
     case INGOT_MIN:
     case INGOT_MAX: return emit_extreme(em, e, x[0], x[1]);
     case INGOT_NEG: return (ingot_is_float(e->type) ? LLVMBuildFNeg : LLVMBuildNeg)(builder, x[0], "");

@@ -63,3 +63,16 @@ TEST(a_branch_that_is_not_taken_may_hold_a_bad_constant_index) {
     const char *y = "cond(k < 100, lambda: w, lambda: gather(w, cast(w * 1000, int32)))";
     expect_like_reference(weighted("w=300", "k: int32", y), "");
 }
+
+TEST(a_load_that_only_the_call_checks_is_not_folded) {
+    const char *graph =
+        expression_graph("x: float32[n]", "gather(Variable(range(2000.))[:n], [1, 2000000000] + [0] * 100)");
+    expect_call_error(graph, "{'x': [1, 2, 3]}", "2000000000");
+}
+
+TEST(weights_are_not_packed_from_an_index_that_an_arm_checks) {
+    const char *graph = weighted("w=3x2x2", "p: bool, x: float32[n, 2]",
+                                 "cond(p, lambda: x @ gather(w, 200000000), lambda: x)");
+    expect_results(graph, "{'p': false, 'x': [[1, 2]]}", "{'y': [[1, 2]]}");
+    expect_call_error(graph, "{'p': true, 'x': [[1, 2]]}", "200000000");
+}

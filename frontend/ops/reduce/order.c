@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const ingot_routine order_u32 = {"ingot_rt_order_u32", .cost = 12, .takes_worker = true};
-static const ingot_routine order_f32 = {"ingot_rt_order_f32", .cost = 12, .takes_worker = true};
+static const ingot_routine order_f32 = {"ingot_rt_order_f32", .cost = 12, .takes_worker = true,
+                                        .selects = true};
 static const ingot_routine order_u64 = {"ingot_rt_order_u64", .cost = 24, .takes_worker = true};
 static const ingot_routine sort_u32 = {"ingot_rt_sort_u32", .cost = 8, .takes_worker = true};
 static const ingot_routine sort_f32 = {"ingot_rt_sort_f32", .cost = 8, .takes_worker = true};

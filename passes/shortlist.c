@@ -1,0 +1,177 @@
+/* The best few of a product with large weights, as in retrieval, without storing its scores. Each chunk of
+ * the columns is multiplied and cut down to its own best while it is in cache, and the best of those are the
+ * result. */
+#include "ir/intern.h"
+#include "ir/rewrite.h"
+#include "passes/contraction.h"
+#include <string.h>
+
+enum {
+    CHUNK = 8192,
+    MOST_WANTED = 128, /* choosing costs little only while few of a chunk are wanted */
+    SCORE_BITS = 32
+};
+
+typedef struct search {
+    ingot_node *best, *scores;
+    int last;               /* the axis of the columns */
+    int64_t chunks, width;  /* the last chunk overlaps the one before it */
+    ingot_node *order;      /* of the best among the candidates */
+    ingot_node *candidates; /* each is a column above the bits of its score, so that one stage gives both */
+} search;
+
+/* The rank r, if `load` is scores[row, best[row, r]]; otherwise NULL. */
+static ingot_expr *rank_of(const search *s, const ingot_expr *load) {
+    const ingot_expr *column = load->operands[s->last];
+    if (column->op != INGOT_CAST || column->operands[0]->op != INGOT_LOAD) return NULL;
+    column = column->operands[0];
+    bool is_same_row = column->node == s->best &&
+                       !memcmp(column->operands, load->operands, (size_t)s->last * sizeof(ingot_expr *));
+    return is_same_row ? column->operands[s->last] : NULL;
+}
+
+static bool reads_only_best(ingot_builder *b, const search *s, ingot_node *user) {
+    ingot_expr_set set = {0};
+    ingot_bodies bodies = ingot_bodies_of(user);
+    for (int k = 0; k < bodies.count; k++)
+        ingot_collect(b, &set, *bodies.at[k]);
+    for (int k = 0; k < set.list.count; k++)
+        if (set.list.items[k]->op == INGOT_LOAD && set.list.items[k]->node == s->scores &&
+            !rank_of(s, set.list.items[k]))
+            return false;
+    return user == s->best || !user->sources.count;
+}
+
+static bool match(ingot_builder *b, const ingot_usage *usage, ingot_node *best, search *s) {
+    if (best->primitive != INGOT_ROWS || !best->routine->selects) return false;
+    *s = (search){best, best->sources.items[0], best->shape.rank - 1};
+    const ingot_use *use = &usage->of[s->scores->id];
+    const ingot_expr *wanted = best->shape.dims[s->last], *columns = s->scores->shape.dims[s->last];
+    ingot_contraction c;
+    if (!ingot_is_constant(wanted) || wanted->integer > MOST_WANTED || !ingot_is_constant(columns) ||
+        columns->integer < 4 * (int64_t)CHUNK || columns->integer > INT32_MAX ||
+        s->scores->dtype != INGOT_FLOAT32 || use->is_layout || use->is_output ||
+        s->scores->shape.ragged_rank || s->scores->region != best->region ||
+        s->scores->domain.rank == INGOT_MAX_AXES || !ingot_match_contraction(b, usage, s->scores, &c) ||
+        !ingot_has_weights(b, usage, s->scores, &c))
+        return false;
+    for (int k = 0; k < best->arguments.count; k++)
+        if (best->arguments.items[k]->var_count) return false;
+    for (int k = 0; k < use->users.count; k++)
+        if (use->users.items[k]->bodies[0] || !reads_only_best(b, s, use->users.items[k])) return false;
+    s->chunks = (columns->integer + CHUNK - 1) / CHUNK;
+    s->width = (columns->integer + s->chunks - 1) / s->chunks;
+    return true;
+}
+
+static ingot_expr *first_column(ingot_builder *b, const search *s, ingot_expr *chunk) {
+    ingot_expr *latest = ingot_plus(b, s->scores->shape.dims[s->last], -s->width);
+    return ingot_min(b, ingot_times(b, chunk, s->width), latest);
+}
+
+/* [chunk, rows..., column in the chunk] */
+static ingot_node *score_by_chunks(ingot_builder *b, const search *s) {
+    const ingot_node *whole = s->scores;
+    ingot_shape domain = ingot_fixed_shape(b, 1, &s->chunks);
+    ingot_expr *index[INGOT_MAX_AXES];
+    ingot_copy_axes(b, &domain, &whole->domain, 0, s->last, index);
+    ingot_expr *first = first_column(b, s, domain.at[0]);
+    index[s->last] = ingot_add(b, first, ingot_add_axis(b, &domain, ingot_index(b, s->width)));
+    ingot_copy_axes(b, &domain, &whole->domain, s->last + 1, whole->domain.rank, index);
+    ingot_node scores = {
+        INGOT_REDUCE,         whole->dtype, domain, .domain = domain, .combiner = whole->combiner,
+        .fused = whole->fused};
+    scores.shape.rank = s->last + 2;
+    scores.value = ingot_substitute(b, whole->value, whole->domain.rank, whole->domain.at, index);
+    scores.finish = ingot_substitute(b, whole->finish, whole->shape.rank, whole->shape.at, index);
+    ingot_build_beside(b, whole);
+    return ingot_new_node(b, &scores);
+}
+
+static ingot_node *select_best(ingot_builder *b, const search *s, ingot_node *scores) {
+    const ingot_node *best = s->best;
+    return ingot_apply_rows(b, best->routine, best->dtype, scores, best->shape.dims[s->last],
+                            best->arguments.count, best->arguments.items);
+}
+
+static ingot_expr *column_of(ingot_builder *b, ingot_expr *candidate) {
+    return ingot_shr(b, candidate, ingot_int(b, INGOT_INT64, SCORE_BITS));
+}
+
+static ingot_expr *score_of(ingot_builder *b, ingot_expr *candidate) {
+    return ingot_bitcast(b, INGOT_FLOAT32, ingot_cast(b, INGOT_UINT32, candidate));
+}
+
+/* [chunk, rows..., rank] */
+static ingot_node *best_of_chunks(ingot_builder *b, const search *s) {
+    ingot_node *scores = score_by_chunks(b, s);
+    ingot_build_beside(b, s->best);
+    ingot_node *places = select_best(b, s, scores);
+    ingot_expr *index[INGOT_MAX_AXES];
+    memcpy(index, places->shape.at, sizeof index);
+    index[s->last + 1] = ingot_cast(b, INGOT_INDEX, ingot_load(b, places, places->shape.at));
+    ingot_expr *column =
+        ingot_cast(b, INGOT_INT64, ingot_add(b, first_column(b, s, index[0]), index[s->last + 1]));
+    ingot_expr *bits =
+        ingot_cast(b, INGOT_INT64, ingot_bitcast(b, INGOT_UINT32, ingot_load(b, scores, index)));
+    return ingot_map(b, &places->shape,
+                     ingot_or(b, ingot_shl(b, column, ingot_int(b, INGOT_INT64, SCORE_BITS)), bits));
+}
+
+/* Chunk by chunk, so that equal scores keep their order. A column that two chunks have counts in the first.
+ */
+static void list_candidates(ingot_builder *b, search *s) {
+    ingot_node *kept = best_of_chunks(b, s);
+    ingot_shape all = s->best->shape;
+    all.rank = s->last;
+    ingot_expr *index[INGOT_MAX_AXES], *wanted = s->best->shape.dims[s->last];
+    ingot_expr *position = ingot_add_axis(b, &all, ingot_times(b, wanted, s->chunks));
+    index[0] = ingot_div(b, position, wanted);
+    memcpy(index + 1, all.at, (size_t)s->last * sizeof(ingot_expr *));
+    index[s->last + 1] = ingot_mod(b, position, wanted);
+    ingot_expr *candidate = ingot_load(b, kept, index),
+               *start = ingot_cast(b, INGOT_INT64, ingot_times(b, index[0], s->width));
+    s->candidates = ingot_compact(b, &all, ingot_le(b, start, column_of(b, candidate)), candidate);
+    const ingot_shape *shape = &s->candidates->shape;
+    s->order = select_best(b, s, ingot_map(b, shape, score_of(b, ingot_load(b, s->candidates, shape->at))));
+}
+
+static ingot_expr *load_ranked(ingot_builder *b, const search *s, ingot_expr *const *row, ingot_expr *rank) {
+    ingot_expr *index[INGOT_MAX_AXES];
+    memcpy(index, row, (size_t)s->last * sizeof(ingot_expr *));
+    index[s->last] = rank;
+    index[s->last] = ingot_cast(b, INGOT_INDEX, ingot_load(b, s->order, index));
+    return ingot_load(b, s->candidates, index);
+}
+
+static ingot_expr *read_candidates(ingot_rewriter *rewriter, ingot_expr *e) {
+    const search *s = rewriter->context;
+    return e->op == INGOT_LOAD && e->node == s->scores
+               ? score_of(rewriter->b, load_ranked(rewriter->b, s, e->operands, rank_of(s, e)))
+               : NULL;
+}
+
+static void rewrite(ingot_builder *b, search *s, ingot_nodes users) {
+    list_candidates(b, s);
+    ingot_rewriter rewriter = {b, read_candidates, s};
+    for (int n = 0; n < users.count; n++) {
+        ingot_bodies bodies = ingot_bodies_of(users.items[n]);
+        for (int k = 0; k < bodies.count; k++)
+            *bodies.at[k] = ingot_rewrite(&rewriter, *bodies.at[k]);
+    }
+    ingot_node *best = s->best;
+    best->primitive = INGOT_MAP;
+    best->domain = best->shape;
+    best->value = column_of(b, load_ranked(b, s, best->shape.at, best->shape.at[s->last]));
+    best->sources.count = best->arguments.count = 0;
+    best->routine = NULL;
+}
+
+void ingot_shortlist_products(ingot_passes *passes) {
+    ingot_usage usage = ingot_find_usage(passes);
+    for (int n = 0; n < usage.order.count && passes->pipeline->evaluate; n++) {
+        search s;
+        if (match(passes->b, &usage, usage.order.items[n], &s))
+            rewrite(passes->b, &s, usage.of[s.scores->id].users);
+    }
+}
