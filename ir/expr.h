@@ -44,12 +44,13 @@ typedef struct ingot_routine {
 } ingot_routine;
 
 struct ingot_expr {
-    ingot_opcode op;
-    ingot_type type;
+    ingot_opcode op : 16; /* narrow, since a large graph has millions of expressions */
+    ingot_type type : 16;
     int id;
-    int lanes;        /* 1, but in the loop IR, where scalar operands broadcast */
-    int weight;       /* the size as a tree, capped */
-    int64_t min, max; /* of an integer or bool; a uint64 with min < 0 may be anything */
+    int lanes;            /* 1, but in the loop IR, where scalar operands broadcast */
+    int weight;           /* the size as a tree, capped */
+    int count, var_count; /* of `operands` and of `vars` */
+    int64_t min, max;     /* of an integer or bool; a uint64 with min < 0 may be anything */
     union {
         int64_t integer; /* a constant's bits, extended by its sign; a sum's constant; an op's parameter */
         double real;     /* a float constant */
@@ -64,10 +65,7 @@ struct ingot_expr {
     };
     const int64_t *factors; /* SUM: each operand's coefficient. SHUFFLE: each lane's source. */
     ingot_expr **vars;      /* the VARs and LANEs below, by id */
-    int var_count;
-    int count;
     ingot_expr **operands;
-    uint64_t hash;
 };
 
 /* Constants. Each converts its argument to `type`, which may be any number type or bool. */

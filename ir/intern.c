@@ -10,6 +10,7 @@ struct ingot_interner {
         void *item;
     } * slots;
     size_t count, capacity;
+    ingot_session arena; /* of the slots alone, so that those outgrown are freed */
 };
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
@@ -29,26 +30,29 @@ static void place(struct ingot_interner *set, struct slot slot) {
     set->count++;
 }
 
-static void insert(ingot_session *session, struct ingot_interner *set, uint64_t hash, void *item) {
+static void insert(struct ingot_interner *set, uint64_t hash, void *item) {
     if (2 * set->count >= set->capacity) {
-        struct ingot_interner larger = {.capacity = 2 * set->capacity};
-        larger.slots = INGOT_NEW(session, struct slot, larger.capacity);
+        struct ingot_interner larger = {.capacity = 2 * set->capacity, .arena.owner = set->arena.owner};
+        larger.slots = INGOT_NEW(&larger.arena, struct slot, larger.capacity);
         for (size_t k = 0; k < set->capacity; k++)
             if (set->slots[k].item) place(&larger, set->slots[k]);
+        ingot_session_release(&set->arena);
         *set = larger;
     }
     place(set, (struct slot){hash, item});
+}
+
+static void release_arena(void *arena) {
+    ingot_session_release(arena);
 }
 
 static struct ingot_interner *new_interner(ingot_session *session) {
     struct ingot_interner *set = INGOT_NEW(session, struct ingot_interner, 1);
     set->capacity = 256;
     set->slots = INGOT_NEW(session, struct slot, set->capacity);
+    set->arena.owner = session;
+    ingot_on_release(session, release_arena, &set->arena);
     return set;
-}
-
-static void release_scratch(void *scratch) {
-    ingot_session_release(scratch);
 }
 
 ingot_builder *ingot_new_builder(ingot_session *session) {
@@ -56,7 +60,7 @@ ingot_builder *ingot_new_builder(ingot_session *session) {
     b->session = session;
     b->scratch = INGOT_NEW(session, ingot_session, 1);
     b->scratch->owner = session;
-    ingot_on_release(session, release_scratch, b->scratch);
+    ingot_on_release(session, release_arena, b->scratch);
     b->name = "model";
     b->top = b->region = INGOT_NEW(session, ingot_region, 1);
     b->exprs = new_interner(session);
@@ -120,9 +124,9 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
         for (int k = 0; k < pattern.count; k++)
             if (pattern.operands[k]->lanes > pattern.lanes) pattern.lanes = pattern.operands[k]->lanes;
     }
-    pattern.hash = hash_expr(&pattern);
-    for (uint64_t at = pattern.hash; probe(b->exprs, at)->item; at++)
-        if (probe(b->exprs, at)->hash == pattern.hash && same_expr(probe(b->exprs, at)->item, &pattern))
+    uint64_t hash = hash_expr(&pattern);
+    for (uint64_t at = hash; probe(b->exprs, at)->item; at++)
+        if (probe(b->exprs, at)->hash == hash && same_expr(probe(b->exprs, at)->item, &pattern))
             return probe(b->exprs, at)->item;
 
     ingot_find_range(&pattern);
@@ -141,7 +145,7 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
         e->weight += e->operands[k]->weight;
         if (e->weight > MAX_WEIGHT) e->weight = MAX_WEIGHT;
     }
-    insert(b->session, b->exprs, e->hash, e);
+    insert(b->exprs, hash, e);
     return e;
 }
 
@@ -244,6 +248,6 @@ ingot_node *ingot_intern_node(ingot_builder *b, const ingot_node *pattern) {
             return node;
     }
     ingot_node *node = ingot_new_node(b, &settled);
-    insert(b->session, b->nodes, hash, node);
+    insert(b->nodes, hash, node);
     return node;
 }

@@ -53,7 +53,8 @@ struct ingot_statement {
     ingot_expr *pointer, *offset;
     ingot_expr *begin, *end, *cycles;
     int64_t step, bytes;
-    const char *name; /* KERNEL: its function's */
+    const char *name;                /* KERNEL: its function's */
+    const ingot_statement *original; /* KERNEL, once legalized: the first of those that share its function */
     INGOT_LIST(ingot_carry) carries;
     ingot_block body, otherwise;
 };

@@ -115,9 +115,11 @@ void *ingot_allocate(ingot_session *session, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
         ingot_session_fail(session, "out of memory");
-    bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    /* Most requests are for a few pointers. Bytes get the most alignment, since they may hold anything. */
+    size_t alignment = size % ALIGNMENT == sizeof(void *) ? sizeof(void *) : ALIGNMENT;
     struct ingot_chunk *chunk = session->chunks;
-    if (!chunk || chunk->size - chunk->used < bytes) {
+    size_t start = chunk ? (chunk->used + alignment - 1) & ~(alignment - 1) : 0;
+    if (!chunk || start + bytes > chunk->size) {
         bool is_large = bytes > CHUNK_BYTES / 4;
         size_t room = is_large ? bytes : CHUNK_BYTES;
         chunk = calloc(1, sizeof *chunk + room);
@@ -127,9 +129,10 @@ void *ingot_allocate(ingot_session *session, size_t count, size_t size) {
         struct ingot_chunk **link = is_large && session->chunks ? &session->chunks->next : &session->chunks;
         chunk->next = *link;
         *link = chunk;
+        start = 0;
     }
-    chunk->used += bytes;
-    return chunk->bytes + chunk->used - bytes;
+    chunk->used = start + bytes;
+    return chunk->bytes + start;
 }
 
 char *ingot_vformat(ingot_session *session, const char *format, va_list arguments) {

@@ -10,7 +10,7 @@ typedef struct verifier {
     ingot_builder *b;
     scope *scope;
     const char *kernel;
-    ingot_table known; /* each variable that is bound or expression that is sound, and the scope of that */
+    const scope **known; /* by id: the scope in which a variable is bound, or an expression sound */
 } verifier;
 
 static void require(const verifier *v, bool holds, const ingot_expr *e, const char *fault) {
@@ -20,7 +20,7 @@ static void require(const verifier *v, bool holds, const ingot_expr *e, const ch
 }
 
 static bool is_known(const verifier *v, const ingot_expr *e) {
-    const scope *where = ingot_table_get(&v->known, e);
+    const scope *where = v->known[e->id];
     return where && !where->is_closed;
 }
 
@@ -61,7 +61,7 @@ static void verify_expr(verifier *v, const ingot_expr *e) {
     for (int k = 0; k < e->count; k++)
         verify_expr(v, e->operands[k]);
     verify_op(v, e);
-    ingot_table_put(v->b->session, &v->known, e, v->scope);
+    v->known[e->id] = v->scope;
 }
 
 static void verify_as(verifier *v, const ingot_expr *e, ingot_type type, int lanes) {
@@ -74,7 +74,7 @@ static void bind(verifier *v, const ingot_expr *var, ingot_type type, int lanes)
     require(v, var && is_variable(var), var, "is bound, but is no variable");
     require(v, !is_known(v, var), var, "is bound twice");
     require(v, var->type == type && var->lanes == lanes, var, "has the wrong type");
-    ingot_table_put(v->b->session, &v->known, var, v->scope);
+    v->known[var->id] = v->scope;
 }
 
 static void verify_store(verifier *v, const ingot_statement *s) {
@@ -166,7 +166,9 @@ static void verify_statement(verifier *v, const ingot_statement *s) {
 }
 
 void ingot_verify_block(const ingot_program *program, const ingot_block *block) {
-    verifier v = {program->graph, INGOT_NEW(program->graph->session, scope, 1)};
+    ingot_builder *b = program->graph;
+    verifier v = {b, INGOT_NEW(b->scratch, scope, 1),
+                  .known = INGOT_NEW(b->scratch, const scope *, (size_t)b->expr_count)};
     for (size_t k = 0; k < INGOT_COUNT_OF(program->parameters); k++)
         if (program->parameters[k]) bind(&v, program->parameters[k], INGOT_POINTER, 1);
     for (int k = 0; k < block->count; k++)

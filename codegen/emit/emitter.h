@@ -7,13 +7,13 @@
 #include "codegen/emit.h"
 #include "codegen/emit/legalize.h"
 
-/* A variable of the entry that a kernel uses, and where in the kernel's captures it lies. */
+/* A variable of an outer function that a kernel or sequel uses, and where in its captures it lies. */
 typedef struct ingot_capture {
-    LLVMValueRef outside;
+    const ingot_expr *var;
     int64_t offset;
 } ingot_capture;
 
-/* The LLVM function that is being written: the entry, or one of its kernels. */
+/* The LLVM function that is being written: the entry, one of its kernels, or the sequel of either. */
 typedef struct ingot_frame {
     LLVMValueRef function;
     LLVMBasicBlockRef prologue; /* for stack slots and the loads of captures */
@@ -50,8 +50,9 @@ typedef struct ingot_emitter {
     LLVMBuilderRef builder;
     LLVMTypeRef i8, i32, i64, pointer;
     ingot_scope *scope;
-    ingot_memo *memos; /* by the expression's id */
-    int walk;          /* counts walks over expressions */
+    ingot_table kernels; /* the frame of each original */
+    ingot_memo **memos;  /* by the expression's id, for those that have been met */
+    int walk;            /* counts walks over expressions */
 } ingot_emitter;
 
 /* Spreads LLVM values as `count, values`. */
@@ -88,6 +89,7 @@ LLVMValueRef ingot_llvm_temporary(const ingot_emitter *em, int64_t bytes);
 
 /* ---- values.c: where and how often each expression is evaluated ---- */
 
+ingot_memo *ingot_memo_of(const ingot_emitter *em, const ingot_expr *e);
 /* `frame` is NULL but for a function's outermost scope. */
 void ingot_open_scope(ingot_emitter *em, ingot_frame *frame);
 void ingot_close_scope(ingot_emitter *em);

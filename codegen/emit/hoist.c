@@ -13,7 +13,7 @@ typedef struct hoister {
 
 static variance variance_of(ingot_emitter *em, const ingot_expr *e) {
     if (ingot_has_value(em, e)) return PURE;
-    ingot_memo *memo = &em->memos[e->id];
+    ingot_memo *memo = ingot_memo_of(em, e);
     if (memo->judged == em->walk) return memo->variance;
     variance result = e->op == INGOT_READ || e->op == INGOT_CALL ? READS : e->count ? PURE : VARIES;
     for (int k = 0; k < e->count; k++) {
@@ -36,8 +36,8 @@ static void find_in_operands(const hoister *h, const ingot_expr *e, expr_list *f
 
 static void find(const hoister *h, const ingot_expr *e, expr_list *found) {
     ingot_emitter *em = h->em;
-    if (!e || ingot_has_value(em, e) || em->memos[e->id].visited == em->walk) return;
-    em->memos[e->id].visited = em->walk;
+    if (!e || ingot_has_value(em, e) || ingot_memo_of(em, e)->visited == em->walk) return;
+    ingot_memo_of(em, e)->visited = em->walk;
     if (variance_of(em, e) <= (h->is_certain ? READS : PURE))
         INGOT_PUSH(em->session, *found, e);
     else

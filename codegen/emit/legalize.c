@@ -1,6 +1,7 @@
 /* See legalize.h. Every choice is made from the ranges of the expressions as they were given, since those of
  * their replacements may be wider. */
 #include "codegen/emit/legalize.h"
+#include "codegen/emit/twins.h"
 #include "ir/index.h"
 #include "ir/intern.h"
 #include "ir/rewrite.h"
@@ -10,6 +11,7 @@ typedef struct legalizer {
     ingot_builder *b;
     const ingot_target *target;
     ingot_table low_halves;
+    ingot_block kernels; /* whose bodies are still to do */
 } legalizer;
 
 static ingot_expr *legal(legalizer *l, ingot_expr *e) {
@@ -100,7 +102,7 @@ static ingot_expr *low_half(legalizer *l, ingot_expr *e) {
     ingot_expr *half = ingot_table_get(&l->low_halves, e);
     if (half) return half;
     half = can_narrow(e) ? narrow(l, e) : ingot_cast(l->b, INGOT_INT32, legal(l, e));
-    ingot_table_put(l->b->session, &l->low_halves, e, half);
+    ingot_table_put(l->b->scratch, &l->low_halves, e, half);
     return half;
 }
 
@@ -301,6 +303,11 @@ static ingot_statement *legal_statement(legalizer *l, const ingot_statement *giv
         carry->first = legal(l, carry->first);
         carry->next = legal(l, carry->next);
     }
+    if (s->kind == INGOT_KERNEL) {
+        s->original = given;
+        INGOT_PUSH(session, l->kernels, s);
+        return s;
+    }
     s->body = legal_block(l, &given->body);
     s->otherwise = legal_block(l, &given->otherwise);
     return s;
@@ -315,5 +322,16 @@ static ingot_block legal_block(legalizer *l, const ingot_block *block) {
 
 ingot_block ingot_legalize(ingot_builder *b, const ingot_target *target, const ingot_block *block) {
     legalizer l = {{.b = b, .rule = legalize_expr, .context = &l}, b, target};
-    return legal_block(&l, block);
+    ingot_block entry = legal_block(&l, block), kernels = l.kernels;
+    ingot_table seen = {0};
+    for (int k = 0; k < kernels.count; k++) {
+        ingot_statement *s = kernels.items[k];
+        const ingot_statement *given = s->original;
+        ingot_session_release(b->scratch);
+        l = (legalizer){{.b = b, .rule = legalize_expr, .context = &l}, b, target};
+        s->original = ingot_find_twin(b, &seen, given, s);
+        s->body = s->original == given ? legal_block(&l, &given->body) : (ingot_block){0};
+    }
+    ingot_session_release(b->scratch);
+    return entry;
 }

@@ -7,7 +7,9 @@
  * - A SHUFFLE's or MASK_BITS's `integer` is the width of its operands.
  * - A READ has the operands below, and its lane k is the element
  *       pointer[base + constant + stride * positions[k]]
- *   A STORE or PREFETCH has such a READ as its `pointer`, and no `offset` or `condition`. */
+ *   A STORE or PREFETCH has such a READ as its `pointer`, and no `offset` or `condition`.
+ * - A KERNEL that repeats an earlier one has that one's `original` and no body. For each variable that the
+ *   original captures it has a carry, with that as `var` and its own counterpart as `first`. */
 #ifndef INGOT_CODEGEN_EMIT_LEGALIZE_H
 #define INGOT_CODEGEN_EMIT_LEGALIZE_H
 

@@ -2,7 +2,10 @@
 #include "codegen/emit/emitter.h"
 #include <string.h>
 
+enum { MAX_STATEMENTS = 400 }; /* at a function's top level, since LLVM's time grows faster than they do */
+
 static void emit_block(ingot_emitter *em, const ingot_block *block);
+static void emit_sequel(ingot_emitter *em, const ingot_block *rest);
 
 /* ---- Functions ---- */
 
@@ -36,12 +39,40 @@ static ingot_frame *emit_function(ingot_emitter *em, const char *name, LLVMTypeR
     LLVMPositionBuilderAtEnd(em->builder, start);
     for (unsigned k = 0; k < 3; k++)
         if (vars[k]) ingot_bind_value(em, vars[k], LLVMGetParam(function, 1 + k));
-    emit_block(em, body);
+    int count = body->count < MAX_STATEMENTS ? body->count : MAX_STATEMENTS;
+    emit_block(em, &(ingot_block){body->items, count});
+    if (count < body->count) emit_sequel(em, &(ingot_block){body->items + count, body->count - count});
     LLVMBuildRetVoid(em->builder);
     LLVMPositionBuilderAtEnd(em->builder, frame->prologue);
     LLVMBuildBr(em->builder, start);
     ingot_close_scope(em);
     return frame;
+}
+
+/* Stores what a function captures, and gives the address. `kernel` is the statement that runs it, or NULL. */
+static LLVMValueRef pass_captures(ingot_emitter *em, const ingot_frame *callee,
+                                  const ingot_statement *kernel) {
+    LLVMValueRef captures = ingot_llvm_temporary(em, callee->capture_bytes);
+    for (int k = 0; k < callee->captures.count; k++) {
+        ingot_capture capture = callee->captures.items[k];
+        const ingot_expr *var = capture.var;
+        for (int j = 0; kernel && j < kernel->carries.count; j++)
+            if (kernel->carries.items[j].var == capture.var) var = kernel->carries.items[j].first;
+        LLVMValueRef value = ingot_emit_value(em, var, 1);
+        LLVMSetAlignment(LLVMBuildStore(em->builder, value, ingot_llvm_offset(em, captures, capture.offset)),
+                         8);
+    }
+    return captures;
+}
+
+/* The rest of a long function is another, which it calls last. So its stack stays, and either may return. */
+static void emit_sequel(ingot_emitter *em, const ingot_block *rest) {
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
+    const ingot_frame *sequel = emit_function(em, "ingot.sequel", em->i64, (ingot_expr *[3]){0}, rest);
+    LLVMPositionBuilderAtEnd(em->builder, here);
+    LLVMValueRef worker = LLVMGetParam(em->scope->frame->function, 0), unused = LLVMGetUndef(em->i64);
+    LLVMValueRef arguments[] = {worker, pass_captures(em, sequel, NULL), unused, unused};
+    LLVMBuildCall2(em->builder, LLVMGlobalGetValueType(sequel->function), sequel->function, arguments, 4, "");
 }
 
 /* Tells LLVM that the branch just written seldom goes to its first target. */
@@ -57,16 +88,14 @@ static void mark_unlikely(const ingot_emitter *em, LLVMValueRef branch) {
 static void emit_kernel(ingot_emitter *em, const ingot_statement *s) {
     LLVMValueRef tasks = ingot_emit_value(em, s->value, 1), cycles = ingot_emit_value(em, s->cycles, 1);
     LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
-    const ingot_frame *kernel =
-        emit_function(em, s->name, em->i64, (ingot_expr *[]){NULL, s->begin, s->end}, &s->body);
+    const ingot_frame *kernel = ingot_table_get(&em->kernels, s->original);
+    if (!kernel) {
+        kernel = emit_function(em, s->name, em->i64, (ingot_expr *[]){NULL, s->begin, s->end}, &s->body);
+        ingot_table_put(em->session, &em->kernels, s->original, kernel);
+    }
     LLVMPositionBuilderAtEnd(em->builder, here);
 
-    LLVMValueRef captures = ingot_llvm_temporary(em, kernel->capture_bytes);
-    for (int k = 0; k < kernel->captures.count; k++) {
-        ingot_capture capture = kernel->captures.items[k];
-        LLVMValueRef address = ingot_llvm_offset(em, captures, capture.offset);
-        LLVMSetAlignment(LLVMBuildStore(em->builder, capture.outside, address), 8);
-    }
+    LLVMValueRef captures = pass_captures(em, kernel, s);
     LLVMValueRef worker = LLVMGetParam(em->scope->frame->function, 0);
     LLVMValueRef status = ingot_llvm_call(em, "ingot_rt_parallel", em->i64,
                                           INGOT_VALUES(worker, kernel->function, captures, tasks, cycles));
@@ -233,7 +262,7 @@ LLVMValueRef ingot_emit_entry(LLVMModuleRef module, const ingot_program *program
                           .i32 = LLVMInt32TypeInContext(context),
                           .i64 = LLVMInt64TypeInContext(context),
                           .pointer = LLVMPointerTypeInContext(context, 0),
-                          .memos = INGOT_NEW(b->session, ingot_memo, (size_t)b->expr_count)};
+                          .memos = INGOT_NEW(b->session, ingot_memo *, (size_t)b->expr_count)};
     ingot_on_release(b->session, release_builder, em);
     em->builder = LLVMCreateBuilderInContext(context);
     LLVMValueRef entry = emit_function(em, "ingot.entry", em->pointer, program->parameters, &body)->function;

@@ -4,6 +4,11 @@
 
 typedef INGOT_LIST(const ingot_expr *) expr_list;
 
+ingot_memo *ingot_memo_of(const ingot_emitter *em, const ingot_expr *e) {
+    if (!em->memos[e->id]) em->memos[e->id] = INGOT_NEW(em->session, ingot_memo, 1);
+    return em->memos[e->id];
+}
+
 void ingot_open_scope(ingot_emitter *em, ingot_frame *frame) {
     ingot_scope *scope = INGOT_NEW(em->session, ingot_scope, 1), *outer = em->scope;
     *scope = frame ? (ingot_scope){outer, frame} : (ingot_scope){outer, outer->frame, outer->depth + 1};
@@ -28,20 +33,20 @@ static bool is_variable(const ingot_expr *e) {
 }
 
 bool ingot_has_value(const ingot_emitter *em, const ingot_expr *e) {
-    const ingot_scope *scope = em->memos[e->id].scope;
+    const ingot_scope *scope = ingot_memo_of(em, e)->scope;
     return is_variable(e) ? is_open(scope) : !e->count || encloses_here(em, scope);
 }
 
 void ingot_bind_value(ingot_emitter *em, const ingot_expr *var, LLVMValueRef value) {
     value = ingot_llvm_broadcast(em, value, var->lanes);
-    em->memos[var->id].value = value;
-    em->memos[var->id].scope = em->scope;
+    ingot_memo_of(em, var)->value = value;
+    ingot_memo_of(em, var)->scope = em->scope;
 }
 
 /* A kernel's captures are in order of first use, so that kernels that differ only in them come out equal. */
 static LLVMValueRef capture(ingot_emitter *em, const ingot_expr *var) {
     ingot_frame *frame = em->scope->frame;
-    LLVMValueRef outside = em->memos[var->id].value, inside = ingot_table_get(&frame->captured, var);
+    LLVMValueRef outside = ingot_memo_of(em, var)->value, inside = ingot_table_get(&frame->captured, var);
     if (inside) return inside;
     LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
     LLVMPositionBuilderAtEnd(em->builder, frame->prologue);
@@ -50,7 +55,7 @@ static LLVMValueRef capture(ingot_emitter *em, const ingot_expr *var) {
     LLVMSetAlignment(inside, 8);
     LLVMPositionBuilderAtEnd(em->builder, here);
     ingot_table_put(em->session, &frame->captured, var, inside);
-    INGOT_PUSH(em->session, frame->captures, (ingot_capture){outside, frame->capture_bytes});
+    INGOT_PUSH(em->session, frame->captures, (ingot_capture){var, frame->capture_bytes});
     uint64_t bytes = LLVMABISizeOfType(LLVMGetModuleDataLayout(em->module), LLVMTypeOf(outside));
     frame->capture_bytes += (int64_t)(bytes + 7) / 8 * 8;
     return inside;
@@ -61,7 +66,7 @@ LLVMValueRef ingot_operand_value(ingot_emitter *em, const ingot_expr *e, int k) 
 }
 
 int ingot_operand_depth(const ingot_emitter *em, const ingot_expr *e, int k) {
-    const ingot_scope *scope = em->memos[e->operands[k]->id].scope;
+    const ingot_scope *scope = ingot_memo_of(em, e->operands[k])->scope;
     return encloses_here(em, scope) ? scope->depth : 0;
 }
 
@@ -71,14 +76,14 @@ static int eager_operand_count(const ingot_expr *e) {
 
 /* Notes all that evaluating `e` is sure to evaluate. */
 static void promise(ingot_emitter *em, const ingot_expr *e) {
-    if (ingot_has_value(em, e) || encloses_here(em, em->memos[e->id].promised)) return;
-    em->memos[e->id].promised = em->scope;
+    if (ingot_has_value(em, e) || encloses_here(em, ingot_memo_of(em, e)->promised)) return;
+    ingot_memo_of(em, e)->promised = em->scope;
     for (int k = 0; k < eager_operand_count(e); k++)
         promise(em, e->operands[k]);
 }
 
 static void find_promised(ingot_emitter *em, const ingot_expr *e, bool in_arms_too, expr_list *found) {
-    ingot_memo *memo = &em->memos[e->id];
+    ingot_memo *memo = ingot_memo_of(em, e);
     if (ingot_has_value(em, e) || memo->visited == em->walk) return;
     memo->visited = em->walk;
     if (encloses_here(em, memo->promised)) {
@@ -141,7 +146,7 @@ void ingot_emit_operands(ingot_emitter *em, const ingot_expr *e) {
 LLVMValueRef ingot_emit_value(ingot_emitter *em, const ingot_expr *e, int lanes) {
     promise(em, e);
     evaluate(em, e);
-    const ingot_memo *memo = &em->memos[e->id];
+    const ingot_memo *memo = ingot_memo_of(em, e);
     LLVMValueRef value = encloses_here(em, memo->scope)           ? memo->value
                          : is_variable(e) && is_open(memo->scope) ? capture(em, e)
                                                                   : ingot_emit_op(em, e);

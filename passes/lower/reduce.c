@@ -341,7 +341,7 @@ void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
     ingot_tiling tiling = {1, 1, .body = fold_along, .context = (void *)nest};
     if (across.lanes > 1 && time_in_vectors(across, cost, 0) <=
                                 time_in_vectors(along, cost, COMBINING_COST * along.lanes / steps)) {
-        int registers = across.cost > SMALL_VALUE || across.scattered ? 2 : ACCUMULATORS;
+        int registers = across.cost > SMALL_VALUE || across.scattered || across.spread ? 2 : ACCUMULATORS;
         tiling.lanes = across.lanes;
         tiling.unroll = (registers + across.registers - 1) / across.registers;
         tiling.most = tiling.unroll * 3 / 2;

@@ -3,6 +3,8 @@
 #include "tests/support/files.h"
 #include "tests/support/graph.h"
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define X "outputs: [y]\ninputs:\n  x: float32[n]\n"
 
@@ -71,4 +73,21 @@ TEST(oversized_files_are_refused) {
                          "more than 1000000 tokens");
     assert_contains(shell(1, "truncate -s 17M g.yaml; ingot check g.yaml"), "limit of 16 MiB");
     assert_contains(shell(1, "yes | ingot check /dev/stdin"), "limit of 16 MiB");
+}
+
+/* Each link is a kernel, and all but those at the ends are twins. The entry is long enough to be cut, and
+ * `late` is read in its last part. */
+TEST(a_long_chain_of_kernels_shares_their_code_and_runs) {
+    const char *graph =
+        text_of("outputs: [y]\ninputs:\n  x: int32[n]\nnodes:\n  late: cumsum(x)\n  v0: late - x\n%s"
+                "  y: v300 + reverse(late, [0])\n",
+                repeated("  v#: cumsum(v$[::-1]) % 7\n", 300));
+    expect_same_as_reference(graph, "{'x': [1, 2, 3]}");
+    int v[] = {0, 1, 3};
+    for (int k = 0; k < 300; k++)
+        memcpy(v, (int[]){v[2] % 7, (v[2] + v[1]) % 7, (v[2] + v[1] + v[0]) % 7}, sizeof v);
+    expect_results(graph, "{'x': [1, 2, 3]}", text_of("{'y': [%d, %d, %d]}", v[0] + 6, v[1] + 3, v[2] + 1));
+    write_text("g.yaml", graph);
+    const char *count = shell(0, "ingot compile g.yaml --dump-after emit 2>&1 | grep -c '^define.*_kernel'");
+    assert_in_range(strtol(count, NULL, 10), 1, 10);
 }
