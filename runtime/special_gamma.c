@@ -50,8 +50,7 @@ double ingot_rt_zeta(double s, double q) {
 }
 
 double ingot_rt_digamma(double x) {
-    if (x == 0) return -INFINITY;
-    if (x < 0) return x == floor(x) ? NAN : ingot_rt_digamma(1 - x) - M_PI / tan(M_PI * (x - round(x)));
+    if (x <= 0) return x == floor(x) ? NAN : ingot_rt_digamma(1 - x) - M_PI / tan(M_PI * (x - round(x)));
 
     double sum = 0, from_root = x - 1.4616321449683622 - 9.549995429965697e-17;
     if (fabs(from_root) < 0.02) { /* the recurrence would cancel: take Taylor's series about the root */

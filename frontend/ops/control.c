@@ -1,9 +1,12 @@
 /* Loops and branches over functions and lambdas.
  *
  * As in TensorFlow, a state or a result is a structure: one tensor, or lists of them to any depth. The IR
- * carries its leaves, and the ops here flatten and rebuild it around each call. */
+ * carries its leaves, and the ops here flatten and rebuild it around each call. What it carries is dense, so
+ * a ragged leaf travels as its flat values. */
 #include "frontend/op.h"
 #include "frontend/ops/array.h"
+#include "frontend/ops/control_batch.h"
+#include "frontend/ops/ragged/ragged.h"
 
 /* ---- Structures ---- */
 
@@ -77,9 +80,51 @@ static structure first_state(const ingot_args *args, const char *name, const ing
     return state;
 }
 
-/* The loop's state, as its body sees it. */
-static const ingot_value *state_in(ingot_builder *b, const structure *state, const ingot_region *body) {
-    return rebuild(b, state->value, body->states.items + 1);
+/* ---- A loop's state. A ragged leaf keeps the rows that it starts with. ---- */
+
+static ingot_node *flat_values(ingot_builder *b, ingot_node *x) {
+    return ingot_merge_dims(b, x, 0, x->shape.ragged_rank);
+}
+
+/* What a loop carries into its first step. */
+static ingot_nodes carried_first(ingot_builder *b, const structure *state) {
+    ingot_nodes carried = {0};
+    for (int k = 0; k < state->leaves.count; k++)
+        INGOT_PUSH(b->session, carried, flat_values(b, state->leaves.items[k]));
+    return carried;
+}
+
+/* The state that a loop carries as `carried`. */
+static const ingot_value *state_of(ingot_builder *b, const structure *state, ingot_node *const *carried) {
+    ingot_nodes leaves = {0};
+    for (int k = 0; k < state->leaves.count; k++) {
+        const ingot_shape *shape = &state->leaves.items[k]->shape;
+        INGOT_PUSH(b->session, leaves, shape->ragged_rank ? ingot_reshape(b, carried[k], shape) : carried[k]);
+    }
+    return rebuild(b, state->value, leaves.items);
+}
+
+/* The flat values of `next`, which is required to have the rows of the ragged `first`. */
+static ingot_node *keep_rows(ingot_builder *b, const ingot_node *first, ingot_node *next) {
+    const ingot_shape *shape = &first->shape;
+    if (next->dtype != first->dtype || next->shape.rank != shape->rank)
+        ingot_fail(b, "a loop's state keeps its dtype and shape, but %s becomes %s",
+                   ingot_tensor_text(b, first), ingot_tensor_text(b, next));
+    for (int axis = 0; axis < shape->rank; axis++) {
+        ingot_shape outer = ingot_outer_shape(shape, axis);
+        ingot_require_equal(b, &outer, shape->dims[axis], ingot_dim_at(b, &next->shape, axis, shape->at),
+                            "a loop's state keeps its row lengths, but a length of {} becomes {}");
+    }
+    return flat_values(b, ingot_map(b, shape, ingot_load(b, next, shape->at)));
+}
+
+/* Makes `next`, which argument `name` returns, the state that leaves the body. */
+static void carry_on(const ingot_args *args, const char *name, const structure *state,
+                     const ingot_value *next, ingot_region *body) {
+    flatten(args, name, next, state->value, &body->results);
+    for (int k = 0; k < state->leaves.count; k++)
+        if (state->leaves.items[k]->shape.ragged_rank)
+            body->results.items[k] = keep_rows(args->b, state->leaves.items[k], body->results.items[k]);
 }
 
 /* These tune TensorFlow's own executor and change no result, so they are only checked. */
@@ -125,6 +170,16 @@ static ingot_expr *counter_of(ingot_builder *b, const ingot_region *body) {
     return ingot_cast(b, INGOT_INDEX, ingot_load(b, body->states.items[0], NULL));
 }
 
+/* What was carried for the leaf `first`, stacked, as `count` tensors of its shape. */
+static ingot_node *stack_of_states(ingot_builder *b, ingot_node *stacked, ingot_expr *count,
+                                   const ingot_node *first) {
+    ingot_shape shape = ingot_make_shape(b, 1, &count);
+    ingot_expr *index[INGOT_MAX_AXES];
+    ingot_copy_axes(b, &shape, &first->shape, 0, first->shape.rank, index);
+    return shape.ragged_rank ? ingot_reshape(b, stacked, &shape)
+                             : ingot_map(b, &shape, ingot_load(b, stacked, shape.at));
+}
+
 /* scan, foldl and foldr. With no initializer, the first row visited is the state to start from. */
 static const ingot_value *fold_rows(ingot_builder *b, const ingot_args *args, bool reverse, bool stacks) {
     check_tuning(args);
@@ -142,26 +197,26 @@ static const ingot_value *fold_rows(ingot_builder *b, const ingot_args *args, bo
     structure state = first_state(args, "initializer", initial, "fn", INGOT_VALUES(initial, first_row));
     int count = state.leaves.count;
 
-    ingot_region *body = ingot_begin_loop(b, count, state.leaves.items);
+    ingot_nodes carried = carried_first(b, &state);
+    ingot_region *body = ingot_begin_loop(b, count, carried.items);
     const ingot_value *row = row_at(b, &r, ingot_plus(b, counter_of(b, body), starts_from_row && !reverse));
-    const ingot_value *next = ingot_call_arg(args, "fn", NULL, INGOT_VALUES(state_in(b, &state, body), row));
-    flatten(args, "fn", next, state.value, &body->results);
+    const ingot_value *current = state_of(b, &state, body->states.items + 1);
+    carry_on(args, "fn", &state, ingot_call_arg(args, "fn", NULL, INGOT_VALUES(current, row)), body);
     /* Each step's state is stacked as it leaves the step; the loop checks that it keeps its shape. */
     for (int k = 0; stacks && k < count; k++)
         INGOT_PUSH(b->session, body->results, body->results.items[k]);
-    ingot_nodes results = ingot_end_loop(b, body, state.leaves.items, trips, reverse, -1);
-    if (!stacks) return rebuild(b, state.value, results.items);
+    ingot_nodes results = ingot_end_loop(b, body, carried.items, trips, reverse, -1);
+    if (!stacks) return state_of(b, &state, results.items);
 
     ingot_node **stacked = results.items + count;
-    for (int k = 0; starts_from_row && k < count; k++) {
-        ingot_node *parts[2];
-        parts[reverse] = ingot_expand_dims(b, state.leaves.items[k], 0);
-        parts[!reverse] = stacked[k];
-        ingot_node *joined = ingot_concat(b, 2, parts, 0);
-        ingot_shape shape = ingot_make_shape(b, 1, &r.count); /* which says more than 1 + max(count - 1, 0) */
-        for (int axis = 1; axis < joined->shape.rank; axis++)
-            ingot_add_axis(b, &shape, joined->shape.dims[axis]);
-        stacked[k] = ingot_map(b, &shape, ingot_load(b, joined, shape.at));
+    for (int k = 0; k < count; k++) {
+        if (starts_from_row) {
+            ingot_node *parts[2];
+            parts[reverse] = ingot_expand_dims(b, carried.items[k], 0);
+            parts[!reverse] = stacked[k];
+            stacked[k] = ingot_concat(b, 2, parts, 0);
+        }
+        stacked[k] = stack_of_states(b, stacked[k], r.count, state.leaves.items[k]);
     }
     return rebuild(b, state.value, stacked);
 }
@@ -183,7 +238,10 @@ static const ingot_value *map_rows(ingot_builder *b, const ingot_args *args, con
     const ingot_value *result = ingot_call_arg(args, "fn", NULL, 1, &row);
     if (signature->kind == INGOT_VALUE_NONE) signature = result;
     flatten(args, "fn", result, signature, &body->results);
-    return rebuild(b, signature, ingot_end_loop(b, body, NULL, r.count, false, -1).items);
+    ingot_nodes stacks = ingot_results_are_uniform(b, body)
+                             ? ingot_end_loop(b, body, NULL, r.count, false, -1)
+                             : ingot_end_batch(b, body, r.count);
+    return rebuild(b, signature, stacks.items);
 }
 
 /* A structure of dtypes, any of which may be written as text. */
@@ -244,15 +302,16 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
         ingot_has_arg(args, "maximum_iterations") ? trip_limit(args, "maximum_iterations") : NULL;
     structure state = first_state(args, "loop_vars", initial, "body", initial->count, initial->items);
     int count = state.leaves.count;
-    INGOT_PUSH(b->session, state.leaves, goes_on(args, state.value));
+    ingot_nodes carried = carried_first(b, &state);
+    INGOT_PUSH(b->session, carried, goes_on(args, state.value));
 
-    ingot_region *body = ingot_begin_loop(b, count + 1, state.leaves.items);
-    const ingot_value *current = state_in(b, &state, body);
+    ingot_region *body = ingot_begin_loop(b, count + 1, carried.items);
+    const ingot_value *current = state_of(b, &state, body->states.items + 1);
     const ingot_value *next = ingot_call_arg(args, "body", NULL, current->count, current->items);
-    flatten(args, "body", next, state.value, &body->results);
-    INGOT_PUSH(b->session, body->results, goes_on(args, rebuild(b, state.value, body->results.items)));
-    ingot_nodes last = ingot_end_loop(b, body, state.leaves.items, trips, false, count);
-    const ingot_value *result = rebuild(b, state.value, last.items);
+    carry_on(args, "body", &state, next, body);
+    INGOT_PUSH(b->session, body->results, goes_on(args, state_of(b, &state, body->results.items)));
+    ingot_nodes last = ingot_end_loop(b, body, carried.items, trips, false, count);
+    const ingot_value *result = state_of(b, &state, last.items);
     return next->kind == INGOT_VALUE_LIST ? result : result->items[0];
 }
 
@@ -301,6 +360,42 @@ static const ingot_value *op_loop(ingot_builder *b, const ingot_args *args) {
     return ingot_tensors_value(b, NULL, results.count, results.items);
 }
 
+/* Replaces result `k` of an arm by its flat values, and appends the splits of `ragged_rank` dims. */
+static void take_apart(ingot_builder *b, ingot_region *arm, int k, int ragged_rank) {
+    b->region = arm;
+    ingot_node *x = arm->results.items[k];
+    arm->results.items[k] = ingot_merge_dims(b, x, 0, ragged_rank);
+    for (int axis = 1; axis <= ragged_rank; axis++)
+        INGOT_PUSH(b->session, arm->results, ingot_row_splits(b, &x->shape, axis));
+    b->region = arm->parent;
+}
+
+/* As ingot_branch, but a result may be ragged in either arm. */
+static ingot_nodes branch(ingot_builder *b, ingot_expr *condition, ingot_region *const *arms) {
+    int count = arms[0]->results.count, *ragged_ranks = INGOT_NEW(b->session, int, (size_t)count);
+    for (int k = 0; k < count; k++) {
+        const ingot_node *x = arms[0]->results.items[k], *y = arms[1]->results.items[k];
+        if (x->dtype != y->dtype || x->shape.rank != y->shape.rank)
+            ingot_fail(b, "one branch gives %s and the other %s", ingot_tensor_text(b, x),
+                       ingot_tensor_text(b, y));
+        ragged_ranks[k] = (x->shape.ragged_rank > y->shape.ragged_rank ? x : y)->shape.ragged_rank;
+        take_apart(b, arms[0], k, ragged_ranks[k]);
+        take_apart(b, arms[1], k, ragged_ranks[k]);
+    }
+    ingot_nodes results = ingot_branch(b, condition, arms[0], arms[1]);
+    for (int k = 0, splits = count; k < count; k++) {
+        if (!ragged_ranks[k]) continue;
+        ingot_shape shape = {0};
+        ingot_expr *fence_count = results.items[splits]->shape.dims[0];
+        ingot_add_axis(b, &shape, ingot_max(b, ingot_plus(b, fence_count, -1), ingot_index(b, 0)));
+        while (shape.rank <= ragged_ranks[k])
+            ingot_add_ragged_axis(b, &shape, results.items[splits++]);
+        results.items[k] = ingot_cut_rows(b, results.items[k], &shape);
+    }
+    results.count = count;
+    return results;
+}
+
 static const ingot_value *op_cond(ingot_builder *b, const ingot_args *args) {
     static const char *const names[] = {"true_fn", "false_fn"};
     ingot_expr *condition = truth_of(args, "pred", ingot_arg(args, "pred"));
@@ -321,7 +416,7 @@ static const ingot_value *op_cond(ingot_builder *b, const ingot_args *args) {
     b->region = arms[1];
     flatten(args, names[1], results[1], like, &arms[1]->results);
     b->region = outside;
-    return rebuild(b, like, ingot_branch(b, condition, arms[0], arms[1]).items);
+    return rebuild(b, like, branch(b, condition, arms).items);
 }
 
 #define FOLD_PARAMETERS                                                                                      \
@@ -338,14 +433,15 @@ static const ingot_op control_ops[] = {
     {"map_fn",
      "fn, elems, dtype=None, parallel_iterations=None, back_prop=True, swap_memory=False, infer_shape=True, "
      "fn_output_signature=None",
-     "Stacks fn(row) for each row of elems; the results are dense and of one shape.", .value = op_map_fn,
-     .ragged = true},
+     "Stacks fn(row) for each row of elems; results that differ in size make a ragged tensor.",
+     .value = op_map_fn, .ragged = true},
     {"vectorized_map", "fn, elems, fallback_to_while_loop=True, warn=True", "As map_fn.",
      .value = op_vectorized_map},
     {"while_loop",
      "cond, body, loop_vars, shape_invariants=None, parallel_iterations=10, back_prop=True, "
      "swap_memory=False, maximum_iterations=None",
-     "Repeats loop_vars = body(*loop_vars) while cond(*loop_vars) holds.", .value = op_while_loop},
+     "Repeats loop_vars = body(*loop_vars) while cond(*loop_vars) holds.", .value = op_while_loop,
+     .ragged = true},
     {"loop", "body, loop_vars, trips=None, condition=None",
      "Repeats body(step, *loop_vars), which gives the next condition if there is a first, the next "
      "loop_vars, and "

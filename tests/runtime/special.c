@@ -48,7 +48,7 @@ TEST(the_modified_bessel_functions_are_accurate) {
 }
 
 TEST(poles_and_arguments_outside_the_domain_give_infinity_or_nan) {
-    assert_true(ingot_rt_digamma(0) == -INFINITY);
+    assert_true(isnan(ingot_rt_digamma(0)) && isnan(ingot_rt_digamma(-0.)));
     assert_true(isnan(ingot_rt_digamma(-2)));
     assert_true(ingot_rt_zeta(1, 2) == INFINITY);
     assert_true(isnan(ingot_rt_zeta(0.5, 2)));

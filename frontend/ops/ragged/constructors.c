@@ -139,7 +139,7 @@ static bool is_list_of_vectors(const ingot_value *value) {
 }
 
 static ingot_node *op_from_tensor(ingot_builder *b, const ingot_args *args) {
-    ingot_require_int64_splits(args);
+    ingot_check_splits_dtype(args);
     ingot_node *x = ingot_arg_tensor(args, "tensor", INGOT_ANY_DTYPE);
     if (x->shape.ragged_rank) ingot_fail_arg(args, "tensor", "is already ragged");
     bool has_lengths = ingot_has_arg(args, "lengths"), has_padding = ingot_has_arg(args, "padding");
@@ -205,7 +205,7 @@ static ingot_node *with_inner_shape(ingot_builder *b, const ingot_args *args, in
 }
 
 static ingot_node *op_constant(ingot_builder *b, const ingot_args *args) {
-    ingot_require_int64_splits(args);
+    ingot_check_splits_dtype(args);
     const ingot_value *list = ingot_arg(args, "pylist");
     ingot_type dtype =
         ingot_has_arg(args, "dtype") ? ingot_arg_dtype(args, "dtype", INGOT_ANY_DTYPE) : INGOT_NO_DTYPE;

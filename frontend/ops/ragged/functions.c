@@ -8,7 +8,7 @@
 enum { RANGE_DTYPES = INGOT_INDICES | INGOT_ONLY(INGOT_FLOAT32) | INGOT_ONLY(INGOT_FLOAT64) };
 
 static ingot_node *op_range(ingot_builder *b, const ingot_args *args) {
-    ingot_require_int64_splits(args);
+    ingot_check_splits_dtype(args);
     if (!ingot_has_arg(args, "limits")) {
         args = ingot_rebind(args, "limits", ingot_arg(args, "starts"));
         args = ingot_rebind(args, "starts", ingot_int_value(b, 0));

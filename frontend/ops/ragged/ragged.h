@@ -24,8 +24,8 @@ ingot_shape ingot_rows_of_splits(ingot_builder *b, ingot_node *splits);
 /* Row k holds, in order, the slices of `data` whose id is k. The ids have its leading dims, and are required
  * to lie in [0, count). */
 ingot_node *ingot_group_by_id(ingot_builder *b, ingot_node *data, ingot_node *ids, ingot_expr *count);
-/* Refuses a `row_splits_dtype` argument other than int64. */
-void ingot_require_int64_splits(const ingot_args *args);
+/* Checks a `row_splits_dtype` argument. Splits are int64 whichever it names. */
+void ingot_check_splits_dtype(const ingot_args *args);
 
 /* ---- Strings ---- */
 

@@ -104,6 +104,6 @@ ingot_node *ingot_group_by_id(ingot_builder *b, ingot_node *data, ingot_node *id
     return ingot_cut_rows(b, ingot_take(b, data, order, 0, 0), &rows);
 }
 
-void ingot_require_int64_splits(const ingot_args *args) {
-    ingot_arg_dtype(args, "row_splits_dtype", INGOT_ONLY(INGOT_INT64));
+void ingot_check_splits_dtype(const ingot_args *args) {
+    ingot_arg_dtype(args, "row_splits_dtype", INGOT_INDICES);
 }
