@@ -122,6 +122,14 @@ void ingot_collect(ingot_builder *b, ingot_expr_set *set, ingot_expr *e) {
     INGOT_PUSH(b->scratch, set->list, e);
 }
 
+bool ingot_has_op(ingot_builder *b, ingot_expr *e, ingot_opcode op) {
+    ingot_expr_set set = {0};
+    ingot_collect(b, &set, e);
+    for (int k = 0; k < set.list.count; k++)
+        if (set.list.items[k]->op == op) return true;
+    return false;
+}
+
 int ingot_op_cost(const ingot_expr *e) {
     static const int costs[] = {
 #define INGOT_OPCODE(NAME, name, cost) cost,

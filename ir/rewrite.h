@@ -26,6 +26,8 @@ typedef struct ingot_expr_set {
 
 /* Adds `e`, which may be NULL, and all below it. */
 void ingot_collect(ingot_builder *b, ingot_expr_set *set, ingot_expr *e);
+/* Whether `e`, which may be NULL, or anything below it is an `op` other than a constant. */
+bool ingot_has_op(ingot_builder *b, ingot_expr *e, ingot_opcode op);
 /* About how many simple operations it takes to evaluate all of a set, loads and index arithmetic aside. */
 int ingot_cost(const ingot_expr_set *set);
 int ingot_op_cost(const ingot_expr *e);

@@ -3,7 +3,6 @@
  *
  * Consumers are visited first, so all the places that load a node are known when its turn comes. Expansions
  * are only recorded then, and each body is rewritten once at the end, which keeps long chains linear. */
-#include "ir/index.h"
 #include "ir/intern.h"
 #include "ir/rewrite.h"
 #include "passes/contraction.h"
@@ -90,17 +89,9 @@ static void weigh(inliner *s, ingot_node *map) {
     if (c->chain_cost > CHEAP) c->chain_cost = CHEAP + 1;
 }
 
-static bool has_op(ingot_builder *b, ingot_expr *e, ingot_opcode op) {
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, e);
-    for (int k = 0; k < set.list.count; k++)
-        if (set.list.items[k]->op == op) return true;
-    return false;
-}
-
 static bool is_gather(ingot_builder *b, const ingot_expr *load) {
     for (int k = 0; k < load->count; k++)
-        if (load->operands[k]->var_count && has_op(b, load->operands[k], INGOT_LOAD)) return true;
+        if (load->operands[k]->var_count && ingot_has_op(b, load->operands[k], INGOT_LOAD)) return true;
     return false;
 }
 
@@ -124,7 +115,7 @@ static bool suits_contraction(const inliner *s, site at) {
     const ingot_node *user = at.in->node;
     ingot_expr *value = expansion_at(s->b, at.load);
     if (ingot_uses(at.load, user->domain.at[at.in->contraction.column_axis]))
-        return !has_op(s->b, value, INGOT_CASES);
+        return !ingot_has_op(s->b, value, INGOT_CASES);
     return ingot_is_strided_load(s->b, user, value);
 }
 

@@ -93,7 +93,11 @@ static void split_scatter(ingot_builder *b, ingot_node *node) {
         !node->domain.rank || ingot_is_half(node->dtype) ||
         (node->shape.rank && node->arguments.items[0] == node->domain.at[0]))
         return;
-    double steps = ceil(fmax(BLOCK, (double)results * LEAST_STEPS) / ingot_guess_count(&node->domain, 1));
+    double updates =
+        1; /* the fewest that a step may have, since a guess too high would multiply the copies */
+    for (int axis = 1; axis < node->domain.rank; axis++)
+        updates *= fmax((double)node->domain.dims[axis]->min, 1);
+    double steps = ceil(fmax(BLOCK, (double)results * LEAST_STEPS) / updates);
     if (!is_worth_cutting(node, 0, steps)) return;
     blocked cut = cut_axis(b, &node->domain, 0, (int64_t)steps);
     ingot_shape shape = ingot_make_shape(b, 1, cut.domain.dims);

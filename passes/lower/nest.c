@@ -34,9 +34,8 @@ ingot_exprs ingot_nest_exprs(ingot_builder *b, const ingot_nest *nest) {
 }
 
 bool ingot_nest_has(ingot_builder *b, const ingot_nest *nest, ingot_opcode op) {
-    ingot_exprs exprs = ingot_nest_exprs(b, nest);
-    for (int k = 0; k < exprs.count; k++)
-        if (exprs.items[k]->op == op) return true;
+    for (int k = 0; k < INGOT_NEST_PARTS; k++)
+        if (ingot_has_op(b, nest->parts[k], op)) return true;
     return false;
 }
 
@@ -75,7 +74,7 @@ bool ingot_nest_is_empty(const ingot_nest *nest) {
 
 /* ---- Changes ---- */
 
-void ingot_rewrite_nest(ingot_rewriter *rewriter, ingot_nest *nest) {
+static void rewrite_nest(ingot_rewriter *rewriter, ingot_nest *nest) {
     for (int loop = 0; loop < nest->depth; loop++)
         nest->extents[loop] = ingot_rewrite(rewriter, nest->extents[loop]);
     for (int k = 0; k < INGOT_NEST_PARTS; k++)
@@ -89,7 +88,7 @@ static ingot_expr *keep_unless_used(ingot_rewriter *rewriter, ingot_expr *e) {
 void ingot_replace_in_nest(ingot_builder *b, ingot_nest *nest, ingot_expr *from, ingot_expr *to) {
     ingot_rewriter rewriter = {b, from->op == INGOT_VAR ? keep_unless_used : NULL, from};
     ingot_table_put(b->scratch, &rewriter.done, from, to);
-    ingot_rewrite_nest(&rewriter, nest);
+    rewrite_nest(&rewriter, nest);
 }
 
 ingot_expr *ingot_insert_loop(ingot_builder *b, ingot_nest *nest, int loop, ingot_expr *extent,

@@ -47,7 +47,6 @@ ingot_expr_set ingot_eager_exprs(ingot_builder *b, const ingot_nest *nest);
 bool ingot_uses_loops(const ingot_nest *nest, int first, const ingot_expr *e);
 bool ingot_extents_use(const ingot_nest *nest, const ingot_expr *var);
 
-void ingot_rewrite_nest(ingot_rewriter *rewriter, ingot_nest *nest);
 void ingot_replace_in_nest(ingot_builder *b, ingot_nest *nest, ingot_expr *from, ingot_expr *to);
 /* Adds a loop as number `loop`, and returns its variable. */
 ingot_expr *ingot_insert_loop(ingot_builder *b, ingot_nest *nest, int loop, ingot_expr *extent,

@@ -152,7 +152,7 @@ static bool fold_padded_window(ingot_lowering *l, const fold *f, const ingot_nes
     for (int k = 0; k < exprs.count; k++)
         if (exprs.items[k]->op == INGOT_CASES) is_inside = exprs.items[k]->operands[0];
     if (!is_inside || nest->depth < 2 || ingot_uses(is_inside, f->result_var) ||
-        ingot_nest_has(b, &(ingot_nest){.value = is_inside}, INGOT_READ))
+        ingot_has_op(b, is_inside, INGOT_READ))
         return false;
     ingot_nest inside = *nest;
     ingot_replace_in_nest(b, &inside, is_inside, ingot_bool(b, true));

@@ -58,3 +58,9 @@ TEST(a_split_compaction_keeps_its_order) {
 TEST(a_long_sum_of_floats_does_not_stall) {
     expect_value("n: int32", "reduce_sum(fill([n], 1.0))", "{'n': 20000000}", "20000000");
 }
+
+TEST(a_scatter_of_short_rows_takes_few_copies_of_its_result) {
+    const char *graph =
+        expression_graph("x: float32[n, a, b], ids: int32[n, a, b]", "unsorted_segment_sum(x, ids, 65536)");
+    assert_in_range(measure_scratch(graph, "n=200000 a=1 b=1"), 0, 4 * sizeof(float) * 65536);
+}
