@@ -12,6 +12,7 @@ enum {
     SHORT_FOLD = 256,   /* elements */
     SMALL_VALUE = 16,   /* operations that are worth copying for each accumulator */
     COMBINING_COST = 8, /* of a vector's lanes */
+    MANY_LANES = 32,    /* a row that is too short for so many is still worth narrower vectors */
     MAX_TOTALS = INGOT_MAX_CHUNKS + 1
 };
 
@@ -69,11 +70,22 @@ typedef struct last_loop {
     ingot_expr **totals;
 } last_loop;
 
+static bool may_repeat(const ingot_nest *nest) {
+    return nest->combiner == INGOT_COMBINE_MAX || nest->combiner == INGOT_COMBINE_MIN;
+}
+
+/* A vector's lanes over and over, until there are `lanes` of them. */
+static ingot_expr *repeat_lanes(ingot_builder *b, ingot_expr *x, int lanes) {
+    int64_t sources[INGOT_MAX_LANES];
+    for (int k = 0; k < lanes; k++)
+        sources[k] = k % x->lanes;
+    return x->lanes == 1 || x->lanes == lanes ? x : ingot_shuffle(b, x, x, lanes, sources);
+}
+
 static void fold_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
     const last_loop *loop = context;
     const fold *f = loop->fold;
     const ingot_nest *nest = loop->nest;
-    bool may_repeat = nest->combiner == INGOT_COMBINE_MAX || nest->combiner == INGOT_COMBINE_MIN;
     if (f->count == 1) ingot_prefetch_streams(l, nest, nest->vars[0], tile);
     if (f->counts && tile->lanes > 1) {
         count_truths(l->b, nest, tile, &loop->totals[f->unroll]);
@@ -85,8 +97,9 @@ static void fold_tile(ingot_lowering *l, const ingot_tile *tile, void *context) 
             ingot_expr **total = &loop->totals[tile->lanes == 1 ? f->unroll : r * f->unroll + k % f->unroll];
             ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
             ingot_expr *next =
-                accumulate(l->b, nest, *total, ingot_vectorize(l->b, value, nest->vars[0], index));
-            *total = may_repeat ? next : ingot_unless_repeated(l->b, tile, k, next, *total);
+                accumulate(l->b, nest, *total,
+                           repeat_lanes(l->b, ingot_vectorize(l->b, value, nest->vars[0], index), f->lanes));
+            *total = may_repeat(nest) ? next : ingot_unless_repeated(l->b, tile, k, next, *total);
         }
     }
 }
@@ -191,8 +204,9 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
         return;
     } else if (nest.depth == 1 && f->lanes > 1) {
         last_loop last = {f, &nest, totals};
+        bool narrows = may_repeat(&nest) && f->lanes >= MANY_LANES;
         ingot_for_each_tile(l, nest.extents[0],
-                            &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last});
+                            &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last, narrows});
     } else if (f->lanes == 1 && is_small_window(l, &nest)) {
         unroll_first_loop(l, f, &nest, totals);
     } else {
@@ -346,6 +360,7 @@ void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
         tiling.unroll = (registers + across.registers - 1) / across.registers;
         tiling.most = tiling.unroll * 3 / 2;
         tiling.body = fold_across;
+        tiling.narrows = across.lanes >= MANY_LANES;
     } else if (along.lanes > 1) {
         tiling.lanes = results_together(l, nest, along);
     }

@@ -45,7 +45,7 @@ typedef struct ingot_tiling {
     ingot_flow flow;
     void (*body)(ingot_lowering *l, const ingot_tile *tile, void *context);
     void *context;
-    bool narrows; /* short loops first try narrower vectors, which suits a small body with no flow */
+    bool narrows; /* short loops first try narrower vectors, which suits a small body that can take them */
 } ingot_tiling;
 
 void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tiling *tiling);
