@@ -29,7 +29,8 @@ def draw(results: list[tuple[float, str]]) -> str:
         colour = "#2b6cb0" if ratio >= 1 else "#c05621"
         parts += [
             f'<text x="{LABELS - MARGIN}" y="{top + 13}" text-anchor="end">{escape(name)}</text>',
-            f'<rect x="{left:.0f}" y="{top}" width="{max(right - left, 1):.0f}" height="16" fill="{colour}"/>',
+            f'<rect x="{left:.0f}" y="{top}" width="{max(right - left, 1):.0f}" height="16" '
+            f'fill="{colour}"/>',
             f'<text x="{right + 4:.0f}" y="{top + 13}">{ratio:.2f}</text>',
         ]
     caption = "1: as fast as the peer"
