@@ -64,6 +64,14 @@ ingot_expr *ingot_load(ingot_builder *b, ingot_node *node, ingot_expr *const *in
     return is_map && is_known && is_small && load->op == INGOT_LOAD ? symbolic_element(b, load) : load;
 }
 
+ingot_expr *ingot_element(ingot_builder *b, ingot_node *node) {
+    return ingot_load(b, node, node->shape.at);
+}
+
+ingot_expr *ingot_load_index(ingot_builder *b, ingot_node *node, ingot_expr *const *index) {
+    return ingot_cast(b, INGOT_INDEX, ingot_load(b, node, index));
+}
+
 ingot_expr *ingot_address(ingot_builder *b, ingot_node *node) {
     return ingot_intern(b, (ingot_expr){.op = INGOT_ADDRESS, .type = INGOT_INDEX, .node = node});
 }

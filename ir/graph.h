@@ -169,6 +169,10 @@ int64_t ingot_fixed_count(const ingot_shape *shape, int first, int end);
 /* An element, at an INGOT_INDEX for each dim. A small integer tensor read at constant indices gives the
  * expression that defines the element, so that shapes stay symbolic. */
 ingot_expr *ingot_load(ingot_builder *b, ingot_node *node, ingot_expr *const *index);
+/* The element at the node's own axes. */
+ingot_expr *ingot_element(ingot_builder *b, ingot_node *node);
+/* An element of an integer tensor, as an INGOT_INDEX. */
+ingot_expr *ingot_load_index(ingot_builder *b, ingot_node *node, ingot_expr *const *index);
 /* Where a node's elements lie, for a routine or a string. */
 ingot_expr *ingot_address(ingot_builder *b, ingot_node *node);
 

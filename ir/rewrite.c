@@ -15,7 +15,8 @@ bool ingot_uses(const ingot_expr *e, const ingot_expr *var) {
     return false;
 }
 
-ingot_expr *ingot_rebuild(ingot_builder *b, ingot_expr *e, ingot_expr *const *x) {
+/* `e` with the operands `x`, simplified. */
+static ingot_expr *rebuild(ingot_builder *b, ingot_expr *e, ingot_expr *const *x) {
     ingot_expr *result, pattern = *e;
     switch (e->op) {
     case INGOT_CONST:
@@ -91,7 +92,7 @@ ingot_expr *ingot_rewrite_operands(ingot_rewriter *rewriter, ingot_expr *e) {
         operands[k] = ingot_rewrite(rewriter, e->operands[k]);
         changed |= operands[k] != e->operands[k];
     }
-    return changed ? ingot_rebuild(rewriter->b, e, operands) : e;
+    return changed ? rebuild(rewriter->b, e, operands) : e;
 }
 
 ingot_expr *ingot_rewrite(ingot_rewriter *rewriter, ingot_expr *e) {

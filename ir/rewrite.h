@@ -4,9 +4,6 @@
 
 #include "ir/graph.h"
 
-/* `e` with the operands `x`, simplified. */
-ingot_expr *ingot_rebuild(ingot_builder *b, ingot_expr *e, ingot_expr *const *x);
-
 typedef struct ingot_rewriter {
     ingot_builder *b;
     /* Gives what `e` becomes, or NULL to have it rebuilt from its rewritten operands. May be NULL. */

@@ -31,7 +31,7 @@ const char *onnx_list_of_ints(onnx_script *s, int count, const int64_t *ints) {
 }
 
 /* Nothing is left in it that means something to YAML or to an op's program. */
-const char *onnx_quote(onnx_script *s, ingot_string string) {
+static const char *quote(onnx_script *s, ingot_string string) {
     char *text = INGOT_NEW(s->b->session, char, 4 * (size_t)string.length + 1), *end = text;
     bool is_ascii = true;
     for (int64_t k = 0; k < string.length; k++) {
@@ -129,7 +129,7 @@ onnx_value *onnx_literal(onnx_script *s, ingot_node *node) {
     if (count < 0 || (count > MAX_LITERAL_COUNT && !is_text)) return NULL;
     ingot_words elements = {0}, dims = {0};
     for (int64_t k = 0; k < count; k++) {
-        const char *text = is_text ? onnx_quote(s, ((const ingot_string *)node->data)[k])
+        const char *text = is_text ? quote(s, ((const ingot_string *)node->data)[k])
                                    : onnx_number_text(s, onnx_element(s, node, k));
         if (!text) return NULL;
         INGOT_PUSH(session, elements, text);

@@ -70,7 +70,7 @@ const char *onnx_new_identifier(onnx_script *s, const char *name) {
     }
 }
 
-bool onnx_is_defined(const onnx_script *s, const char *identifier) {
+static bool is_defined(const onnx_script *s, const char *identifier) {
     return ingot_lookup(&s->definitions, identifier) != NULL;
 }
 
@@ -225,7 +225,7 @@ static const char *copy_as_node(onnx_script *s, const char *identifier, const on
 }
 
 void onnx_add_output(onnx_script *s, const char *identifier, const onnx_value *value) {
-    if (!onnx_is_defined(s, identifier)) copy_as_node(s, identifier, value);
+    if (!is_defined(s, identifier)) copy_as_node(s, identifier, value);
     INGOT_PUSH(s->b->session, s->outputs, identifier);
 }
 

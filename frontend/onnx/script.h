@@ -51,7 +51,6 @@ onnx_script *onnx_new_script(ingot_session *session);
 bool onnx_reserve(onnx_script *s, const char *name);
 /* An identifier much like `name` that nothing else has. */
 const char *onnx_new_identifier(onnx_script *s, const char *name);
-bool onnx_is_defined(const onnx_script *s, const char *identifier);
 
 /* A dim of an input; `identifier` is NULL if it has no name. */
 ingot_expr *onnx_add_dim(onnx_script *s, const char *identifier);
@@ -80,7 +79,6 @@ ingot_import onnx_finish_script(onnx_script *s, const char *model_name, const ch
 const char *onnx_join(onnx_script *s, ingot_words words);
 const char *onnx_list(onnx_script *s, ingot_words words);
 const char *onnx_list_of_ints(onnx_script *s, int count, const int64_t *ints);
-const char *onnx_quote(onnx_script *s, ingot_string string);
 /* Element `position` of a tensor of fixed shape, as far as it is known. */
 ingot_expr *onnx_element(onnx_script *s, ingot_node *node, int64_t position);
 /* A constant, or an integer made of dims, as a Python number; otherwise NULL. */

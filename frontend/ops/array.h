@@ -27,7 +27,6 @@ ingot_node *ingot_slice_axis(ingot_builder *b, ingot_node *x, int axis, ingot_ex
                              ingot_expr *step);
 /* The item at `position` along `axis`, which it removes. */
 ingot_node *ingot_pick(ingot_builder *b, ingot_node *x, int axis, ingot_expr *position);
-ingot_node *ingot_reverse(ingot_builder *b, ingot_node *x, int axis);
 
 /* ---- Joining. The parts have one dtype and rank, and their other dims are checked. ---- */
 

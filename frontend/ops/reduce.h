@@ -28,7 +28,4 @@ ingot_node *ingot_order_rows(ingot_builder *b, ingot_node *x, bool descending, i
  * lie in [0, count); a NULL `count` is one more than the last id. */
 ingot_node *ingot_splits_of_sorted_ids(ingot_builder *b, ingot_node *ids, ingot_expr *count);
 
-/* x @ y */
-ingot_node *ingot_matmul(ingot_builder *b, ingot_node *x, ingot_node *y);
-
 #endif

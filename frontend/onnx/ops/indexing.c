@@ -1,7 +1,8 @@
 /* Ops that read or write at positions that come from data. In ONNX a negative one counts from the end. */
 #include "frontend/onnx/ops/ops.h"
 
-void onnx_wrap_positions(onnx_node *n, const char *name, const char *size) {
+/* Counts the negative positions in argument `name` from `size`. */
+static void wrap_positions(onnx_node *n, const char *name, const char *size) {
     if (onnx_tensor(n, name)->min >= 0) return;
     onnx_run(n, "%s = where($%s < 0, $%s + %s, $%s)", name, name, name, size, name);
 }
@@ -12,7 +13,7 @@ static void convert_gather(onnx_node *n) {
         onnx_run(n, "$x%s", onnx_at_axis(n->s, axis, "#indices"));
         return;
     }
-    onnx_wrap_positions(n, "indices", onnx_dim(n, "x", axis));
+    wrap_positions(n, "indices", onnx_dim(n, "x", axis));
     onnx_run(n, "gather($x, #indices%s)", axis ? onnx_format(n->s, ", axis=%d", axis) : "");
 }
 
@@ -26,7 +27,7 @@ static void move_axis(onnx_node *n, const char *name, int from, int to) {
 static void convert_gather_elements(onnx_node *n) {
     int rank = onnx_rank(n, "x"), axis = onnx_axis(n, "axis", rank), last = rank - 1;
     onnx_require_rank(n, "indices", rank, rank);
-    onnx_wrap_positions(n, "indices", onnx_dim(n, "x", axis));
+    wrap_positions(n, "indices", onnx_dim(n, "x", axis));
     for (int k = 0; k < rank; k++)
         if (k != axis && onnx_tensor(n, "x")->shape.dims[k] != onnx_tensor(n, "indices")->shape.dims[k])
             onnx_run(n, "x = $x%s",
@@ -43,8 +44,8 @@ static void wrap_coordinates(onnx_node *n, int64_t first) {
     ingot_expr *depth = onnx_tensor(n, "indices")->shape.dims[last];
     if (!ingot_is_constant(depth) || first < 0 || depth->integer > onnx_rank(n, "x") - first)
         onnx_fail(n, "the last dim of the indices must be fixed, and within the data's rank");
-    onnx_wrap_positions(n, "indices",
-                        onnx_list(n->s, (ingot_words){onnx_dims(n, "x").items + first, (int)depth->integer}));
+    wrap_positions(n, "indices",
+                   onnx_list(n->s, (ingot_words){onnx_dims(n, "x").items + first, (int)depth->integer}));
 }
 
 static void convert_gather_nd(onnx_node *n) {
@@ -65,7 +66,7 @@ static void convert_scatter_nd(onnx_node *n) {
 static void convert_scatter_elements(onnx_node *n) {
     int rank = onnx_rank(n, "x"), axis = onnx_axis(n, "axis", rank);
     onnx_require_rank(n, "indices", rank, rank);
-    onnx_wrap_positions(n, "indices", onnx_dim(n, "x", axis));
+    wrap_positions(n, "indices", onnx_dim(n, "x", axis));
     ingot_words coordinates = {0};
     for (int k = 0; k < rank; k++) {
         const char *own = onnx_format(n->s, "zeros_like($indices) + range(%s, dtype=$indices.dtype)%s",
@@ -78,7 +79,7 @@ static void convert_scatter_elements(onnx_node *n) {
 
 static void convert_one_hot(onnx_node *n) {
     onnx_run(n, "indices = cast($indices, int64); depth = cast(reshape($depth, []), int64)");
-    onnx_wrap_positions(n, "indices", "#depth");
+    wrap_positions(n, "indices", "#depth");
     onnx_run(n, "one_hot($indices, #depth, $values[1], $values[0], %d)",
              onnx_axis(n, "axis", onnx_rank(n, "indices") + 1));
 }

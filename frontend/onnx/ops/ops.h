@@ -17,8 +17,6 @@ static inline const char *onnx_lowest(onnx_node *n, ingot_type dtype) {
 
 /* The product of the dims [first, end) of argument `name`. */
 const char *onnx_product_of_dims(onnx_node *n, const char *name, int first, int end);
-/* An empty subscript for each axis, to fill in and pass to onnx_list. */
-ingot_words onnx_whole_axes(onnx_node *n, int rank);
 
 typedef enum onnx_pad_mode {
     ONNX_PAD_CONSTANT,
@@ -30,9 +28,6 @@ typedef enum onnx_pad_mode {
  * crops. `fill` is NULL for zeros. */
 void onnx_pad(onnx_node *n, const char *name, ingot_ints axes, onnx_items widths, onnx_pad_mode mode,
               const char *fill);
-
-/* Counts the negative positions in argument `name` from `size`. */
-void onnx_wrap_positions(onnx_node *n, const char *name, const char *size);
 
 /* Each sets `y`: from `a` and `b`; and from `x`, with its channels last, `w` and ONNX_CONV_ATTRIBUTES. */
 void onnx_multiply_matrices(onnx_node *n);

@@ -1,7 +1,8 @@
 /* Ops that make tensors, read shapes, or move elements by their position alone. */
 #include "frontend/onnx/ops/ops.h"
 
-ingot_words onnx_whole_axes(onnx_node *n, int rank) {
+/* An empty subscript for each axis, to fill in and pass to onnx_list. */
+static ingot_words whole_axes(onnx_node *n, int rank) {
     ingot_words subscripts = {0};
     for (int k = 0; k < rank; k++)
         onnx_push(n, subscripts, ":");
@@ -76,7 +77,7 @@ static void convert_squeeze(onnx_node *n) {
 static void convert_unsqueeze(onnx_node *n) {
     int rank = onnx_rank(n, "x") + onnx_ints(n, "axes", -1).count;
     ingot_ints axes = onnx_axes(n, "axes", rank);
-    ingot_words subscripts = onnx_whole_axes(n, rank);
+    ingot_words subscripts = whole_axes(n, rank);
     for (int k = 0; k < axes.count; k++)
         subscripts.items[axes.items[k]] = "None";
     onnx_run(n, "$x%s", axes.count ? onnx_list(n->s, subscripts) : "");
@@ -167,7 +168,7 @@ static void convert_slice(onnx_node *n) {
     onnx_items steps = onnx_read_items(n, "steps", axes.count);
     if (ends.count != starts.count || starts.count != axes.count)
         onnx_fail(n, "'starts' and 'ends' must be vectors");
-    ingot_words subscripts = onnx_whole_axes(n, onnx_rank(n, "x"));
+    ingot_words subscripts = whole_axes(n, onnx_rank(n, "x"));
     for (int k = 0; k < axes.count; k++)
         subscripts.items[axes.items[k]] = slice_text(n, (int)axes.items[k], starts.items[k], ends.items[k],
                                                      steps.count ? &steps.items[k] : NULL);

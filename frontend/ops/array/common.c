@@ -29,18 +29,10 @@ ingot_node *ingot_spread(ingot_builder *b, ingot_node *x, int axis, ingot_expr *
     return ingot_map(b, &shape, ingot_load(b, x, index));
 }
 
-ingot_expr *ingot_element(ingot_builder *b, ingot_node *x) {
-    return ingot_load(b, x, x->shape.at);
-}
-
-ingot_expr *ingot_load_position(ingot_builder *b, ingot_node *positions, ingot_expr *const *index) {
-    return ingot_cast(b, INGOT_INDEX, ingot_load(b, positions, index));
-}
-
 ingot_expr *ingot_end_of_positions(ingot_builder *b, ingot_node *positions) {
     ingot_node *largest =
         ingot_reduce(b, &positions->shape, 0, INGOT_COMBINE_MAX, ingot_element(b, positions));
-    ingot_expr *last = ingot_load_position(b, largest, NULL);
+    ingot_expr *last = ingot_load_index(b, largest, NULL);
     return ingot_plus(b, ingot_clamp(b, last, ingot_index(b, -1), ingot_index(b, INGOT_MAX_SIZE)), 1);
 }
 
@@ -96,7 +88,7 @@ ingot_shape ingot_read_coordinates(ingot_builder *b, ingot_node *indices, const 
     /* In order, since a ragged dim's size is read at the coordinates before it. */
     for (int k = batch_dims; k < *out_end; k++) {
         from[last] = ingot_index(b, k - batch_dims);
-        index[k] = ingot_load_position(b, indices, from);
+        index[k] = ingot_load_index(b, indices, from);
         ingot_require_position(b, &outer, index[k], ingot_dim_at(b, target, k, index));
     }
     return outer;

@@ -24,9 +24,6 @@ ingot_node *ingot_spread(ingot_builder *b, ingot_node *x, int axis, ingot_expr *
 /* Makes the `count` dense dims from `axis` on one, which has size 1 if there are none. */
 ingot_node *ingot_merge_axes(ingot_builder *b, ingot_node *x, int axis, int count);
 
-ingot_expr *ingot_element(ingot_builder *b, ingot_node *x); /* at its own axes */
-/* An element of an integer tensor, as an INGOT_INDEX. */
-ingot_expr *ingot_load_position(ingot_builder *b, ingot_node *positions, ingot_expr *const *index);
 /* One more than the largest element of an integer tensor, at least 0 and at most INGOT_MAX_SIZE + 1. */
 ingot_expr *ingot_end_of_positions(ingot_builder *b, ingot_node *positions);
 

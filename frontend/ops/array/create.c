@@ -84,7 +84,7 @@ static ingot_node *op_one_hot(ingot_builder *b, const ingot_args *args) {
 
     ingot_node *spread = ingot_spread(b, indices, rank, ingot_arg_size(args, "depth"));
     const ingot_shape *shape = &spread->shape;
-    ingot_expr *is_hot = ingot_eq(b, shape->at[rank], ingot_load_position(b, spread, shape->at));
+    ingot_expr *is_hot = ingot_eq(b, shape->at[rank], ingot_load_index(b, spread, shape->at));
     return ingot_move_axis(b, ingot_map(b, shape, ingot_select(b, is_hot, on, off)), rank, axis);
 }
 
@@ -107,7 +107,7 @@ static ingot_node *op_sequence_mask(ingot_builder *b, const ingot_args *args) {
     int rank = lengths->shape.rank;
     ingot_node *spread = ingot_spread(b, lengths, rank, width);
     const ingot_shape *shape = &spread->shape;
-    ingot_expr *inside = ingot_lt(b, shape->at[rank], ingot_load_position(b, spread, shape->at));
+    ingot_expr *inside = ingot_lt(b, shape->at[rank], ingot_load_index(b, spread, shape->at));
     return ingot_map(b, shape, ingot_cast(b, dtype, inside));
 }
 

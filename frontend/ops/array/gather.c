@@ -14,7 +14,7 @@ static ingot_shape outer_axes(ingot_builder *b, ingot_node *params, ingot_node *
         if (k <= indices->shape.ragged_rank && k > shape.ragged_rank) shape.ragged_rank = k;
     }
     ingot_copy_axes(b, &shape, &indices->shape, batch_dims, indices->shape.rank, from);
-    index[axis] = ingot_load_position(b, indices, from);
+    index[axis] = ingot_load_index(b, indices, from);
     return shape;
 }
 
@@ -33,7 +33,7 @@ ingot_node *ingot_gather(ingot_builder *b, ingot_node *params, ingot_node *indic
         ingot_shape uses = outer_axes(b, params, indices, axis, batch_dims, index);
         ingot_require_position(b, &uses, index[axis], size);
     } else {
-        ingot_require_position(b, &indices->shape, ingot_load_position(b, indices, indices->shape.at), size);
+        ingot_require_position(b, &indices->shape, ingot_load_index(b, indices, indices->shape.at), size);
     }
     return ingot_take(b, params, indices, axis, batch_dims);
 }

@@ -53,7 +53,7 @@ static const ingot_value *op_dynamic_partition(ingot_builder *b, const ingot_arg
     ingot_node *x = ingot_arg_tensor(args, "data", INGOT_ANY_DTYPE);
     ingot_node *ids = ingot_arg_tensor(args, "partitions", INGOT_INDICES);
     int count = ingot_part_count(args, "num_partitions", ingot_arg_int(args, "num_partitions"), 1);
-    ingot_expr *id = ingot_load_position(b, ids, ids->shape.at);
+    ingot_expr *id = ingot_load_index(b, ids, ids->shape.at);
     ingot_require_position(b, &ids->shape, id, ingot_index(b, count));
     ingot_node **parts = INGOT_NEW(b->session, ingot_node *, count), *rows = NULL;
     if (x->shape.ragged_rank > 0 || ids->shape.ragged_rank > 0)
@@ -133,12 +133,12 @@ static const ingot_value *op_unique(ingot_builder *b, const ingot_args *args) {
 
     /* Backwards, so that the first appearance wins: 0 and -0 are one value. */
     ingot_expr *mirror = ingot_sub(b, ingot_plus(b, x->count, -1), domain->at[0]);
-    ingot_expr *class = ingot_load_position(b, classes, &mirror);
+    ingot_expr *class = ingot_load_index(b, classes, &mirror);
     ingot_expr *value = ingot_load(b, x, &mirror);
     ingot_node *results[3];
     results[0] =
         ingot_scatter(b, &shape, ingot_zero(b, x->dtype), domain, NULL, &class, INGOT_COMBINE_REPLACE, value);
-    class = ingot_load_position(b, classes, domain->at);
+    class = ingot_load_index(b, classes, domain->at);
     results[1] = ingot_map(b, domain, ingot_cast(b, dtype, class));
     ingot_expr *one = ingot_int(b, dtype, 1);
     results[2] = ingot_scatter(b, &shape, ingot_zero(b, dtype), domain, NULL, &class, INGOT_COMBINE_ADD, one);

@@ -28,9 +28,8 @@ static ingot_node *repeated_positions(ingot_builder *b, ingot_expr *size, ingot_
     ingot_shape shape = ingot_make_shape(b, 1, &size);
     ingot_expr *from = ingot_broadcast_index(b, given, shape.at[0]);
     shape.ragged_rank = 1;
-    ingot_add_axis(
-        b, &shape,
-        ingot_require_size(b, &shape, ingot_load_position(b, counts, &from), "a number of copies"));
+    ingot_add_axis(b, &shape,
+                   ingot_require_size(b, &shape, ingot_load_index(b, counts, &from), "a number of copies"));
     ingot_require_addressable(b, &shape);
     return ingot_flatten(b, ingot_map(b, &shape, shape.at[0]));
 }

@@ -94,13 +94,12 @@ static ingot_node *op_dynamic_stitch(ingot_builder *b, const ingot_args *args) {
     ingot_shape shape = {0};
     ingot_add_axis(b, &shape,
                    ingot_require_size(b, NULL, ingot_end_of_positions(b, places), "the result's length"));
-    ingot_require_position(b, &places->shape, ingot_load_position(b, places, places->shape.at),
-                           shape.dims[0]);
+    ingot_require_position(b, &places->shape, ingot_load_index(b, places, places->shape.at), shape.dims[0]);
     ingot_shape target = items->shape;
     for (int k = 1; k <= item_rank; k++)
         ingot_add_axis(b, &shape, items->shape.dims[k]);
     ingot_require_addressable(b, &shape);
-    target.at[0] = ingot_load_position(b, places, items->shape.at);
+    target.at[0] = ingot_load_index(b, places, items->shape.at);
     ingot_expr *item = ingot_element(b, items);
     return scatter(b, &shape, ingot_zero(b, items->dtype), &items->shape, NULL, target.at,
                    INGOT_COMBINE_REPLACE, item);
@@ -109,7 +108,7 @@ static ingot_node *op_dynamic_stitch(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_invert_permutation(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_ranked(args, "x", INGOT_INDICES, 1, 1);
     const ingot_shape *shape = &x->shape;
-    ingot_expr *place = ingot_load_position(b, x, shape->at);
+    ingot_expr *place = ingot_load_index(b, x, shape->at);
     ingot_require_position(b, shape, place, shape->dims[0]);
     ingot_expr *origin = ingot_cast(b, x->dtype, shape->at[0]);
     ingot_node *inverse =
@@ -125,7 +124,7 @@ static ingot_node *op_invert_permutation(ingot_builder *b, const ingot_args *arg
 static ingot_node *require_bins(ingot_builder *b, ingot_node *x) {
     if (!ingot_is_integer(x->dtype))
         x = ingot_map(b, &x->shape, ingot_cast(b, INGOT_INT64, ingot_element(b, x)));
-    ingot_expr *bin = ingot_load_position(b, x, x->shape.at);
+    ingot_expr *bin = ingot_load_index(b, x, x->shape.at);
     ingot_require_of_data(b, &x->shape, ingot_ge(b, bin, ingot_index(b, 0)),
                           "cannot count the negative value {}", INGOT_EXPRS(bin));
     return x;
@@ -159,7 +158,7 @@ static ingot_node *op_bincount(ingot_builder *b, const ingot_args *args) {
     ingot_shape shape = ingot_leading_axes(b, bins, last, target);
     ingot_add_axis(b, &shape, bin_count(b, args, bins));
     ingot_require_addressable(b, &shape);
-    target[last] = ingot_load_position(b, bins, bins->shape.at);
+    target[last] = ingot_load_index(b, bins, bins->shape.at);
     ingot_expr *counted =
         ingot_has_arg(args, "maxlength") ? ingot_lt(b, target[last], shape.dims[last]) : NULL;
     return scatter(b, &shape, ingot_zero(b, weight->type), &bins->shape, counted, target,
@@ -181,8 +180,8 @@ static ingot_node *op_confusion_matrix(ingot_builder *b, const ingot_args *args)
     ingot_require_same_dims(b, labels, guesses, 1, "the labels and the predictions");
     const ingot_shape *domain = &labels->shape;
     ingot_expr *target[2];
-    target[0] = ingot_load_position(b, labels, domain->at);
-    target[1] = ingot_load_position(b, guesses, domain->at);
+    target[0] = ingot_load_index(b, labels, domain->at);
+    target[1] = ingot_load_index(b, guesses, domain->at);
 
     ingot_expr *classes;
     if (ingot_has_arg(args, "num_classes")) {

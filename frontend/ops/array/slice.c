@@ -17,7 +17,7 @@ ingot_node *ingot_pick(ingot_builder *b, ingot_node *x, int axis, ingot_expr *po
     return ingot_map_trailing(b, &shape, x, axis + 1, index);
 }
 
-ingot_node *ingot_reverse(ingot_builder *b, ingot_node *x, int axis) {
+static ingot_node *reverse_axis(ingot_builder *b, ingot_node *x, int axis) {
     ingot_expr *size = x->shape.dims[axis];
     ingot_expr *last = ingot_plus(b, size, -1);
     return ingot_slice_axis(b, x, axis, last, size, ingot_index(b, -1));
@@ -117,7 +117,7 @@ static ingot_node *op_reverse(ingot_builder *b, const ingot_args *args) {
     if (!ingot_has_arg(args, "axis")) ingot_fail_arg(args, "axis", "must be a list of axes, but is None");
     unsigned axes = ingot_arg_axes(args, "axis", x->shape.rank);
     for (int k = 0; k < x->shape.rank; k++)
-        if (axes >> k & 1) x = ingot_reverse(b, x, k);
+        if (axes >> k & 1) x = reverse_axis(b, x, k);
     return x;
 }
 
@@ -129,11 +129,11 @@ static ingot_node *op_reverse_sequence(ingot_builder *b, const ingot_args *args)
     int batch = ingot_has_arg(args, "batch_axis") ? ingot_arg_axis(args, "batch_axis", shape->rank) : 0;
     if (axis == batch) ingot_fail_arg(args, "seq_axis", "must differ from 'batch_axis'");
     ingot_require_equal(b, NULL, lengths->count, shape->dims[batch], "there are {} lengths for {} sequences");
-    ingot_expr *each = ingot_load_position(b, lengths, lengths->shape.at);
+    ingot_expr *each = ingot_load_index(b, lengths, lengths->shape.at);
     ingot_require_of_data(b, &lengths->shape, ingot_within(b, each, ingot_plus(b, shape->dims[axis], 1)),
                           "length {} is not in [0, {}]", INGOT_EXPRS(each, shape->dims[axis]));
 
-    ingot_expr *length = ingot_load_position(b, lengths, &shape->at[batch]);
+    ingot_expr *length = ingot_load_index(b, lengths, &shape->at[batch]);
     ingot_shape mirror = *shape;
     mirror.at[axis] = ingot_sub(b, ingot_plus(b, length, -1), shape->at[axis]);
     ingot_expr *mirrored = ingot_load(b, x, mirror.at);

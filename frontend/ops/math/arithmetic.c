@@ -183,7 +183,7 @@ static ingot_node *op_accumulate_n(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_scalar_mul(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "x", INGOT_NUMBERS);
     ingot_expr *scalar = ingot_arg_scalar(args, "scalar", x->dtype);
-    return ingot_map(b, &x->shape, ingot_mul(b, scalar, element_of(b, x)));
+    return ingot_map(b, &x->shape, ingot_mul(b, scalar, ingot_element(b, x)));
 }
 
 static ingot_node *op_polyval(ingot_builder *b, const ingot_args *args) {
@@ -220,7 +220,7 @@ static ingot_node *op_clip_by_value(ingot_builder *b, const ingot_args *args) {
     const ingot_shape *shape = &operands[0]->shape;
     ingot_expr *low = ingot_broadcast_load(b, operands[1], shape);
     ingot_expr *high = ingot_broadcast_load(b, operands[2], shape);
-    return ingot_map(b, shape, maximum(b, minimum(b, element_of(b, operands[0]), high), low));
+    return ingot_map(b, shape, maximum(b, minimum(b, ingot_element(b, operands[0]), high), low));
 }
 
 const ingot_op ingot_arithmetic_ops[] = {

@@ -11,7 +11,7 @@ static ingot_node *op_cast(ingot_builder *b, const ingot_args *args) {
     if (dtype == INGOT_STRING || x->dtype == INGOT_STRING)
         ingot_fail(b, "cannot cast %s to %s; use %s", ingot_type_name(x->dtype), ingot_type_name(dtype),
                    dtype == INGOT_STRING ? "strings.as_string" : "strings.to_number");
-    return ingot_map(b, &x->shape, ingot_cast(b, dtype, element_of(b, x)));
+    return ingot_map(b, &x->shape, ingot_cast(b, dtype, ingot_element(b, x)));
 }
 
 /* ---- saturate_cast ---- */
@@ -54,7 +54,7 @@ static ingot_expr *imaginary_part(ingot_builder *b, ingot_expr *x) {
 static ingot_node *op_saturate_cast(ingot_builder *b, const ingot_args *args) {
     ingot_node *value = ingot_arg_tensor(args, "value", INGOT_NUMBERS);
     ingot_type dtype = ingot_arg_dtype(args, "dtype", INGOT_NUMBERS), part = ingot_part_type(dtype);
-    ingot_expr *x = element_of(b, value), *result = saturate(b, part, real_part(b, x));
+    ingot_expr *x = ingot_element(b, value), *result = saturate(b, part, real_part(b, x));
     if (ingot_is_complex(dtype))
         result = ingot_pair(b, dtype, result, saturate(b, part, imaginary_part(b, x)));
     return ingot_map(b, &value->shape, result);

@@ -23,7 +23,7 @@ ingot_node *ingot_op_elementwise(ingot_builder *b, const ingot_args *args) {
 
 ingot_node *ingot_map_unary(ingot_builder *b, ingot_expr *(*formula)(ingot_builder *, ingot_expr *),
                             ingot_node *x) {
-    return ingot_map(b, &x->shape, formula(b, element_of(b, x)));
+    return ingot_map(b, &x->shape, formula(b, ingot_element(b, x)));
 }
 
 ingot_node *ingot_map_binary(ingot_builder *b,

@@ -29,11 +29,6 @@ ingot_node *ingot_op_elementwise(ingot_builder *b, const ingot_args *args);
 #define BINARY(dtypes, formula) ELEMENTWISE(dtypes, .binary = (formula))
 #define ROUTINE(symbol, cycles) ELEMENTWISE(INGOT_FLOATS, .routine = {symbol, cycles})
 
-/* The element of `x` at its own axes. */
-static inline ingot_expr *element_of(ingot_builder *b, ingot_node *x) {
-    return ingot_load(b, x, x->shape.at);
-}
-
 /* `formula` of each element, or of each pair of broadcast elements. */
 ingot_node *ingot_map_unary(ingot_builder *b, ingot_expr *(*formula)(ingot_builder *, ingot_expr *),
                             ingot_node *x);

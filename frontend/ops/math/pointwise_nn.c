@@ -49,7 +49,7 @@ static ingot_node *op_leaky_relu(ingot_builder *b, const ingot_args *args) {
     ingot_node *features = ingot_arg_tensor(args, "features", INGOT_REALS);
     ingot_type dtype = ingot_is_integer(features->dtype) ? INGOT_FLOAT32 : features->dtype;
     ingot_expr *alpha = ingot_arg_scalar(args, "alpha", dtype);
-    ingot_expr *x = ingot_cast(b, dtype, element_of(b, features)), *leaked = ingot_mul(b, x, alpha);
+    ingot_expr *x = ingot_cast(b, dtype, ingot_element(b, features)), *leaked = ingot_mul(b, x, alpha);
     return ingot_map(b, &features->shape, ingot_select(b, above(b, x, 0), x, leaked));
 }
 
@@ -87,12 +87,12 @@ static ingot_node *op_bias_add(ingot_builder *b, const ingot_args *args) {
     ingot_expr *channel = channels.at[--channels.rank];
     ingot_require_equal(b, &channels, bias->shape.dims[0], value->shape.dims[channels.rank],
                         "the bias has {} elements, but there are {} channels");
-    ingot_expr *x = element_of(b, value);
+    ingot_expr *x = ingot_element(b, value);
     return ingot_map(b, &value->shape, ingot_add(b, x, ingot_load(b, bias, &channel)));
 }
 
 static ingot_node *cast_to(ingot_builder *b, ingot_type dtype, ingot_node *x) {
-    return ingot_map(b, &x->shape, ingot_cast(b, dtype, element_of(b, x)));
+    return ingot_map(b, &x->shape, ingot_cast(b, dtype, ingot_element(b, x)));
 }
 
 /* x * gain + shift. The statistics may have a dtype of their own, as with float16 data. */

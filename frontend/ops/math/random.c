@@ -40,7 +40,7 @@ static ingot_expr *stream_key(ingot_builder *b, const ingot_args *args) {
     ingot_expr *key = draw(b, seed, word(b, b->stream_count++));
     key = draw(b, key, ingot_call_count(b));
     for (ingot_region *region = b->region; region; region = region->parent)
-        if (region->states.count > 0) key = draw(b, key, element_of(b, region->states.items[0]));
+        if (region->states.count > 0) key = draw(b, key, ingot_element(b, region->states.items[0]));
     return key;
 }
 
@@ -141,9 +141,9 @@ static ingot_node *op_categorical(ingot_builder *b, const ingot_args *args) {
     ingot_expr *last = ingot_plus(b, logits->shape.dims[1], -1);
     ingot_require(b, NULL, above(b, last, -1), "there are no classes to draw from", 0, NULL);
 
-    ingot_expr *logit = ingot_cast(b, INGOT_FLOAT64, element_of(b, logits));
+    ingot_expr *logit = ingot_cast(b, INGOT_FLOAT64, ingot_element(b, logits));
     ingot_node *peak = ingot_reduce(b, &logits->shape, 1, INGOT_COMBINE_MAX, logit);
-    ingot_expr *weight = ingot_exp_nonpositive(b, ingot_sub(b, logit, element_of(b, peak)));
+    ingot_expr *weight = ingot_exp_nonpositive(b, ingot_sub(b, logit, ingot_element(b, peak)));
     ingot_node *running = ingot_scan(b, &logits->shape, 1, INGOT_COMBINE_ADD, false, weight);
 
     ingot_shape samples = peak->shape;
@@ -167,7 +167,7 @@ static ingot_node *op_dropout(ingot_builder *b, const ingot_args *args) {
     ingot_expr *dropped = ingot_lt(b, open_unit(b, rate->type, random_bits(b, args, &noise)), rate);
     dropped = ingot_broadcast_load(b, ingot_map(b, &noise, dropped), &x->shape);
     ingot_expr *gain = over(b, 1, minus_from(b, 1, rate));
-    ingot_expr *kept = ingot_cast(b, x->dtype, ingot_mul(b, ingot_widen(b, element_of(b, x)), gain));
+    ingot_expr *kept = ingot_cast(b, x->dtype, ingot_mul(b, ingot_widen(b, ingot_element(b, x)), gain));
     return ingot_map(b, &x->shape, replace_if(b, dropped, 0, kept));
 }
 

@@ -2,25 +2,12 @@
 #ifndef INGOT_FRONTEND_OPS_REDUCE_COMMON_H
 #define INGOT_FRONTEND_OPS_REDUCE_COMMON_H
 
+#include "frontend/math/math.h"
 #include "frontend/op.h"
 
-/* The element at the node's own axes. */
-static inline ingot_expr *element_of(ingot_builder *b, ingot_node *x) {
-    return ingot_load(b, x, x->shape.at);
-}
-
-/* A value in the type that sums of it accumulate in. */
-static inline ingot_expr *widen(ingot_builder *b, ingot_expr *x) {
-    return ingot_cast(b, ingot_compute_type(x->type), x);
-}
-
+/* An element, in the type that sums of it accumulate in. */
 static inline ingot_expr *widened(ingot_builder *b, ingot_node *x) {
-    return widen(b, element_of(b, x));
-}
-
-/* An element of an integer tensor, as an INGOT_INDEX. */
-static inline ingot_expr *index_at(ingot_builder *b, ingot_node *x, ingot_expr *const *index) {
-    return ingot_cast(b, INGOT_INDEX, ingot_load(b, x, index));
+    return ingot_widen(b, ingot_element(b, x));
 }
 
 static inline ingot_node *map_as(ingot_builder *b, ingot_type dtype, const ingot_shape *shape,
@@ -29,7 +16,7 @@ static inline ingot_node *map_as(ingot_builder *b, ingot_type dtype, const ingot
 }
 
 static inline ingot_node *converted(ingot_builder *b, ingot_type dtype, ingot_node *x) {
-    return x->dtype == dtype ? x : map_as(b, dtype, &x->shape, element_of(b, x));
+    return x->dtype == dtype ? x : map_as(b, dtype, &x->shape, ingot_element(b, x));
 }
 
 static inline ingot_shape leading_dims(const ingot_shape *shape, int rank) {

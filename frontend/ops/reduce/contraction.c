@@ -138,5 +138,5 @@ ingot_node *ingot_contract(ingot_builder *b, ingot_type dtype, int count, const 
         return ingot_sum_of_products(b, dtype, &n.domain, rank, x,
                                      ingot_load(b, factors[1].node, n.index[1]));
     if (rank == n.domain.rank) return map_as(b, dtype, &n.domain, x);
-    return converted(b, dtype, ingot_reduce(b, &n.domain, rank, INGOT_COMBINE_ADD, widen(b, x)));
+    return converted(b, dtype, ingot_reduce(b, &n.domain, rank, INGOT_COMBINE_ADD, ingot_widen(b, x)));
 }

@@ -22,7 +22,7 @@ static bool rows_merge(const ingot_grouping *g, const ingot_shape *elements, int
 
 static ingot_expr *longest_row(ingot_builder *b, const ingot_grouping *rows, ingot_expr *length) {
     ingot_node *longest = ingot_fold_groups(b, rows, INGOT_COMBINE_MAX, ingot_cast(b, INGOT_INT64, length));
-    return ingot_clamp(b, index_at(b, longest, rows->groups.at), ingot_index(b, 0),
+    return ingot_clamp(b, ingot_load_index(b, longest, rows->groups.at), ingot_index(b, 0),
                        ingot_index(b, length->max));
 }
 
@@ -79,22 +79,24 @@ ingot_grouping ingot_group_by_ids(ingot_builder *b, const ingot_shape *elements,
 static ingot_expr *count_sorted_rows(ingot_builder *b, ingot_node *ids, ingot_expr *count) {
     if (ids->shape.rank != 1) ingot_fail(b, "sorted ids must be a vector, not %s", ingot_tensor_text(b, ids));
     ingot_expr *zero = ingot_index(b, 0), *length = ids->shape.dims[0];
-    ingot_expr *id = index_at(b, ids, ids->shape.at), *limit = count ? count : ingot_index(b, INGOT_MAX_SIZE);
+    ingot_expr *id = ingot_load_index(b, ids, ids->shape.at),
+               *limit = count ? count : ingot_index(b, INGOT_MAX_SIZE);
     ingot_require_of_data(b, &ids->shape, ingot_within(b, id, limit),
                           count ? "id {} is not in [0, {})" : "id {} is negative or too large", count ? 2 : 1,
                           (ingot_expr *[]){id, limit});
 
     ingot_shape pairs = {0};
     ingot_expr *at = ingot_add_axis(b, &pairs, ingot_max(b, ingot_plus(b, length, -1), zero));
-    ingot_expr *earlier = index_at(b, ids, &at),
-               *later = index_at(b, ids, (ingot_expr *[]){ingot_plus(b, at, 1)});
+    ingot_expr *earlier = ingot_load_index(b, ids, &at),
+               *later = ingot_load_index(b, ids, (ingot_expr *[]){ingot_plus(b, at, 1)});
     ingot_require(b, &pairs, ingot_le(b, earlier, later), "the ids are not sorted: {} comes before {}",
                   INGOT_EXPRS(earlier, later));
     if (count) return count;
 
-    ingot_expr *last = ingot_clamp(b, index_at(b, ids, pairs.dims), zero, ingot_plus(b, limit, -1));
+    ingot_expr *last = ingot_clamp(b, ingot_load_index(b, ids, pairs.dims), zero, ingot_plus(b, limit, -1));
     ingot_expr *rows = ingot_cases(b, ingot_gt(b, length, zero), ingot_plus(b, last, 1), zero);
-    return ingot_require_size(b, NULL, index_at(b, ingot_scalar(b, rows), NULL), "the number of rows");
+    return ingot_require_size(b, NULL, ingot_load_index(b, ingot_scalar(b, rows), NULL),
+                              "the number of rows");
 }
 
 /* Each id marks where its row has got to; the last mark stays, and an empty row ends where the one before it
@@ -102,12 +104,12 @@ static ingot_expr *count_sorted_rows(ingot_builder *b, ingot_node *ids, ingot_ex
 static ingot_node *split_sorted_ids(ingot_builder *b, ingot_node *ids, ingot_expr *count) {
     ingot_shape shape = {0};
     ingot_add_axis(b, &shape, ingot_plus(b, count, 1));
-    ingot_expr *id = ingot_clamp(b, index_at(b, ids, ids->shape.at), ingot_index(b, 0), count);
+    ingot_expr *id = ingot_clamp(b, ingot_load_index(b, ids, ids->shape.at), ingot_index(b, 0), count);
     ingot_expr *target = ingot_plus(b, id, 1);
     ingot_expr *end = ingot_cast(b, INGOT_INT64, ingot_plus(b, ids->shape.at[0], 1));
     ingot_node *ends = ingot_scatter(b, &shape, ingot_zero(b, INGOT_INT64), &ids->shape, NULL, &target,
                                      INGOT_COMBINE_REPLACE, end);
-    return ingot_scan(b, &shape, 0, INGOT_COMBINE_MAX, false, element_of(b, ends));
+    return ingot_scan(b, &shape, 0, INGOT_COMBINE_MAX, false, ingot_element(b, ends));
 }
 
 ingot_node *ingot_splits_of_sorted_ids(ingot_builder *b, ingot_node *ids, ingot_expr *count) {
@@ -148,16 +150,10 @@ ingot_shape ingot_group_members(ingot_builder *b, const ingot_grouping *g, ingot
     return domain;
 }
 
-ingot_expr *ingot_fold_start(ingot_builder *b, ingot_combiner combiner, ingot_type type) {
-    if (combiner == INGOT_COMBINE_MAX) return ingot_lowest(b, type);
-    if (combiner == INGOT_COMBINE_MIN) return ingot_highest(b, type);
-    return ingot_int(b, type, combiner == INGOT_COMBINE_MUL);
-}
-
 ingot_node *ingot_fold_groups(ingot_builder *b, const ingot_grouping *g, ingot_combiner combiner,
                               ingot_expr *value) {
     if (g->scatters)
-        return ingot_scatter(b, &g->groups, ingot_fold_start(b, combiner, value->type), &g->elements,
+        return ingot_scatter(b, &g->groups, ingot_identity(b, combiner, value->type), &g->elements,
                              g->is_member, g->group, combiner, value);
     if (!g->folded) return ingot_map(b, &g->elements, value);
     ingot_expr *member[INGOT_MAX_AXES];
@@ -196,7 +192,7 @@ ingot_expr *ingot_group_size(ingot_builder *b, const ingot_grouping *g) {
         outer.groups = leading_dims(&outer.groups, outer.groups.rank - 1);
     }
     ingot_node *sizes = ingot_fold_groups(b, &outer, INGOT_COMBINE_ADD, ingot_int(b, INGOT_INT64, 1));
-    return index_at(b, sizes, g->groups.at);
+    return ingot_load_index(b, sizes, g->groups.at);
 }
 
 ingot_node *ingot_fold_axes(ingot_builder *b, ingot_node *x, ingot_axis_set axes, ingot_combiner combiner) {

@@ -36,7 +36,4 @@ ingot_expr *ingot_group_size(ingot_builder *b, const ingot_grouping *g);
  * the index of the element at those axes. */
 ingot_shape ingot_group_members(ingot_builder *b, const ingot_grouping *g, ingot_expr **out_member);
 
-/* The value that a fold starts from. */
-ingot_expr *ingot_fold_start(ingot_builder *b, ingot_combiner combiner, ingot_type type);
-
 #endif

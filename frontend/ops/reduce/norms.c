@@ -18,7 +18,7 @@ static ingot_expr *scaled(ingot_builder *b, ingot_expr *x, ingot_expr *scale) {
 /* The sum of the squares of all the elements. */
 static ingot_expr *total_energy(ingot_builder *b, ingot_node *x) {
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, INGOT_AXES_BETWEEN(0, x->shape.rank));
-    return element_of(b, ingot_group_energy(b, &g, widened(b, x)));
+    return ingot_element(b, ingot_group_energy(b, &g, widened(b, x)));
 }
 
 /* The order of a norm; 0 stands for the Euclidean norm by name, which matrices tell from order 2. */
@@ -56,7 +56,8 @@ static ingot_node *take_norm(const ingot_args *args, ingot_node *x, ingot_groupi
 
     ingot_expr *value = widened(b, x);
     if (order == 0 || order == 2)
-        return map_as(b, x->dtype, &g->groups, ingot_sqrt(b, element_of(b, ingot_group_energy(b, g, value))));
+        return map_as(b, x->dtype, &g->groups,
+                      ingot_sqrt(b, ingot_element(b, ingot_group_energy(b, g, value))));
     ingot_type dtype = ingot_part_type(x->dtype);
     if (axes.count == 2) {
         int summed = (int)(axes.items[order == INFINITY] + rank) % rank;
@@ -67,7 +68,7 @@ static ingot_node *take_norm(const ingot_args *args, ingot_node *x, ingot_groupi
         return converted(b, dtype,
                          ingot_fold_groups(b, g, order == 1 ? INGOT_COMBINE_ADD : INGOT_COMBINE_MAX, value));
     ingot_expr *total =
-        element_of(b, ingot_group_total(b, g, ingot_pow(b, value, ingot_real(b, value->type, order))));
+        ingot_element(b, ingot_group_total(b, g, ingot_pow(b, value, ingot_real(b, value->type, order))));
     return map_as(b, dtype, &g->groups, ingot_pow(b, total, ingot_real(b, value->type, 1 / order)));
 }
 
@@ -82,7 +83,7 @@ static const ingot_value *op_normalize(ingot_builder *b, const ingot_args *args)
     ingot_node *x = ingot_arg_tensor(args, "tensor", INEXACT);
     ingot_node *norm = converted(b, x->dtype, take_norm(args, x, &g));
     ingot_expr *divisor = ingot_of_group(b, &g, norm);
-    ingot_node *unit = ingot_map(b, &x->shape, ingot_div(b, element_of(b, x), divisor));
+    ingot_node *unit = ingot_map(b, &x->shape, ingot_div(b, ingot_element(b, x), divisor));
     return ingot_tensors_value(b, NULL, INGOT_TENSORS(unit, ingot_keep_axes(b, norm, g.folded)));
 }
 
@@ -93,8 +94,8 @@ static ingot_node *op_l2_normalize(ingot_builder *b, const ingot_args *args) {
         ingot_fail_arg(args, "dim", "is another name for 'axis'; give only one");
     ingot_grouping g =
         ingot_group_by_axes(b, &x->shape, ingot_arg_axes(args, has_dim ? "dim" : "axis", x->shape.rank));
-    ingot_expr *epsilon = widen(b, ingot_arg_scalar(args, "epsilon", ingot_part_type(x->dtype)));
-    ingot_expr *value = widened(b, x), *energy = element_of(b, ingot_group_energy(b, &g, value));
+    ingot_expr *epsilon = ingot_widen(b, ingot_arg_scalar(args, "epsilon", ingot_part_type(x->dtype)));
+    ingot_expr *value = widened(b, x), *energy = ingot_element(b, ingot_group_energy(b, &g, value));
     ingot_node *scale = ingot_map(b, &g.groups, ingot_rsqrt(b, ingot_max(b, energy, epsilon)));
     return map_as(b, x->dtype, &x->shape, scaled(b, value, ingot_of_group(b, &g, scale)));
 }
@@ -114,9 +115,10 @@ static ingot_expr *clipping_scale(ingot_builder *b, ingot_expr *norm, ingot_expr
 ingot_node *ingot_clip_by_norm(ingot_builder *b, ingot_node *x, ingot_node *limit, ingot_axis_set axes) {
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, axes);
     ingot_expr *value = widened(b, x), *scale;
-    ingot_expr *norm = ingot_sqrt(b, element_of(b, ingot_group_energy(b, &g, value)));
+    ingot_expr *norm = ingot_sqrt(b, ingot_element(b, ingot_group_energy(b, &g, value)));
     if (limit->shape.rank == 0) {
-        scale = ingot_of_group(b, &g, ingot_map(b, &g.groups, clipping_scale(b, norm, element_of(b, limit))));
+        scale =
+            ingot_of_group(b, &g, ingot_map(b, &g.groups, clipping_scale(b, norm, ingot_element(b, limit))));
     } else {
         norm = ingot_of_group(b, &g, ingot_map(b, &g.groups, norm));
         scale = clipping_scale(b, norm, ingot_broadcast_load(b, limit, &x->shape));
@@ -147,10 +149,11 @@ static const ingot_value *op_clip_by_global_norm(ingot_builder *b, const ingot_a
     ingot_node *norm = ingot_has_arg(args, "use_norm")
                            ? ingot_scalar(b, ingot_arg_scalar(args, "use_norm", dtype))
                            : global_norm(b, tensors);
-    ingot_expr *length = widened(b, norm), *limit = widen(b, ingot_arg_scalar(args, "clip_norm", dtype));
+    ingot_expr *length = widened(b, norm),
+               *limit = ingot_widen(b, ingot_arg_scalar(args, "clip_norm", dtype));
     ingot_expr *ratio = ingot_div(b, limit, ingot_max(b, length, limit));
     /* length - length is NaN for an infinite norm, which TensorFlow spreads to every result. */
-    ingot_expr *scale = element_of(b, ingot_scalar(b, ingot_add(b, ratio, ingot_sub(b, length, length))));
+    ingot_expr *scale = ingot_element(b, ingot_scalar(b, ingot_add(b, ratio, ingot_sub(b, length, length))));
     for (int k = 0; k < tensors.count; k++) {
         ingot_node *x = tensors.items[k];
         INGOT_PUSH(b->session, clipped, map_as(b, dtype, &x->shape, ingot_mul(b, widened(b, x), scale)));
@@ -178,7 +181,7 @@ static ingot_node *op_local_response_normalization(ingot_builder *b, const ingot
     ingot_expr *bias = ingot_real(b, type, ingot_arg_float(args, "bias"));
     ingot_expr *alpha = ingot_real(b, type, ingot_arg_float(args, "alpha"));
     ingot_expr *exponent = ingot_real(b, type, -ingot_arg_float(args, "beta"));
-    ingot_expr *base = ingot_add(b, bias, ingot_mul(b, alpha, element_of(b, energy)));
+    ingot_expr *base = ingot_add(b, bias, ingot_mul(b, alpha, ingot_element(b, energy)));
     return map_as(b, x->dtype, &x->shape, ingot_mul(b, value, ingot_pow(b, base, exponent)));
 }
 

@@ -27,7 +27,7 @@ static ingot_expr *key_flips(ingot_builder *b, ingot_type type, bool descending)
  * all NaNs. */
 static ingot_expr *ordinal(ingot_builder *b, ingot_expr *x) {
     if (!ingot_is_float(x->type)) return x;
-    x = widen(b, x);
+    x = ingot_widen(b, x);
     int bytes = ingot_type_bytes(x->type);
     ingot_type type = ingot_integer_type(bytes, false);
     /* From sign and magnitude to two's complement. Adding 0 turns -0 into 0. */
@@ -40,7 +40,7 @@ static ingot_expr *ordinal(ingot_builder *b, ingot_expr *x) {
 
 /* A uint32 or uint64 for each element, that rises with it or falls. */
 static ingot_node *order_keys(ingot_builder *b, ingot_node *x, bool descending) {
-    ingot_expr *number = ordinal(b, element_of(b, x)), *flips = key_flips(b, number->type, descending);
+    ingot_expr *number = ordinal(b, ingot_element(b, x)), *flips = key_flips(b, number->type, descending);
     ingot_expr *key = ingot_xor(b, ingot_cast(b, flips->type, number), flips);
     return map_as(b, key->type == INGOT_UINT64 ? INGOT_UINT64 : INGOT_UINT32, &x->shape, key);
 }
@@ -88,7 +88,7 @@ static ingot_node *order_by_ranking(ingot_builder *b, ingot_node *x, bool descen
         word = ingot_or(b, word, ingot_shl(b, ingot_int(b, type, i), shift));
     }
     ingot_shape rows = leading_dims(&x->shape, last), shape = with_row_length(b, x, count);
-    word = element_of(b, ingot_map(b, &rows, word));
+    word = ingot_element(b, ingot_map(b, &rows, word));
     word = ingot_shr(b, word, ingot_cast(b, type, ingot_times(b, shape.at[last], RANK_BITS)));
     return map_as(b, INGOT_INT64, &shape, ingot_and(b, word, ingot_int(b, type, (1 << RANK_BITS) - 1)));
 }
@@ -105,7 +105,7 @@ ingot_node *ingot_order_rows(ingot_builder *b, ingot_node *x, bool descending, i
 
 /* The elements of `x` at the positions that `order` has along the last dim. */
 static ingot_node *take_in_order(ingot_builder *b, ingot_node *x, ingot_node *order) {
-    ingot_expr *position = index_at(b, order, order->shape.at);
+    ingot_expr *position = ingot_load_index(b, order, order->shape.at);
     return ingot_map(b, &order->shape, load_along(b, x, &order->shape, x->shape.rank - 1, position));
 }
 
@@ -124,7 +124,7 @@ static ingot_node *sort_rows(ingot_builder *b, ingot_node *x, bool descending) {
     keys = ingot_apply_rows(b, &sort_u32, INGOT_UINT32, keys, length, 0, NULL);
     ingot_expr *flips = key_flips(b, x->dtype, descending);
     return map_as(b, x->dtype, &keys->shape,
-                  ingot_xor(b, ingot_cast(b, flips->type, element_of(b, keys)), flips));
+                  ingot_xor(b, ingot_cast(b, flips->type, ingot_element(b, keys)), flips));
 }
 
 /* Requires that `dtype` can hold any position below `end`, a size over the axes of `rows`. */
@@ -163,12 +163,12 @@ static ingot_node *op_sort(ingot_builder *b, const ingot_args *args) {
 /* The first position along the last dim of `domain` at which `x` holds its row's `best`. */
 static ingot_expr *find_best(ingot_builder *b, ingot_node *x, const ingot_shape *domain, ingot_expr *best) {
     int last = domain->rank - 1;
-    ingot_expr *value = widen(b, ingot_load(b, x, domain->at)), *is_best = ingot_eq(b, value, best);
+    ingot_expr *value = ingot_widen(b, ingot_load(b, x, domain->at)), *is_best = ingot_eq(b, value, best);
     if (ingot_is_float(value->type)) is_best = ingot_or(b, is_best, ingot_is_nan(b, value));
     ingot_type type = x->shape.dims[last]->max <= INT32_MAX ? INGOT_INT32 : INGOT_INT64;
     ingot_expr *place =
         ingot_select(b, is_best, ingot_cast(b, type, domain->at[last]), ingot_highest(b, type));
-    return index_at(b, ingot_reduce(b, domain, last, INGOT_COMBINE_MIN, place), domain->at);
+    return ingot_load_index(b, ingot_reduce(b, domain, last, INGOT_COMBINE_MIN, place), domain->at);
 }
 
 /* The largest element and its position, by two folds that both vectorise. Its value needs the second only if
@@ -176,7 +176,7 @@ static ingot_expr *find_best(ingot_builder *b, ingot_node *x, const ingot_shape 
 static void top_one(ingot_builder *b, ingot_node *x, ingot_expr *k, ingot_node **out_values,
                     ingot_node **out_order) {
     int last = x->shape.rank - 1;
-    ingot_expr *best = element_of(b, ingot_reduce(b, &x->shape, last, INGOT_COMBINE_MAX, widened(b, x)));
+    ingot_expr *best = ingot_element(b, ingot_reduce(b, &x->shape, last, INGOT_COMBINE_MAX, widened(b, x)));
     ingot_expr *position = find_best(b, x, &x->shape, best), *value = ingot_cast(b, x->dtype, best);
     ingot_shape shape = with_row_length(b, x, k);
     *out_order = map_as(b, INGOT_INT64, &shape, position);
@@ -233,14 +233,14 @@ static ingot_node *op_arg_extreme(ingot_builder *b, const ingot_args *args) {
 
     ingot_expr *value = widened(b, x), *candidate = value;
     if (ingot_is_float(value->type)) {
-        ingot_expr *worst = ingot_fold_start(b, args->op->variant, value->type);
+        ingot_expr *worst = ingot_identity(b, args->op->variant, value->type);
         candidate = ingot_select(b, ingot_is_nan(b, value), worst, value);
     }
     ingot_expr *best = ingot_of_group(b, &g, ingot_fold_groups(b, &g, args->op->variant, candidate));
     ingot_type lane_type = length->max <= INT32_MAX || dtype != INGOT_INT64 ? INGOT_UINT32 : INGOT_INT64;
     ingot_expr *nowhere = ingot_highest(b, lane_type), *here = ingot_cast(b, lane_type, x->shape.at[axis]);
     ingot_expr *place = ingot_select(b, ingot_eq(b, value, best), here, nowhere);
-    ingot_expr *first = element_of(b, ingot_fold_groups(b, &g, INGOT_COMBINE_MIN, place));
+    ingot_expr *first = ingot_element(b, ingot_fold_groups(b, &g, INGOT_COMBINE_MIN, place));
     ingot_expr *all_nan = ingot_eq(b, first, nowhere);
     return map_as(b, dtype, &g.groups, ingot_select(b, all_nan, ingot_zero(b, lane_type), first));
 }
@@ -254,15 +254,17 @@ static ingot_node *op_in_top_k(ingot_builder *b, const ingot_args *args) {
     ingot_node *targets = ingot_arg_tensor(args, "targets", INGOT_INDICES);
     ingot_expr *target = ingot_cast(b, INGOT_INDEX, ingot_matching_load(b, targets, &g.groups));
     ingot_expr *is_class = ingot_within(b, target, scores->shape.dims[last]), *score = widened(b, scores);
-    ingot_expr *picked = widen(b, load_along(b, scores, &g.groups, last, target));
+    ingot_expr *picked = ingot_widen(b, load_along(b, scores, &g.groups, last, target));
     ingot_node *to_beat =
         ingot_map(b, &g.groups, ingot_cases(b, is_class, picked, ingot_zero(b, score->type)));
 
     ingot_expr *is_better = ingot_gt(b, score, ingot_of_group(b, &g, to_beat));
     ingot_node *better = ingot_group_total(b, &g, ingot_cast(b, INGOT_INT64, is_better));
     ingot_node *is_finite = ingot_fold_groups(b, &g, INGOT_COMBINE_MIN, ingot_is_finite(b, score));
-    ingot_expr *k = ingot_arg_index(args, "k"), *can_tell = ingot_and(b, is_class, element_of(b, is_finite));
-    return ingot_map(b, &g.groups, ingot_and(b, can_tell, ingot_lt(b, index_at(b, better, g.groups.at), k)));
+    ingot_expr *k = ingot_arg_index(args, "k"),
+               *can_tell = ingot_and(b, is_class, ingot_element(b, is_finite));
+    return ingot_map(b, &g.groups,
+                     ingot_and(b, can_tell, ingot_lt(b, ingot_load_index(b, better, g.groups.at), k)));
 }
 
 /* In the same order, and of a dtype that the runtime searches. */
@@ -271,7 +273,7 @@ static ingot_node *searchable(ingot_builder *b, ingot_node *x) {
     if (x->dtype != INGOT_UINT64)
         return converted(b, ingot_type_max(x->dtype) <= INT32_MAX ? INGOT_INT32 : INGOT_INT64, x);
     return map_as(b, INGOT_INT64, &x->shape,
-                  ingot_xor(b, element_of(b, x), key_flips(b, INGOT_INT64, false)));
+                  ingot_xor(b, ingot_element(b, x), key_flips(b, INGOT_INT64, false)));
 }
 
 static ingot_node *op_searchsorted(ingot_builder *b, const ingot_args *args) {
@@ -304,9 +306,9 @@ static ingot_node *op_searchsorted(ingot_builder *b, const ingot_args *args) {
     ingot_node *places =
         ingot_apply_rows(b, &search, INGOT_INT64, wanted, wanted->shape.dims[wanted->shape.rank - 1],
                          INGOT_EXPRS(row, length, ingot_index(b, keys->dtype), ingot_index(b, is_right)));
-    ingot_expr *place = index_at(b, ingot_reshape(b, places, &values->shape), values->shape.at);
+    ingot_expr *place = ingot_load_index(b, ingot_reshape(b, places, &values->shape), values->shape.at);
     if (is_right && ingot_is_float(values->dtype)) /* nothing is greater than NaN */
-        place = ingot_select(b, ingot_is_nan(b, element_of(b, values)), length, place);
+        place = ingot_select(b, ingot_is_nan(b, ingot_element(b, values)), length, place);
     return map_as(b, dtype, &values->shape, place);
 }
 

@@ -22,8 +22,8 @@ static ingot_node *divide_by_taps(ingot_builder *b, const ingot_window *window, 
         ingot_expr *inside = taps_inside(b, window, k, image->shape.dims[window->first + k]);
         count = ingot_mul(b, count, ingot_cast(b, sums->dtype, inside));
     }
-    count = element_of(b, ingot_map(b, &window->places, count));
-    return ingot_map(b, &sums->shape, ingot_div(b, element_of(b, sums), count));
+    count = ingot_element(b, ingot_map(b, &window->places, count));
+    return ingot_map(b, &sums->shape, ingot_div(b, ingot_element(b, sums), count));
 }
 
 /* `combiner` is MAX, or ADD for an average. */
@@ -38,13 +38,14 @@ static ingot_node *pool(const ingot_args *args, const char *size_name, ingot_win
         window->taps[k] = ingot_index(b, sizes[k]);
     ingot_place_window(args, window, &image->shape);
 
-    ingot_node *padded = ingot_pad_image(b, window, image, ingot_fold_start(b, combiner, image->dtype));
+    ingot_node *padded = ingot_pad_image(b, window, image, ingot_identity(b, combiner, image->dtype));
     ingot_shape domain = window->places;
     ingot_expr *pixel[INGOT_MAX_AXES], *tap[INGOT_MAX_SPATIAL_RANK];
     int rank = image->shape.rank;
     pixel[rank - 1] = ingot_add_axis(b, &domain, image->shape.dims[rank - 1]);
     ingot_add_taps(b, window, &domain, tap, pixel);
-    ingot_node *pooled = ingot_reduce(b, &domain, rank, combiner, widen(b, ingot_load(b, padded, pixel)));
+    ingot_node *pooled =
+        ingot_reduce(b, &domain, rank, combiner, ingot_widen(b, ingot_load(b, padded, pixel)));
     if (combiner == INGOT_COMBINE_ADD) pooled = divide_by_taps(b, window, image, pooled);
     return ingot_restore_format(b, window, converted(b, image->dtype, pooled));
 }

@@ -5,10 +5,6 @@
 #include "frontend/ops/reduce/common.h"
 #include "frontend/ops/reduce/contraction.h"
 
-ingot_node *ingot_matmul(ingot_builder *b, ingot_node *x, ingot_node *y) {
-    return ingot_contract(b, x->dtype, 2, (ingot_factor[]){{x, "mk"}, {y, "kn"}}, "mn");
-}
-
 /* Operand `name` of a matrix product, under its transpose_ and adjoint_ flags. */
 static ingot_factor read_matrix(const ingot_args *args, const char *name, ingot_node *x, const char *labels,
                                 const char *transposed) {
@@ -19,7 +15,8 @@ static ingot_factor read_matrix(const ingot_args *args, const char *name, ingot_
     if (transpose && adjoint)
         ingot_fail_arg(args, adjoint_flag, "cannot be true as well as '%s'", transpose_flag);
     with_rank(args, name, x, 2);
-    if (adjoint && ingot_is_complex(x->dtype)) x = ingot_map(b, &x->shape, ingot_conj(b, element_of(b, x)));
+    if (adjoint && ingot_is_complex(x->dtype))
+        x = ingot_map(b, &x->shape, ingot_conj(b, ingot_element(b, x)));
     return (ingot_factor){x, transpose || adjoint ? transposed : labels};
 }
 
@@ -118,7 +115,7 @@ static ingot_node *op_trace(ingot_builder *b, const ingot_args *args) {
     ingot_shape domain = leading_dims(&x->shape, rank), diagonal = x->shape;
     ingot_expr *length = ingot_min(b, x->shape.dims[rank], x->shape.dims[rank + 1]);
     diagonal.at[rank] = diagonal.at[rank + 1] = ingot_add_axis(b, &domain, length);
-    ingot_expr *value = widen(b, ingot_load(b, x, diagonal.at));
+    ingot_expr *value = ingot_widen(b, ingot_load(b, x, diagonal.at));
     return converted(b, x->dtype, ingot_reduce(b, &domain, rank, INGOT_COMBINE_ADD, value));
 }
 
@@ -129,7 +126,7 @@ static ingot_node *op_cross(ingot_builder *b, const ingot_args *args) {
     int last = shape.rank - 1;
     ingot_expr *three = ingot_index(b, 3), *x[2], *y[2];
     ingot_require_equal(b, NULL, shape.dims[last], three, "the last dim is {}, and must be {}");
-    ingot_expr *left = element_of(b, operands[0]), *right = ingot_matching_load(b, operands[1], &shape);
+    ingot_expr *left = ingot_element(b, operands[0]), *right = ingot_matching_load(b, operands[1], &shape);
     for (int k = 0; k < 2; k++) {
         ingot_expr *later = ingot_mod(b, ingot_plus(b, shape.at[last], k + 1), three);
         x[k] = ingot_substitute(b, left, 1, &shape.at[last], &later);

@@ -53,7 +53,7 @@ static ingot_node *op_reduce_extreme(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_reduce_mean(ingot_builder *b, const ingot_args *args) {
     reduction r = read_reduce_op(args, INGOT_NUMBERS);
     ingot_type dtype = r.x->shape.ragged_rank > 0 ? ingot_quotient_dtype(r.x->dtype) : r.x->dtype;
-    ingot_expr *value = ingot_cast(b, ingot_compute_type(dtype), element_of(b, r.x));
+    ingot_expr *value = ingot_cast(b, ingot_compute_type(dtype), ingot_element(b, r.x));
     return finish(b, &r, dtype, ingot_group_mean(b, &r.groups, value));
 }
 
@@ -61,7 +61,7 @@ static ingot_node *op_reduce_mean(ingot_builder *b, const ingot_args *args) {
 static ingot_node *variance_about(ingot_builder *b, const ingot_grouping *g, ingot_expr *value,
                                   ingot_node *mean) {
     ingot_expr *deviation = ingot_sub(b, value, ingot_of_group(b, g, mean));
-    ingot_expr *energy = element_of(b, ingot_group_energy(b, g, deviation));
+    ingot_expr *energy = ingot_element(b, ingot_group_energy(b, g, deviation));
     return ingot_map(b, &g->groups, ingot_average(b, energy, ingot_group_size(b, g)));
 }
 
@@ -73,10 +73,10 @@ static ingot_node *op_reduce_spread(ingot_builder *b, const ingot_args *args) {
         ingot_fail_arg(args, "input_tensor", "must be a float or complex tensor, not %s",
                        ingot_tensor_text(b, r.x));
     ingot_type dtype = ingot_quotient_dtype(r.x->dtype);
-    ingot_expr *value = ingot_cast(b, ingot_compute_type(dtype), element_of(b, r.x));
+    ingot_expr *value = ingot_cast(b, ingot_compute_type(dtype), ingot_element(b, r.x));
     ingot_node *spread = variance_about(b, &r.groups, value, ingot_group_mean(b, &r.groups, value));
     if (args->op->variant == DEVIATION)
-        spread = ingot_map(b, &spread->shape, ingot_sqrt(b, element_of(b, spread)));
+        spread = ingot_map(b, &spread->shape, ingot_sqrt(b, ingot_element(b, spread)));
     return finish(b, &r, ingot_part_type(dtype), spread);
 }
 
@@ -97,9 +97,9 @@ static const ingot_value *op_moments(ingot_builder *b, const ingot_args *args) {
 /* The weighted mean of `value`, which is 0 where the weights add up to 0. */
 static ingot_node *weighted_mean(ingot_builder *b, const ingot_grouping *g, ingot_expr *weight,
                                  ingot_expr *value) {
-    ingot_expr *mass = element_of(b, ingot_group_total(b, g, weight)), *zero = ingot_zero(b, value->type);
+    ingot_expr *mass = ingot_element(b, ingot_group_total(b, g, weight)), *zero = ingot_zero(b, value->type);
     ingot_expr *mean =
-        ingot_div(b, element_of(b, ingot_group_total(b, g, ingot_mul(b, weight, value))), mass);
+        ingot_div(b, ingot_element(b, ingot_group_total(b, g, ingot_mul(b, weight, value))), mass);
     return ingot_map(b, &g->groups, ingot_select(b, ingot_eq(b, mass, zero), zero, mean));
 }
 
@@ -116,7 +116,7 @@ static const ingot_value *op_weighted_moments(ingot_builder *b, const ingot_args
 
 static ingot_node *op_reduce_euclidean_norm(ingot_builder *b, const ingot_args *args) {
     reduction r = read_reduce_op(args, INGOT_NUMBERS);
-    ingot_expr *energy = element_of(b, ingot_group_energy(b, &r.groups, widened(b, r.x)));
+    ingot_expr *energy = ingot_element(b, ingot_group_energy(b, &r.groups, widened(b, r.x)));
     if (ingot_is_integer(energy->type)) energy = ingot_cast(b, INGOT_FLOAT64, energy);
     return finish(b, &r, r.x->dtype, ingot_map(b, &r.groups.groups, ingot_sqrt(b, energy)));
 }
@@ -126,12 +126,13 @@ static ingot_node *op_reduce_logsumexp(ingot_builder *b, const ingot_args *args)
     reduction r = read_reduce_op(args, INGOT_FLOATS);
     const ingot_grouping *g = &r.groups;
     ingot_expr *value = widened(b, r.x), *zero = ingot_zero(b, value->type);
-    ingot_expr *peak = element_of(b, ingot_fold_groups(b, g, INGOT_COMBINE_MAX, value));
+    ingot_expr *peak = ingot_element(b, ingot_fold_groups(b, g, INGOT_COMBINE_MAX, value));
     ingot_node *shift = ingot_map(b, &g->groups, ingot_select(b, ingot_is_finite(b, peak), peak, zero));
     ingot_node *total =
         ingot_group_total(b, g, ingot_exp(b, ingot_sub(b, value, ingot_of_group(b, g, shift))));
-    ingot_expr *logarithm = ingot_log(b, element_of(b, total));
-    return finish(b, &r, r.x->dtype, ingot_map(b, &g->groups, ingot_add(b, logarithm, element_of(b, shift))));
+    ingot_expr *logarithm = ingot_log(b, ingot_element(b, total));
+    return finish(b, &r, r.x->dtype,
+                  ingot_map(b, &g->groups, ingot_add(b, logarithm, ingot_element(b, shift))));
 }
 
 static ingot_node *count_true(ingot_builder *b, const ingot_grouping *g, ingot_expr *condition) {
@@ -141,7 +142,7 @@ static ingot_node *count_true(ingot_builder *b, const ingot_grouping *g, ingot_e
 static ingot_node *op_count_nonzero(ingot_builder *b, const ingot_args *args) {
     reduction r = read_reduction(args, ingot_arg_tensor(args, "input", INGOT_ANY_DTYPE), "axis");
     ingot_expr *zero = ingot_zero(b, r.x->dtype);
-    ingot_node *count = count_true(b, &r.groups, ingot_ne(b, element_of(b, r.x), zero));
+    ingot_node *count = count_true(b, &r.groups, ingot_ne(b, ingot_element(b, r.x), zero));
     return finish(b, &r, ingot_arg_dtype(args, "dtype", INGOT_NUMBERS), count);
 }
 
@@ -149,7 +150,7 @@ static ingot_node *op_zero_fraction(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "value", INGOT_ANY_DTYPE);
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, INGOT_AXES_BETWEEN(0, x->shape.rank));
     ingot_expr *zero = ingot_zero(b, x->dtype);
-    ingot_expr *zeros = element_of(b, count_true(b, &g, ingot_eq(b, element_of(b, x), zero)));
+    ingot_expr *zeros = ingot_element(b, count_true(b, &g, ingot_eq(b, ingot_element(b, x), zero)));
     zeros = ingot_cast(b, INGOT_FLOAT32, zeros);
     return ingot_scalar(b, ingot_average(b, zeros, ingot_group_size(b, &g)));
 }
@@ -157,8 +158,8 @@ static ingot_node *op_zero_fraction(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_lbeta(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = with_rank(args, "x", ingot_arg_tensor(args, "x", INGOT_FLOATS), 1);
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, INGOT_AXIS(x->shape.rank - 1));
-    ingot_expr *sum_of_logs = element_of(b, ingot_group_total(b, &g, ingot_lgamma(b, widened(b, x))));
-    ingot_expr *log_of_sum = ingot_lgamma(b, element_of(b, ingot_group_total(b, &g, widened(b, x))));
+    ingot_expr *sum_of_logs = ingot_element(b, ingot_group_total(b, &g, ingot_lgamma(b, widened(b, x))));
+    ingot_expr *log_of_sum = ingot_lgamma(b, ingot_element(b, ingot_group_total(b, &g, widened(b, x))));
     return map_as(b, x->dtype, &g.groups, ingot_sub(b, sum_of_logs, log_of_sum));
 }
 

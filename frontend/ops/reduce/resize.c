@@ -31,8 +31,8 @@ static ingot_node *linear(ingot_builder *b, ingot_node *image, int axis, const i
     ingot_node *fractions = ingot_map(b, line, ingot_sub(b, position, below));
     ingot_node *lower = take_pixels(b, image, axis, line, below);
     ingot_node *upper = take_pixels(b, image, axis, line, ingot_unary(b, INGOT_CEIL, position));
-    ingot_expr *base = single(b, element_of(b, lower)),
-               *rise = ingot_sub(b, single(b, element_of(b, upper)), base);
+    ingot_expr *base = single(b, ingot_element(b, lower)),
+               *rise = ingot_sub(b, single(b, ingot_element(b, upper)), base);
     ingot_expr *fraction = ingot_load(b, fractions, &lower->shape.at[axis]);
     return ingot_map(b, &lower->shape, ingot_add(b, base, ingot_mul(b, rise, fraction)));
 }

@@ -11,8 +11,8 @@ static ingot_node *scan_axis(ingot_builder *b, ingot_node *x, int axis, ingot_co
         memcpy(index, x->shape.at, sizeof index);
         index[axis] = ingot_plus(b, index[axis], reverse ? 1 : -1);
         ingot_expr *exists = ingot_within(b, index[axis], x->shape.dims[axis]);
-        ingot_expr *start = ingot_fold_start(b, combiner, value->type);
-        value = ingot_cases(b, exists, widen(b, ingot_load(b, x, index)), start);
+        ingot_expr *start = ingot_identity(b, combiner, value->type);
+        value = ingot_cases(b, exists, ingot_widen(b, ingot_load(b, x, index)), start);
     }
     return converted(b, x->dtype, ingot_scan(b, &x->shape, axis, combiner, reverse, value));
 }
@@ -35,7 +35,7 @@ ingot_node *ingot_running_fold(ingot_builder *b, ingot_node *x, int axis, ingot_
                                bool exclusive, bool reverse) {
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, INGOT_AXIS(axis));
     if (!g.scatters) return scan_axis(b, x, axis, combiner, exclusive, reverse);
-    ingot_node *padded = pad_to_longest(b, x, axis, &g, ingot_fold_start(b, combiner, x->dtype));
+    ingot_node *padded = pad_to_longest(b, x, axis, &g, ingot_identity(b, combiner, x->dtype));
     ingot_node *scanned = scan_axis(b, padded, axis, combiner, exclusive, reverse);
     return ingot_map(b, &x->shape, ingot_load(b, scanned, x->shape.at));
 }

@@ -23,10 +23,10 @@ static ingot_node *read_data(const ingot_args *args) {
 /* An empty segment's mean is 0. */
 static ingot_node *fold_segments(ingot_builder *b, const ingot_grouping *g, int variant, ingot_type dtype,
                                  ingot_node *data) {
-    ingot_expr *value = ingot_cast(b, ingot_compute_type(dtype), element_of(b, data));
+    ingot_expr *value = ingot_cast(b, ingot_compute_type(dtype), ingot_element(b, data));
     if (variant != MEAN && variant != SQRT_N)
         return converted(b, dtype, ingot_fold_groups(b, g, variant, value));
-    ingot_expr *total = element_of(b, ingot_group_total(b, g, value));
+    ingot_expr *total = ingot_element(b, ingot_group_total(b, g, value));
     ingot_expr *size = ingot_group_size(b, g);
     size = ingot_max(b, size, ingot_index(b, 1));
     if (variant == SQRT_N) size = ingot_sqrt(b, ingot_cast(b, ingot_part_type(total->type), size));
@@ -50,7 +50,7 @@ static ingot_node *fold_sorted_segments(const ingot_args *args, ingot_node *data
     if (!is_extreme(args->op->variant)) return folded;
     ingot_expr *size = ingot_group_size(b, &g), *zero = ingot_zero(b, data->dtype);
     ingot_expr *is_empty = ingot_eq(b, size, ingot_index(b, 0));
-    return ingot_map(b, &g.groups, ingot_select(b, is_empty, zero, element_of(b, folded)));
+    return ingot_map(b, &g.groups, ingot_select(b, is_empty, zero, ingot_element(b, folded)));
 }
 
 static ingot_node *op_segment(ingot_builder *b, const ingot_args *args) {

@@ -24,15 +24,15 @@ static ingot_node *op_softmax(ingot_builder *b, const ingot_args *args) {
     ingot_node *logits = read_logits(args);
     ingot_grouping g = group_classes(args, logits);
     ingot_expr *power =
-        element_of(b, ingot_map(b, &logits->shape, ingot_exp_nonpositive(b, shifted(b, &g, logits))));
-    ingot_expr *total = element_of(b, ingot_group_total(b, &g, power));
+        ingot_element(b, ingot_map(b, &logits->shape, ingot_exp_nonpositive(b, shifted(b, &g, logits))));
+    ingot_expr *total = ingot_element(b, ingot_group_total(b, &g, power));
     ingot_node *scale = ingot_map(b, &g.groups, ingot_div(b, ingot_real(b, total->type, 1), total));
     return map_as(b, logits->dtype, &logits->shape, ingot_mul(b, power, ingot_of_group(b, &g, scale)));
 }
 
 static ingot_expr *log_probability(ingot_builder *b, const ingot_grouping *g, ingot_node *logits) {
     ingot_expr *logit = shifted(b, g, logits);
-    ingot_expr *total = element_of(b, ingot_group_total(b, g, ingot_exp_nonpositive(b, logit)));
+    ingot_expr *total = ingot_element(b, ingot_group_total(b, g, ingot_exp_nonpositive(b, logit)));
     return ingot_sub(b, logit, ingot_of_group(b, g, ingot_map(b, &g->groups, ingot_log(b, total))));
 }
 
@@ -78,11 +78,12 @@ static ingot_node *op_sigmoid_cross_entropy(ingot_builder *b, const ingot_args *
     ingot_arg_operands(args, is_weighted ? "logits labels pos_weight" : "logits labels", INGOT_FLOATS,
                        operands);
     const ingot_shape *shape = &operands[0]->shape;
-    ingot_expr *x = widened(b, operands[0]), *label = widen(b, ingot_matching_load(b, operands[1], shape));
+    ingot_expr *x = widened(b, operands[0]),
+               *label = ingot_widen(b, ingot_matching_load(b, operands[1], shape));
     ingot_expr *zero = ingot_zero(b, x->type), *one = ingot_real(b, x->type, 1), *loss;
     ingot_expr *tail = ingot_log1p(b, ingot_exp_nonpositive(b, ingot_neg(b, ingot_abs(b, x))));
     if (is_weighted) {
-        ingot_expr *weight = widen(b, ingot_broadcast_load(b, operands[2], shape));
+        ingot_expr *weight = ingot_widen(b, ingot_broadcast_load(b, operands[2], shape));
         weight = ingot_add(b, one, ingot_mul(b, ingot_sub(b, weight, one), label));
         tail = ingot_mul(b, weight, ingot_add(b, tail, ingot_max(b, ingot_neg(b, x), zero)));
         loss = ingot_mul(b, ingot_sub(b, one, label), x);

@@ -24,7 +24,7 @@ ingot_node *ingot_group_total(ingot_builder *b, const ingot_grouping *g, ingot_e
 }
 
 ingot_node *ingot_group_mean(ingot_builder *b, const ingot_grouping *g, ingot_expr *value) {
-    ingot_expr *total = element_of(b, ingot_group_total(b, g, value));
+    ingot_expr *total = ingot_element(b, ingot_group_total(b, g, value));
     return ingot_map(b, &g->groups, ingot_average(b, total, ingot_group_size(b, g)));
 }
 
@@ -48,7 +48,7 @@ ingot_node *ingot_finite_extreme(ingot_builder *b, ingot_node *folded, ingot_com
                                                       [INGOT_FLOAT64] = DBL_MAX};
     ingot_type dtype = folded->dtype;
     if (!ingot_is_float(dtype)) return folded;
-    ingot_expr *x = element_of(b, folded);
+    ingot_expr *x = ingot_element(b, folded);
     if (combiner == INGOT_COMBINE_MAX)
         return ingot_map(b, &folded->shape, ingot_max(b, x, ingot_real(b, dtype, -largest[dtype])));
     if (combiner == INGOT_COMBINE_MIN)
