@@ -138,6 +138,8 @@ ingot_builder *ingot_new_builder(ingot_session *session);
 ingot_expr *ingot_add_axis(ingot_builder *b, ingot_shape *shape, ingot_expr *dim);
 ingot_shape ingot_make_shape(ingot_builder *b, int rank, ingot_expr *const *dims);
 ingot_shape ingot_fixed_shape(ingot_builder *b, int rank, const int64_t *dims);
+/* The first `rank` dims of a shape. */
+ingot_shape ingot_outer_shape(const ingot_shape *shape, int rank);
 /* Dim `axis` in the row that index[0 .. axis) picks. */
 ingot_expr *ingot_dim_at(ingot_builder *b, const ingot_shape *shape, int axis, ingot_expr *const *index);
 /* Appends dims [first, end) of `from`, and writes their axes to index[first .. end); the caller has filled

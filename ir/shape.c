@@ -55,6 +55,13 @@ bool ingot_dim_varies(const ingot_shape *shape, int axis) {
     return shape->dims[axis]->var_count > 0;
 }
 
+ingot_shape ingot_outer_shape(const ingot_shape *shape, int rank) {
+    ingot_shape outer = *shape;
+    outer.rank = rank;
+    if (outer.ragged_rank >= rank) outer.ragged_rank = rank ? rank - 1 : 0;
+    return outer;
+}
+
 ingot_expr *ingot_dim_at(ingot_builder *b, const ingot_shape *shape, int axis, ingot_expr *const *index) {
     if (!ingot_dim_varies(shape, axis)) return shape->dims[axis];
     return ingot_substitute(b, shape->dims[axis], axis, shape->at, index);

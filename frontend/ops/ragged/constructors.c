@@ -38,7 +38,7 @@ static ingot_shape followed_by_lengths(ingot_builder *b, ingot_node *lengths) {
 static ingot_shape rows_of(ingot_builder *b, partition_kind kind, ingot_node *partition, ingot_expr *count,
                            ingot_expr *row_count) {
     ingot_expr *zero = ingot_index(b, 0), *one = ingot_index(b, 1);
-    ingot_expr *element = ingot_cast(b, INGOT_INDEX, ingot_own_element(b, partition));
+    ingot_expr *element = ingot_cast(b, INGOT_INDEX, ingot_element(b, partition));
     switch (kind) {
     case ROW_SPLITS: break;
     case ROW_STARTS:
@@ -114,7 +114,7 @@ static ingot_expr *unpadded_length(ingot_builder *b, const ingot_args *args, ing
     ingot_node *padding = ingot_arg_typed(args, "padding", x->dtype);
     if (padding->shape.rank > x->shape.rank - axis - 1)
         ingot_fail_arg(args, "padding", "has more dims than an item of a row");
-    ingot_expr *differs = ingot_ne(b, ingot_own_element(b, x), ingot_broadcast_load(b, padding, &x->shape));
+    ingot_expr *differs = ingot_ne(b, ingot_element(b, x), ingot_broadcast_load(b, padding, &x->shape));
     ingot_expr *end = ingot_select(b, differs, ingot_plus(b, x->shape.at[axis], 1), ingot_index(b, 0));
     ingot_node *ends = ingot_reduce(b, &x->shape, axis, INGOT_COMBINE_MAX, end);
     return ingot_min(b, ingot_dim_from(b, ends), x->shape.dims[axis]);
@@ -242,7 +242,7 @@ static ingot_node *op_row_splits_to_segment_ids(ingot_builder *b, const ingot_ar
 
 static ingot_node *op_segment_ids_to_row_splits(ingot_builder *b, const ingot_args *args) {
     ingot_node *ids = arg_vector(args, "segment_ids");
-    ingot_expr *id = ingot_cast(b, INGOT_INDEX, ingot_own_element(b, ids)), *count;
+    ingot_expr *id = ingot_cast(b, INGOT_INDEX, ingot_element(b, ids)), *count;
     ingot_require_of_data(b, &ids->shape, ingot_within(b, id, ingot_index(b, INGOT_MAX_SIZE)),
                           "{} is not a segment id", INGOT_EXPRS(id));
     if (ingot_has_arg(args, "num_segments"))
@@ -256,7 +256,7 @@ static ingot_node *op_segment_ids_to_row_splits(ingot_builder *b, const ingot_ar
                       INGOT_COMBINE_ADD, ingot_int(b, INGOT_INT64, 1));
     ingot_shape rows = followed_by_lengths(b, lengths);
     ingot_node *splits = ingot_row_splits(b, &rows, 1);
-    return ingot_map(b, &splits->shape, ingot_cast(b, result_dtype(args, ids), ingot_own_element(b, splits)));
+    return ingot_map(b, &splits->shape, ingot_cast(b, result_dtype(args, ids), ingot_element(b, splits)));
 }
 
 const ingot_op ingot_ragged_constructor_ops[] = {

@@ -74,7 +74,7 @@ static ingot_node *in_id_order(ingot_builder *b, const shards *s, ingot_node *jo
 }
 
 static ingot_node *checked_rows(ingot_builder *b, const shards *s, ingot_node *ids) {
-    ingot_expr *id = ingot_cast(b, INGOT_INDEX, ingot_own_element(b, ids)), *total = s->joined->shape.dims[0],
+    ingot_expr *id = ingot_cast(b, INGOT_INDEX, ingot_element(b, ids)), *total = s->joined->shape.dims[0],
                *shard;
     const char *message = "id {} is in none of the shards";
     ingot_expr *bound = s->strategy == DIV ? total : ingot_times(b, total, s->count);
@@ -142,9 +142,9 @@ static ingot_node *divisors(ingot_builder *b, const bags *x, ingot_type type) {
     int last = shape->rank - 1;
     ingot_expr *total = ingot_cast(b, type, shape->dims[last]);
     if (x->weights) {
-        ingot_expr *weight = ingot_cast(b, type, ingot_own_element(b, x->weights));
+        ingot_expr *weight = ingot_cast(b, type, ingot_element(b, x->weights));
         ingot_expr *term = x->combiner == SQRTN ? ingot_mul(b, weight, weight) : weight;
-        total = ingot_own_element(b, ingot_reduce(b, shape, last, INGOT_COMBINE_ADD, term));
+        total = ingot_element(b, ingot_reduce(b, shape, last, INGOT_COMBINE_ADD, term));
     }
     ingot_shape each = ingot_outer_shape(shape, last);
     return ingot_map(b, &each, x->combiner == SQRTN ? ingot_unary(b, INGOT_SQRT, total) : total);
@@ -153,12 +153,12 @@ static ingot_node *divisors(ingot_builder *b, const bags *x, ingot_type type) {
 static ingot_node *combine(ingot_builder *b, const ingot_args *args, const bags *x) {
     ingot_node *rows = look_up(b, args, INGOT_FLOATS, x->ids, DIV);
     ingot_type type = ingot_compute_type(rows->dtype);
-    ingot_expr *term = ingot_cast(b, type, ingot_own_element(b, rows));
+    ingot_expr *term = ingot_cast(b, type, ingot_element(b, rows));
     if (x->weights) term = ingot_mul(b, term, ingot_cast(b, type, ingot_load(b, x->weights, rows->shape.at)));
     ingot_node *sums = ingot_fold_axes(b, ingot_map(b, &rows->shape, term),
                                        INGOT_AXIS(x->ids->shape.rank - 1), INGOT_COMBINE_ADD);
 
-    ingot_expr *value = ingot_own_element(b, sums), *zero = ingot_zero(b, type);
+    ingot_expr *value = ingot_element(b, sums), *zero = ingot_zero(b, type);
     if (x->combiner != SUM) {
         ingot_expr *divisor = ingot_load(b, divisors(b, x, type), sums->shape.at),
                    *is_zero = ingot_eq(b, divisor, zero);
@@ -176,9 +176,9 @@ static ingot_node *op_embedding_lookup_sparse(ingot_builder *b, const ingot_args
 static void prune(ingot_builder *b, bags *x) {
     const ingot_shape *shape = &x->ids->shape;
     int last = shape->rank - 1;
-    ingot_expr *id = ingot_own_element(b, x->ids), *keep = ingot_le(b, ingot_zero(b, id->type), id);
+    ingot_expr *id = ingot_element(b, x->ids), *keep = ingot_le(b, ingot_zero(b, id->type), id);
     if (x->weights && x->combiner != SUM) {
-        ingot_expr *weight = ingot_own_element(b, x->weights);
+        ingot_expr *weight = ingot_element(b, x->weights);
         keep = ingot_and(b, keep, ingot_gt(b, weight, ingot_zero(b, weight->type)));
     }
     ingot_node *kept = ingot_compact(b, shape, keep, shape->at[last]);

@@ -31,7 +31,7 @@ static ingot_node *op_range(ingot_builder *b, const ingot_args *args) {
     for (int k = 0; k < 3; k++) {
         ingot_node *x = operands[k];
         bounds[k] =
-            ingot_cast(b, dtype, x->shape.rank ? ingot_matching_load(b, x, &shape) : ingot_own_element(b, x));
+            ingot_cast(b, dtype, x->shape.rank ? ingot_matching_load(b, x, &shape) : ingot_element(b, x));
     }
     ingot_node *lengths =
         ingot_map(b, &shape, ingot_range_length(b, &shape, bounds[0], bounds[1], bounds[2]));
@@ -115,8 +115,8 @@ static ingot_expr **combinations(ingot_builder *b, ingot_nodes features, ingot_s
 static ingot_node *op_cross(ingot_builder *b, const ingot_args *args) {
     ingot_nodes features = arg_features(b, args);
     for (int k = 0; k < features.count; k++)
-        features.items[k] = ingot_map(b, &features.items[k]->shape,
-                                      ingot_spelling(b, ingot_own_element(b, features.items[k])));
+        features.items[k] =
+            ingot_map(b, &features.items[k]->shape, ingot_spelling(b, ingot_element(b, features.items[k])));
     ingot_shape shape;
     ingot_expr **picks = combinations(b, features, &shape);
     return ingot_map(b, &shape, ingot_join_with(b, ingot_text(b, "_X_", 3), features.count, picks));
@@ -141,7 +141,7 @@ static ingot_node *op_cross_hashed(ingot_builder *b, const ingot_args *args) {
                                                        : ingot_int(b, INGOT_UINT64, INGOT_DEFAULT_HASH_SEED);
     ingot_nodes features = arg_features(b, args);
     for (int k = 0; k < features.count; k++) {
-        ingot_expr *x = ingot_own_element(b, features.items[k]);
+        ingot_expr *x = ingot_element(b, features.items[k]);
         x = x->type == INGOT_STRING ? ingot_fingerprint(b, x) : ingot_cast(b, INGOT_UINT64, x);
         features.items[k] = ingot_map(b, &features.items[k]->shape, x);
     }

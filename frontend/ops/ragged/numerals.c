@@ -91,7 +91,7 @@ static ingot_expr *format_element(ingot_builder *b, ingot_expr *x, field f) {
 
 static ingot_node *op_as_string(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "input", INGOT_ANY_DTYPE);
-    return ingot_map(b, &x->shape, format_element(b, ingot_own_element(b, x), arg_field(args, x->dtype)));
+    return ingot_map(b, &x->shape, format_element(b, ingot_element(b, x), arg_field(args, x->dtype)));
 }
 
 /* ---- to_number ---- */
@@ -101,11 +101,11 @@ static ingot_node *op_to_number(ingot_builder *b, const ingot_args *args) {
     ingot_dtypes wide = INGOT_INDICES | INGOT_ONLY(INGOT_UINT32) | INGOT_ONLY(INGOT_UINT64) |
                         INGOT_ONLY(INGOT_FLOAT32) | INGOT_ONLY(INGOT_FLOAT64);
     ingot_type dtype = ingot_arg_dtype(args, "out_type", wide);
-    ingot_expr *text = ingot_own_element(b, x), *valid, *number;
+    ingot_expr *text = ingot_element(b, x), *valid, *number;
     if (ingot_is_float(dtype)) {
         ingot_expr *single = ingot_int(b, INGOT_INT32, dtype == INGOT_FLOAT32);
         ingot_expr *parsed = ingot_call_routine(b, &parse_real, INGOT_UINT64, INGOT_EXPRS(text, single));
-        ingot_expr *bits = ingot_own_element(b, ingot_map(b, &x->shape, parsed));
+        ingot_expr *bits = ingot_element(b, ingot_map(b, &x->shape, parsed));
         valid = ingot_ne(b, bits, ingot_int(b, INGOT_UINT64, (int64_t)INGOT_NOT_A_REAL));
         number = ingot_bitcast(b, INGOT_FLOAT64, bits);
     } else {

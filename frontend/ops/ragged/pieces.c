@@ -27,14 +27,14 @@ static ingot_node *op_split(ingot_builder *b, const ingot_args *args) {
     ingot_expr *separator = ingot_has_arg(args, "sep") ? ingot_arg_scalar(args, "sep", INGOT_STRING)
                                                        : ingot_zero(b, INGOT_STRING);
     ingot_expr *cuts = ingot_arg_index(args, "maxsplit");
-    ingot_expr *count = ingot_call_routine(b, &count_pieces, INGOT_INDEX,
-                                           INGOT_EXPRS(ingot_own_element(b, x), separator, cuts));
+    ingot_expr *count =
+        ingot_call_routine(b, &count_pieces, INGOT_INDEX, INGOT_EXPRS(ingot_element(b, x), separator, cuts));
     return ingot_cut_strings(b, x, count, &split, INGOT_EXPRS(separator, cuts));
 }
 
 static ingot_node *op_bytes_split(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_strings(args, "input");
-    ingot_expr *string = ingot_own_element(b, x);
+    ingot_expr *string = ingot_element(b, x);
     ingot_shape shape = x->shape;
     ingot_expr *byte =
         ingot_add_axis(b, &shape, ingot_dim_from(b, ingot_map(b, &x->shape, ingot_second(b, string))));
@@ -74,7 +74,7 @@ static ingot_node *op_join(ingot_builder *b, const ingot_args *args) {
     ingot_expr **strings = INGOT_NEW(b->session, ingot_expr *, (size_t)inputs.count);
     for (int k = 0; k < inputs.count; k++) {
         ingot_node *x = inputs.items[k];
-        strings[k] = x->shape.rank ? ingot_matching_load(b, x, shape) : ingot_own_element(b, x);
+        strings[k] = x->shape.rank ? ingot_matching_load(b, x, shape) : ingot_element(b, x);
     }
     return ingot_map(b, shape, ingot_join_with(b, arg_separator(args), inputs.count, strings));
 }

@@ -6,10 +6,6 @@
 
 /* ---- rows.c: regrouping elements ---- */
 
-/* The element of `x` at its own axes. */
-ingot_expr *ingot_own_element(ingot_builder *b, ingot_node *x);
-/* The first `rank` dims of a shape. */
-ingot_shape ingot_outer_shape(const ingot_shape *shape, int rank);
 /* The elements of `lengths`, which are sizes, as a dim that follows its dims. */
 ingot_expr *ingot_dim_from(ingot_builder *b, ingot_node *lengths);
 /* `x`, with dims 1 to `ragged_rank` seen as ragged. */

@@ -5,26 +5,15 @@
 #include "frontend/ops/ragged/ragged.h"
 #include "frontend/ops/reduce.h"
 
-ingot_expr *ingot_own_element(ingot_builder *b, ingot_node *x) {
-    return ingot_load(b, x, x->shape.at);
-}
-
-ingot_shape ingot_outer_shape(const ingot_shape *shape, int rank) {
-    ingot_shape outer = *shape;
-    outer.rank = rank;
-    if (outer.ragged_rank >= rank) outer.ragged_rank = rank ? rank - 1 : 0;
-    return outer;
-}
-
 ingot_expr *ingot_dim_from(ingot_builder *b, ingot_node *lengths) {
-    return ingot_max(b, ingot_cast(b, INGOT_INDEX, ingot_own_element(b, lengths)), ingot_index(b, 0));
+    return ingot_max(b, ingot_cast(b, INGOT_INDEX, ingot_element(b, lengths)), ingot_index(b, 0));
 }
 
 ingot_node *ingot_with_ragged_rank(ingot_builder *b, ingot_node *x, int ragged_rank) {
     if (x->shape.ragged_rank == ragged_rank) return x;
     ingot_shape shape = x->shape;
     shape.ragged_rank = ragged_rank;
-    return ingot_map(b, &shape, ingot_own_element(b, x));
+    return ingot_map(b, &shape, ingot_element(b, x));
 }
 
 /* Appends the dims of `x` from `first` on, to a shape with as many index tuples as the dims before them. */
@@ -72,7 +61,7 @@ ingot_node *ingot_cut_rows(ingot_builder *b, ingot_node *values, const ingot_sha
 }
 
 ingot_shape ingot_rows_of_splits(ingot_builder *b, ingot_node *splits) {
-    splits = ingot_map(b, &splits->shape, ingot_cast(b, INGOT_INT64, ingot_own_element(b, splits)));
+    splits = ingot_map(b, &splits->shape, ingot_cast(b, INGOT_INT64, ingot_element(b, splits)));
     ingot_expr *zero = ingot_index(b, 0), *count = splits->shape.dims[0];
     ingot_require(b, NULL, ingot_lt(b, zero, count), "row splits cannot be empty", 0, NULL);
     ingot_expr *first = ingot_load(b, splits, &zero);

@@ -38,7 +38,7 @@ static ingot_node *op_to_hash_bucket(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_strings(args, "input");
     int64_t buckets = ingot_arg_int(args, "num_buckets");
     if (buckets < 1) ingot_fail_arg(args, "num_buckets", "must be positive, not %lld", (long long)buckets);
-    ingot_expr *string = ingot_own_element(b, x), *hash;
+    ingot_expr *string = ingot_element(b, x), *hash;
     if (args->op->data == &sip_hash)
         hash = keyed_hash(b, args, string);
     else if (args->op->data == &murmur_hash)
@@ -53,9 +53,8 @@ static ingot_node *op_to_hash_bucket(ingot_builder *b, const ingot_args *args) {
 
 static ingot_node *op_rewrite(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_strings(args, "input");
-    return ingot_map(
-        b, &x->shape,
-        ingot_call_routine(b, args->op->data, INGOT_STRING, INGOT_EXPRS(ingot_own_element(b, x))));
+    return ingot_map(b, &x->shape,
+                     ingot_call_routine(b, args->op->data, INGOT_STRING, INGOT_EXPRS(ingot_element(b, x))));
 }
 
 static ingot_node *op_change_case(ingot_builder *b, const ingot_args *args) {
@@ -78,9 +77,8 @@ static ingot_expr *length_of(ingot_builder *b, ingot_expr *string, bool in_chara
 
 static ingot_node *op_length(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_strings(args, "input");
-    return ingot_map(
-        b, &x->shape,
-        ingot_cast(b, INGOT_INT32, length_of(b, ingot_own_element(b, x), counts_characters(args))));
+    return ingot_map(b, &x->shape,
+                     ingot_cast(b, INGOT_INT32, length_of(b, ingot_element(b, x), counts_characters(args))));
 }
 
 /* The bytes in a string's first `count` units, or in all of it. */

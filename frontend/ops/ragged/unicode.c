@@ -58,7 +58,7 @@ static ingot_node *op_encode(ingot_builder *b, const ingot_args *args) {
     require_utf8(args, "output_encoding");
     ingot_node *x = ingot_arg_typed(args, "input", INGOT_INT32);
     if (x->shape.rank == 0) ingot_fail_arg(args, "input", "cannot be a scalar");
-    ingot_expr *point = ingot_own_element(b, x), *is_scalar = is_scalar_value(b, point);
+    ingot_expr *point = ingot_element(b, x), *is_scalar = is_scalar_value(b, point);
     ingot_expr *valid = ingot_and(b, is_scalar, ingot_not(b, is_noncharacter(b, point)));
     error_policy policy = arg_policy(args);
     if (policy == STRICT)
@@ -73,17 +73,17 @@ static ingot_node *op_encode(ingot_builder *b, const ingot_args *args) {
 /* The result for each character of `sequences`, and whether it is well-formed. */
 static ingot_expr *character(ingot_builder *b, const ingot_args *args, ingot_node *sequences,
                              ingot_expr **out_valid) {
-    ingot_expr *sequence = ingot_own_element(b, sequences), *replacement = arg_replacement(b, args);
+    ingot_expr *sequence = ingot_element(b, sequences), *replacement = arg_replacement(b, args);
     ingot_node *points =
         ingot_map(b, &sequences->shape, ingot_call_routine(b, &code_point, INGOT_INT32, 1, &sequence));
-    ingot_expr *point = ingot_own_element(b, points);
+    ingot_expr *point = ingot_element(b, points);
     bool decodes = args->op->variant & DECODES;
     bool refuses_controls = decodes && ingot_arg_bool(args, "replace_control_characters");
     *out_valid = ingot_lt(b, int32(b, refuses_controls ? LAST_CONTROL : -1), point);
     if (decodes) return ingot_select(b, *out_valid, point, replacement);
 
     ingot_shape one = ingot_fixed_shape(b, 1, (int64_t[]){1});
-    ingot_expr *mark = ingot_own_element(b, encode_last_axis(b, &one, replacement));
+    ingot_expr *mark = ingot_element(b, encode_last_axis(b, &one, replacement));
     ingot_expr *is_character = ingot_and(b, *out_valid, ingot_not(b, is_noncharacter(b, point)));
     return ingot_select(b, arg_policy(args) == REPLACE ? is_character : *out_valid, sequence, mark);
 }
@@ -93,12 +93,12 @@ static const ingot_value *op_characters(ingot_builder *b, const ingot_args *args
     ingot_node *x = ingot_arg_strings(args, "input");
     int rank = x->shape.rank;
     ingot_expr *count =
-        ingot_call_routine(b, &count_sequences, INGOT_INDEX, INGOT_EXPRS(ingot_own_element(b, x)));
+        ingot_call_routine(b, &count_sequences, INGOT_INDEX, INGOT_EXPRS(ingot_element(b, x)));
     ingot_node *sequences = ingot_cut_strings(b, x, count, &split_sequences, 0, NULL);
     const ingot_shape *shape = &sequences->shape;
 
     ingot_expr *valid, *value = character(b, args, sequences, &valid);
-    ingot_node *sizes = ingot_map(b, shape, ingot_second(b, ingot_own_element(b, sequences)));
+    ingot_node *sizes = ingot_map(b, shape, ingot_second(b, ingot_element(b, sequences)));
     ingot_node *offsets = ingot_running_fold(b, sizes, rank, INGOT_COMBINE_ADD, true, false);
     ingot_node *results[] = {ingot_map(b, shape, value), offsets};
     error_policy policy = arg_policy(args);

@@ -31,7 +31,7 @@ static ingot_node *table_of_words(ingot_builder *b, const ingot_args *args, cons
 /* The table of any other keys is a computation like the rest, done at compile time if they are constant. */
 static ingot_node *computed_table(ingot_builder *b, ingot_node *keys) {
     bool are_strings = keys->dtype == INGOT_STRING;
-    ingot_expr *key = ingot_own_element(b, keys), *key_words = keys->shape.dims[0];
+    ingot_expr *key = ingot_element(b, keys), *key_words = keys->shape.dims[0];
     if (are_strings) {
         ingot_expr *length = ingot_second(b, key);
         ingot_require(b, &keys->shape, ingot_le(b, length, ingot_index(b, UINT32_MAX)),
@@ -68,7 +68,7 @@ static ingot_node *op_lookup(ingot_builder *b, const ingot_args *args) {
     bool at_hand = are_strings && vocabulary->primitive == INGOT_CONSTANT && vocabulary->data;
     ingot_node *table =
         at_hand ? table_of_words(b, args, vocabulary->data, count->integer) : computed_table(b, vocabulary);
-    ingot_expr *key = ingot_own_element(b, keys);
+    ingot_expr *key = ingot_element(b, keys);
     if (!are_strings) key = ingot_cast(b, INGOT_INT64, key);
     ingot_expr *found = ingot_call_routine(b, are_strings ? &find_string : &find_integer, INGOT_INT64,
                                            INGOT_EXPRS(ingot_address(b, table), key));

@@ -19,13 +19,6 @@ static inline ingot_node *converted(ingot_builder *b, ingot_type dtype, ingot_no
     return x->dtype == dtype ? x : map_as(b, dtype, &x->shape, ingot_element(b, x));
 }
 
-static inline ingot_shape leading_dims(const ingot_shape *shape, int rank) {
-    ingot_shape prefix = *shape;
-    prefix.rank = rank;
-    if (prefix.ragged_rank >= rank) prefix.ragged_rank = rank > 0 ? rank - 1 : 0;
-    return prefix;
-}
-
 /* A tensor argument with at least `rank` dims. */
 static inline ingot_node *with_rank(const ingot_args *args, const char *name, ingot_node *x, int rank) {
     if (x->shape.rank < rank)

@@ -59,7 +59,7 @@ static void add_batch_dims(ingot_builder *b, nest *n) {
         int first = n->factors[f].batch_at, rank = batch_rank(&n->factors[f]);
         if (first > 0 && rank > 0 && shape->ragged_rank >= first) fail_ragged(b, n);
         ingot_shape batch =
-            first == 0 ? leading_dims(shape, rank) : ingot_make_shape(b, rank, shape->dims + first);
+            first == 0 ? ingot_outer_shape(shape, rank) : ingot_make_shape(b, rank, shape->dims + first);
         batches[f] = ingot_map(b, &batch, ingot_zero(b, n->factors[f].node->dtype));
     }
     ingot_expr *index[MAX_FACTORS][INGOT_MAX_AXES];
@@ -74,7 +74,7 @@ static ingot_expr *require_equal(ingot_builder *b, const nest *n, ingot_expr *x,
     int rank = n->domain.rank;
     while (rank > 0 && !ingot_uses(x, n->domain.at[rank - 1]) && !ingot_uses(y, n->domain.at[rank - 1]))
         rank--;
-    ingot_shape rows = leading_dims(&n->domain, rank);
+    ingot_shape rows = ingot_outer_shape(&n->domain, rank);
     const char *message =
         ingot_format(b->session, "cannot contract %s: dims of {} and {} must be equal", operands_text(b, n));
     return ingot_require_equal(b, &rows, x, y, message);

@@ -139,7 +139,7 @@ static ingot_shape read_output_shape(const ingot_args *args, const convolution *
 /* What each input pixel adds under each tap: [batch..., places..., taps..., outputs]. */
 static ingot_node *spread_pixels(ingot_builder *b, const convolution *c, ingot_expr *outputs) {
     const ingot_window *window = &c->window;
-    ingot_shape domain = leading_dims(&c->image->shape, window->places.rank);
+    ingot_shape domain = ingot_outer_shape(&c->image->shape, window->places.rank);
     ingot_expr *pixel[INGOT_MAX_AXES], *tap[INGOT_MAX_AXES];
     memcpy(pixel, domain.at, sizeof pixel);
     for (int k = 0; k < window->rank; k++)

@@ -34,7 +34,7 @@ static void group_remaining_axes(ingot_builder *b, ingot_grouping *g, const ingo
         index[k] = ingot_index(b, 0);
     for (int k = first; k < elements->rank; k++) {
         if (is_folded(g, k)) continue;
-        g->elements = leading_dims(elements, k);
+        g->elements = ingot_outer_shape(elements, k);
         bool merges = rows_merge(g, elements, k);
         ingot_expr *dim = merges ? longest_row(b, g, elements->dims[k]) : ingot_dim_at(b, elements, k, index);
         g->scatters |= merges;
@@ -57,7 +57,7 @@ static ingot_grouping begin_segments(ingot_builder *b, const ingot_shape *elemen
     if (ids->shape.rank > elements->rank)
         ingot_fail(b, "the segment ids, %s, have more dims than the data", ingot_tensor_text(b, ids));
     ingot_grouping g = {.folded = INGOT_AXES_BETWEEN(0, ids->shape.rank)};
-    g.elements = leading_dims(elements, ids->shape.rank);
+    g.elements = ingot_outer_shape(elements, ids->shape.rank);
     g.group[0] = ingot_cast(b, INGOT_INDEX, ingot_matching_load(b, ids, &g.elements));
     ingot_add_axis(b, &g.groups, count);
     return g;
@@ -128,7 +128,7 @@ ingot_grouping ingot_group_by_sorted_ids(ingot_builder *b, const ingot_shape *el
 
 /* Appends the members of a run, and returns their position along the elements' first axis. */
 static ingot_expr *add_run_axis(ingot_builder *b, ingot_shape *domain, ingot_node *splits) {
-    ingot_shape runs = leading_dims(domain, 1);
+    ingot_shape runs = ingot_outer_shape(domain, 1);
     ingot_add_ragged_axis(b, &runs, splits);
     ingot_expr *member = ingot_add_axis(b, domain, runs.dims[1]);
     return ingot_flat_index(b, &runs, 2, (ingot_expr *[]){domain->at[0], member});
@@ -188,8 +188,8 @@ ingot_expr *ingot_group_size(ingot_builder *b, const ingot_grouping *g) {
     ingot_grouping outer = *g;
     for (int k = g->elements.rank - 1; k >= 0 && !is_folded(g, k) && !ingot_dim_varies(&g->elements, k);
          k--) {
-        outer.elements = leading_dims(&outer.elements, k);
-        outer.groups = leading_dims(&outer.groups, outer.groups.rank - 1);
+        outer.elements = ingot_outer_shape(&outer.elements, k);
+        outer.groups = ingot_outer_shape(&outer.groups, outer.groups.rank - 1);
     }
     ingot_node *sizes = ingot_fold_groups(b, &outer, INGOT_COMBINE_ADD, ingot_int(b, INGOT_INT64, 1));
     return ingot_load_index(b, sizes, g->groups.at);

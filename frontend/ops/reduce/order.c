@@ -58,7 +58,7 @@ static ingot_expr *load_along(ingot_builder *b, ingot_node *x, const ingot_shape
 static ingot_shape with_row_length(ingot_builder *b, const ingot_node *x, ingot_expr *count) {
     int last = x->shape.rank - 1;
     if (count == x->shape.dims[last]) return x->shape;
-    ingot_shape shape = leading_dims(&x->shape, last);
+    ingot_shape shape = ingot_outer_shape(&x->shape, last);
     ingot_add_axis(b, &shape, count);
     return shape;
 }
@@ -87,7 +87,7 @@ static ingot_node *order_by_ranking(ingot_builder *b, ingot_node *x, bool descen
         ingot_expr *shift = ingot_cast(b, type, ingot_times(b, rank, RANK_BITS));
         word = ingot_or(b, word, ingot_shl(b, ingot_int(b, type, i), shift));
     }
-    ingot_shape rows = leading_dims(&x->shape, last), shape = with_row_length(b, x, count);
+    ingot_shape rows = ingot_outer_shape(&x->shape, last), shape = with_row_length(b, x, count);
     word = ingot_element(b, ingot_map(b, &rows, word));
     word = ingot_shr(b, word, ingot_cast(b, type, ingot_times(b, shape.at[last], RANK_BITS)));
     return map_as(b, INGOT_INT64, &shape, ingot_and(b, word, ingot_int(b, type, (1 << RANK_BITS) - 1)));
@@ -182,7 +182,7 @@ static void top_one(ingot_builder *b, ingot_node *x, ingot_expr *k, ingot_node *
     *out_order = map_as(b, INGOT_INT64, &shape, position);
     if (ingot_is_float(x->dtype)) {
         ingot_expr *is_certain = ingot_gt(b, ingot_abs(b, best), ingot_zero(b, best->type));
-        ingot_shape searched = leading_dims(&x->shape, last);
+        ingot_shape searched = ingot_outer_shape(&x->shape, last);
         ingot_add_axis(b, &searched, ingot_select(b, is_certain, ingot_index(b, 0), x->shape.dims[last]));
         value = ingot_cases(b, is_certain, value,
                             load_along(b, x, &shape, last, find_best(b, x, &searched, best)));
@@ -203,7 +203,7 @@ static const ingot_value *op_top_k(ingot_builder *b, const ingot_args *args) {
     else
         ingot_require(b, NULL, ingot_le(b, k, length), "k is {}, but the last dim is only {}",
                       INGOT_EXPRS(k, length));
-    ingot_shape rows = leading_dims(&x->shape, last);
+    ingot_shape rows = ingot_outer_shape(&x->shape, last);
     require_positions(b, &rows, length, index_type);
 
     ingot_node *values, *order;
@@ -223,7 +223,7 @@ static ingot_node *op_arg_extreme(ingot_builder *b, const ingot_args *args) {
     ingot_type dtype = ingot_arg_dtype(args, "output_type",
                                        INGOT_INDICES | INGOT_ONLY(INGOT_INT16) | INGOT_ONLY(INGOT_UINT16));
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, INGOT_AXIS(axis));
-    ingot_shape rows = leading_dims(&x->shape, axis);
+    ingot_shape rows = ingot_outer_shape(&x->shape, axis);
     ingot_expr *length = x->shape.dims[axis];
     if (!g.scatters) /* or else an empty row has an empty result */
         ingot_require_of_data(
@@ -289,7 +289,8 @@ static ingot_node *op_searchsorted(ingot_builder *b, const ingot_args *args) {
                        ingot_tensor_text(b, sorted));
 
     ingot_node *keys = searchable(b, sorted), *wanted = searchable(b, values);
-    ingot_shape rows = leading_dims(&keys->shape, last), value_rows = leading_dims(&values->shape, last);
+    ingot_shape rows = ingot_outer_shape(&keys->shape, last),
+                value_rows = ingot_outer_shape(&values->shape, last);
     ingot_expr *length = keys->shape.dims[last], *index[INGOT_MAX_AXES];
     require_positions(b, &rows, ingot_plus(b, length, 1), dtype);
     length = ingot_cast(b, INGOT_INDEX, ingot_matching_load(b, ingot_map(b, &rows, length), &value_rows));

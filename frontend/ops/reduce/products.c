@@ -112,7 +112,7 @@ static ingot_node *op_tensordot(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_trace(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = with_rank(args, "x", ingot_arg_tensor(args, "x", INGOT_NUMBERS), 2);
     int rank = x->shape.rank - 2;
-    ingot_shape domain = leading_dims(&x->shape, rank), diagonal = x->shape;
+    ingot_shape domain = ingot_outer_shape(&x->shape, rank), diagonal = x->shape;
     ingot_expr *length = ingot_min(b, x->shape.dims[rank], x->shape.dims[rank + 1]);
     diagonal.at[rank] = diagonal.at[rank + 1] = ingot_add_axis(b, &domain, length);
     ingot_expr *value = ingot_widen(b, ingot_load(b, x, diagonal.at));

@@ -20,7 +20,7 @@ static ingot_node *scan_axis(ingot_builder *b, ingot_node *x, int axis, ingot_co
 /* `x` with the rows that lie along `axis`, as `g` groups them, all padded to the longest. */
 static ingot_node *pad_to_longest(ingot_builder *b, ingot_node *x, int axis, const ingot_grouping *g,
                                   ingot_expr *fill) {
-    ingot_shape shape = leading_dims(&x->shape, axis + 1);
+    ingot_shape shape = ingot_outer_shape(&x->shape, axis + 1);
     ingot_expr *group[INGOT_MAX_AXES];
     memcpy(group, x->shape.at, sizeof group);
     ingot_copy_axes(b, &shape, &g->groups, axis, g->groups.rank, group);

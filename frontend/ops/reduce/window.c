@@ -112,7 +112,7 @@ void ingot_place_window(const ingot_args *args, ingot_window *window, const ingo
     bool is_explicit = ingot_arg(args, "padding")->kind == INGOT_VALUE_LIST;
     bool is_same = !is_explicit && ingot_arg_choice(args, "padding", "VALID SAME") == 1;
     if (is_explicit) read_explicit_padding(args, window);
-    window->places = leading_dims(image, window->first);
+    window->places = ingot_outer_shape(image, window->first);
     for (int k = 0; k < window->rank; k++) {
         ingot_expr *size = image->dims[window->first + k], *span = window_span(b, window, k);
         ingot_add_axis(b, &window->places,
@@ -124,7 +124,7 @@ void ingot_place_window(const ingot_args *args, ingot_window *window, const ingo
 
 ingot_node *ingot_pad_image(ingot_builder *b, const ingot_window *window, ingot_node *image,
                             ingot_expr *fill) {
-    ingot_shape shape = leading_dims(&image->shape, window->first);
+    ingot_shape shape = ingot_outer_shape(&image->shape, window->first);
     ingot_expr *index[INGOT_MAX_AXES], *is_inside = ingot_bool(b, true);
     memcpy(index, shape.at, sizeof index);
     for (int k = 0; k < window->rank; k++) {
