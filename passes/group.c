@@ -9,6 +9,7 @@
 
 enum {
     MAX_STAGES = 32,
+    MANY_WEIGHTS = 4,      /* matrices, which are enough to share out whole */
     MAX_OPERATIONS = 1500, /* LLVM's time grows faster than a function does */
     MAX_ROW_ELEMENTS = 128 << 10
 };
@@ -32,12 +33,14 @@ static int independent_axes(const ingot_node *node) {
 }
 
 /* The axes that a node can share. Large weights must be read once for many rows, by tasks that also divide
- * the columns, so their contraction shares none. */
+ * the columns, so their contraction shares none, unless it has many matrices. */
 static int sharable_axes(const ingot_passes *passes, ingot_node *node) {
     ingot_contraction c;
     if (!ingot_match_contraction(passes->b, NULL, node, &c)) return independent_axes(node);
     double weight_bytes = ingot_guess_count(&node->domain, c.column_axis) * ingot_type_bytes(c.columns->type);
-    bool is_large = weight_bytes > passes->target->l2_bytes / 2.0;
+    bool has_many = node->panel && c.column_axis > 0 && ingot_uses(c.columns, node->shape.at[0]) &&
+                    node->shape.dims[0]->min >= MANY_WEIGHTS;
+    bool is_large = weight_bytes > passes->target->l2_bytes / 2.0 && !has_many;
     bool expands = ingot_guess(node->domain.dims[c.column_axis]) >
                        4 * ingot_guess_count(&node->domain, node->shape.rank) ||
                    ingot_guess_count(&node->domain, node->shape.rank) >

@@ -3,9 +3,9 @@
 
 TEST(the_scores_of_a_large_product_are_not_stored) {
     const char *graph =
-        with_weights("items=8x100000", expression_graph("q: float32[n, 8]", "top_k(q @ items, 5).values"));
+        with_weights("items=40x100000", expression_graph("q: float32[n, 40]", "top_k(q @ items, 5).values"));
     assert_in_range(measure_scratch(graph, "n=200"), 0, sizeof(float) * 200 * 100000 / 10);
-    expect_like_reference(graph, "n=0,1,50");
+    expect_like_reference(graph, "n=0,1,13");
 }
 
 /* Small whole numbers make every sum exact and most scores equal, in chunks that overlap. */
