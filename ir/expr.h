@@ -150,6 +150,8 @@ ingot_expr *ingot_symbol(ingot_builder *b, const char *name);
 ingot_expr *ingot_seed(ingot_builder *b);
 ingot_expr *ingot_call_count(ingot_builder *b);
 
+/* Whether `e` is a VAR or a SYMBOL. */
+bool ingot_is_variable(const ingot_expr *e);
 /* Whether `e` is one of the ops that have a `node`. */
 bool ingot_reads_node(const ingot_expr *e);
 /* Whether `e` depends on the VAR or LANE `var`. */

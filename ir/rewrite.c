@@ -4,6 +4,10 @@
 #include "ir/intern.h"
 #include <string.h>
 
+bool ingot_is_variable(const ingot_expr *e) {
+    return e->op == INGOT_VAR || e->op == INGOT_SYMBOL;
+}
+
 bool ingot_reads_node(const ingot_expr *e) {
     return e->op == INGOT_LOAD || e->op == INGOT_ROW_START || e->op == INGOT_ROW_LENGTH ||
            e->op == INGOT_ADDRESS;
@@ -163,6 +167,12 @@ ingot_bodies ingot_bodies_of(ingot_node *node) {
     return bodies;
 }
 
+void ingot_collect_bodies(ingot_builder *b, ingot_expr_set *set, ingot_node *node) {
+    ingot_bodies bodies = ingot_bodies_of(node);
+    for (int k = 0; k < bodies.count; k++)
+        ingot_collect(b, set, *bodies.at[k]);
+}
+
 void ingot_collect_sizes(ingot_builder *b, ingot_expr_set *set, const ingot_node *node) {
     for (int k = 0; k < node->shape.rank; k++)
         ingot_collect(b, set, node->shape.dims[k]);
@@ -180,9 +190,7 @@ static void append(ingot_builder *b, ingot_nodes *list, ingot_nodes more) {
 ingot_nodes ingot_operands_of(ingot_builder *b, ingot_node *node) {
     ingot_expr_set set = {0};
     ingot_collect_sizes(b, &set, node);
-    ingot_bodies bodies = ingot_bodies_of(node);
-    for (int k = 0; k < bodies.count; k++)
-        ingot_collect(b, &set, *bodies.at[k]);
+    ingot_collect_bodies(b, &set, node);
     ingot_nodes operands = {0};
     append(b, &operands, node->sources);
     for (int k = 0; k < set.list.count; k++)

@@ -35,6 +35,8 @@ typedef struct ingot_bodies {
     ingot_expr **at[3 + INGOT_MAX_AXES];
 } ingot_bodies;
 ingot_bodies ingot_bodies_of(ingot_node *node);
+/* Adds those expressions to a set. */
+void ingot_collect_bodies(ingot_builder *b, ingot_expr_set *set, ingot_node *node);
 /* Adds the node's dims and layout to a set. */
 void ingot_collect_sizes(ingot_builder *b, ingot_expr_set *set, const ingot_node *node);
 

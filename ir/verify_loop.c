@@ -24,17 +24,13 @@ static bool is_known(const verifier *v, const ingot_expr *e) {
     return where && !where->is_closed;
 }
 
-static bool is_variable(const ingot_expr *e) {
-    return e->op == INGOT_VAR || e->op == INGOT_SYMBOL;
-}
-
 static bool broadcasts(const ingot_expr *e, int lanes) {
     return e->lanes == 1 || e->lanes == lanes;
 }
 
 static void verify_op(const verifier *v, const ingot_expr *e) {
     ingot_expr *const *x = e->operands;
-    require(v, !is_variable(e), e, "is not bound");
+    require(v, !ingot_is_variable(e), e, "is not bound");
     require(v,
             !ingot_reads_node(e) && e->op != INGOT_SEED && e->op != INGOT_CALL_COUNT && e->op != INGOT_APPLY,
             e, "belongs to the tensor IR");
@@ -71,7 +67,7 @@ static void verify_as(verifier *v, const ingot_expr *e, ingot_type type, int lan
 }
 
 static void bind(verifier *v, const ingot_expr *var, ingot_type type, int lanes) {
-    require(v, var && is_variable(var), var, "is bound, but is no variable");
+    require(v, var && ingot_is_variable(var), var, "is bound, but is no variable");
     require(v, !is_known(v, var), var, "is bound twice");
     require(v, var->type == type && var->lanes == lanes, var, "has the wrong type");
     v->known[var->id] = v->scope;

@@ -51,9 +51,7 @@ static int sharable_axes(const ingot_passes *passes, ingot_node *node) {
 /* On how many leading axes `user` reads `node` at its own index alone. */
 static int aligned_axes(ingot_builder *b, ingot_node *user, const ingot_node *node, int count) {
     ingot_expr_set set = {0};
-    ingot_bodies bodies = ingot_bodies_of(user);
-    for (int k = 0; k < bodies.count; k++)
-        ingot_collect(b, &set, *bodies.at[k]);
+    ingot_collect_bodies(b, &set, user);
     while (count && !ingot_same_dims(&user->shape, &node->shape, count))
         count--;
     for (int k = 0; k < set.list.count; k++) {
@@ -67,8 +65,7 @@ static int aligned_axes(ingot_builder *b, ingot_node *user, const ingot_node *no
 /* The elements that a stage works on. A contraction's other operand is the same for every row. */
 static const ingot_shape *footprint(ingot_builder *b, const ingot_node *stage) {
     ingot_contraction c;
-    if (stage->primitive == INGOT_ROWS) return &stage->sources.items[0]->shape;
-    return ingot_match_contraction(b, NULL, stage, &c) ? &stage->shape : &stage->domain;
+    return ingot_match_contraction(b, NULL, stage, &c) ? &stage->shape : ingot_loops_of(stage);
 }
 
 /* A row with one unknown dim is taken to be short; with two, it is likely a whole matrix. */
@@ -184,9 +181,7 @@ static bool is_aligned(const ingot_expr *load, const ingot_expr *axis) {
 static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_table *checked,
                           bool *out_is_reader) {
     ingot_expr_set all = {0}, indices = {0};
-    ingot_bodies bodies = ingot_bodies_of(stage);
-    for (int k = 0; k < bodies.count; k++)
-        ingot_collect(b, &all, *bodies.at[k]);
+    ingot_collect_bodies(b, &all, stage);
     for (int k = 0; k < all.list.count; k++)
         for (int j = 0; ingot_reads_node(all.list.items[k]) && j < all.list.items[k]->count; j++)
             ingot_collect(b, &indices, all.list.items[k]->operands[j]);

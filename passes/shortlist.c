@@ -32,9 +32,7 @@ static ingot_expr *rank_of(const search *s, const ingot_expr *load) {
 
 static bool reads_only_best(ingot_builder *b, const search *s, ingot_node *user) {
     ingot_expr_set set = {0};
-    ingot_bodies bodies = ingot_bodies_of(user);
-    for (int k = 0; k < bodies.count; k++)
-        ingot_collect(b, &set, *bodies.at[k]);
+    ingot_collect_bodies(b, &set, user);
     for (int k = 0; k < set.list.count; k++)
         if (set.list.items[k]->op == INGOT_LOAD && set.list.items[k]->node == s->scores &&
             !rank_of(s, set.list.items[k]))

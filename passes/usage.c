@@ -8,6 +8,10 @@ bool ingot_is_computed(const ingot_node *node) {
     return node->primitive == INGOT_MAP || (node->primitive >= INGOT_REDUCE && node->primitive <= INGOT_ROWS);
 }
 
+const ingot_shape *ingot_loops_of(const ingot_node *node) {
+    return node->primitive == INGOT_ROWS ? &node->sources.items[0]->shape : &node->domain;
+}
+
 ingot_node *ingot_viewed(ingot_node *node) {
     while (node->primitive == INGOT_VIEW)
         node = node->sources.items[0];
@@ -31,9 +35,7 @@ static void read_expressions(ingot_builder *b, ingot_usage *usage, ingot_node *n
     ingot_expr_set set = {0};
     ingot_collect_sizes(b, &set, node);
     int size_count = set.list.count;
-    ingot_bodies bodies = ingot_bodies_of(node);
-    for (int k = 0; k < bodies.count; k++)
-        ingot_collect(b, &set, *bodies.at[k]);
+    ingot_collect_bodies(b, &set, node);
     for (int k = 0; k < set.list.count; k++) {
         const ingot_expr *e = set.list.items[k];
         if (ingot_reads_node(e) && (k < size_count || e->op != INGOT_LOAD))

@@ -27,7 +27,7 @@ static void spell_expr(spelling *s, ingot_expr *e) {
     *place = s->words.count;
     ingot_table_put(s->arena, &s->places, e, place);
     PUT(s, e->op, e->type, e->lanes, e->min, e->max, e->count);
-    if (e->op == INGOT_VAR || e->op == INGOT_SYMBOL) {
+    if (ingot_is_variable(e)) {
         if (!ingot_table_get(&s->bound, e)) INGOT_PUSH(s->arena, s->captures, e);
         spell_expr(s, e->op == INGOT_VAR ? e->extent : NULL);
         return;

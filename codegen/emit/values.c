@@ -28,13 +28,9 @@ static bool encloses_here(const ingot_emitter *em, const ingot_scope *scope) {
     return is_open(scope) && scope->frame == em->scope->frame;
 }
 
-static bool is_variable(const ingot_expr *e) {
-    return e->op == INGOT_VAR || e->op == INGOT_SYMBOL;
-}
-
 bool ingot_has_value(const ingot_emitter *em, const ingot_expr *e) {
     const ingot_scope *scope = ingot_memo_of(em, e)->scope;
-    return is_variable(e) ? is_open(scope) : !e->count || encloses_here(em, scope);
+    return ingot_is_variable(e) ? is_open(scope) : !e->count || encloses_here(em, scope);
 }
 
 void ingot_bind_value(ingot_emitter *em, const ingot_expr *var, LLVMValueRef value) {
@@ -147,8 +143,8 @@ LLVMValueRef ingot_emit_value(ingot_emitter *em, const ingot_expr *e, int lanes)
     promise(em, e);
     evaluate(em, e);
     const ingot_memo *memo = ingot_memo_of(em, e);
-    LLVMValueRef value = encloses_here(em, memo->scope)           ? memo->value
-                         : is_variable(e) && is_open(memo->scope) ? capture(em, e)
-                                                                  : ingot_emit_op(em, e);
+    LLVMValueRef value = encloses_here(em, memo->scope)                 ? memo->value
+                         : ingot_is_variable(e) && is_open(memo->scope) ? capture(em, e)
+                                                                        : ingot_emit_op(em, e);
     return ingot_llvm_broadcast(em, value, lanes);
 }

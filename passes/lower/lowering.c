@@ -22,7 +22,7 @@ ingot_expr *ingot_let(ingot_lowering *l, ingot_expr *value) {
 }
 
 ingot_expr *ingot_let_in_setup(ingot_lowering *l, ingot_expr *value) {
-    if (value->op == INGOT_VAR || value->op == INGOT_SYMBOL) return value;
+    if (ingot_is_variable(value)) return value;
     ingot_expr *var = ingot_table_get(&l->preloaded, value);
     if (var) return var;
     ingot_block *block = l->block;

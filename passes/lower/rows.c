@@ -27,7 +27,7 @@ static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_e
     int lanes = index->lanes;
     ingot_expr *mask = ingot_vectorize(b, nest->condition, nest->vars[0], index);
     ingot_expr *value = ingot_vectorize(b, nest->value, nest->vars[0], index);
-    ingot_expr *count = ingot_cast(b, INGOT_INDEX, mask), *last_mask = NULL;
+    ingot_expr *count = ingot_cast(b, INGOT_INDEX, mask);
     if (lanes > 1) {
         mask = ingot_splat(b, mask, lanes);
         value = ingot_make(b, INGOT_COMPRESS, value->type, INGOT_EXPRS(ingot_splat(b, value, lanes), mask));
@@ -41,7 +41,7 @@ static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_e
     ingot_put(l, nest->pointer, offset, value, NULL);
     if (lanes > 1) {
         ingot_open_else(l, &room, INGOT_NO_FLOW);
-        last_mask = ingot_lt(b, ingot_lane(b, lanes), count);
+        ingot_expr *last_mask = ingot_lt(b, ingot_lane(b, lanes), count);
         ingot_scope any = ingot_open_if(l, ingot_lt(b, ingot_index(b, 0), count), INGOT_NO_FLOW);
         ingot_put(l, nest->pointer, offset, value, last_mask);
         ingot_close(l, &any, INGOT_NO_FLOW);

@@ -175,8 +175,7 @@ static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, 
         const ingot_node *stage = kernel->stages.items[k];
         ingot_contraction c;
         packs_columns |= !stage->panel && ingot_match_contraction(b, NULL, stage, &c);
-        const ingot_shape *loops =
-            stage->primitive == INGOT_ROWS ? &stage->sources.items[0]->shape : &stage->domain;
+        const ingot_shape *loops = ingot_loops_of(stage);
         for (int axis = kernel->shared; axis < loops->rank && !kernel->has_contraction; axis++)
             if (ingot_dim_varies(loops, axis) && loops->dims[axis]->max >= INGOT_MAX_SIZE)
                 return ingot_index(b, RAGGED_ROWS);

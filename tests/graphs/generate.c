@@ -355,7 +355,7 @@ static ingot_expr *put_in_sizes(ingot_rewriter *rewriter, ingot_expr *e) {
     const random_graph *graph = rewriter->context;
     if (e->op == INGOT_SYMBOL && e->name)
         return ingot_index(rewriter->b, graph->sizes[strtol(e->name + 1, NULL, 10)]);
-    bool is_unknown = ingot_reads_node(e) || e->op == INGOT_VAR || e->op == INGOT_SYMBOL;
+    bool is_unknown = ingot_reads_node(e) || ingot_is_variable(e);
     return is_unknown && !ingot_is_pair(e->type) ? ingot_int(rewriter->b, e->type, 20) : NULL;
 }
 
