@@ -40,7 +40,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(FORMATS REQUIRED yajl minizip zlib)
+pkg_check_modules(FORMATS REQUIRED yajl libdeflate)
 include(cmake/Llvm.cmake)
 include(cmake/Onnx.cmake)
 include(cmake/Runtimes.cmake)

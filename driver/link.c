@@ -93,9 +93,9 @@ static void run_linker(const workshop *w, ingot_product product, const char *cc,
                                   runtime,   "-Wl,--no-whole-archive,-Bsymbolic,--no-undefined",
                                   "-lm",     "-pthread",
                                   NULL};
-    const char *const executable[] = {
-        cc,      "-static",           "-o",       w->product,  w->object, "-L",  directory,  "-lingot_io",
-        runtime, "-Wl,--gc-sections", "-lyajl_s", "-lminizip", "-lz",     "-lm", "-pthread", NULL};
+    const char *const executable[] = {cc,         "-static",   "-o",         w->product, w->object,
+                                      "-L",       directory,   "-lingot_io", runtime,    "-Wl,--gc-sections",
+                                      "-lyajl_s", "-ldeflate", "-lm",        "-pthread", NULL};
     if (product == INGOT_STATIC_LIBRARY) {
         FILE *file = open_file(w->session, w->product, "wbe");
         copy_file(w->session, runtime, file);

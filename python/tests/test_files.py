@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import zipfile
 
 import numpy as np
 import pytest
@@ -40,6 +41,15 @@ def test_arrays_come_back_the_same(write_graph, tmp_path, name, save):
     for key, x in ARRAYS.items():
         assert results[key].dtype == x.dtype
         assert np.array_equal(results[key], x)
+
+
+def test_zip64_fields_and_a_comment_are_read(write_graph, tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 0)  # as for arrays of 2 GiB
+    np.savez(tmp_path / "in.npz", **ARRAYS)
+    with zipfile.ZipFile(tmp_path / "in.npz", "a") as archive:
+        archive.comment = b"a comment"
+    results = run(write_graph(TYPES), tmp_path / "in.npz", tmp_path / "out.npz")
+    assert all(np.array_equal(results[key], x) for key, x in ARRAYS.items())
 
 
 def test_text_comes_back_as_utf8(write_graph, tmp_path):

@@ -8,18 +8,26 @@ typedef struct ingot_archive ingot_archive;
 
 typedef struct ingot_member {
     char *name;
-    uint64_t place, number; /* in the archive's directory */
+    uint64_t flags, method, crc, packed_bytes, bytes, place; /* as the directory gives them */
 } ingot_member;
 
 ingot_archive *ingot_open_archive(ingot_io *io, const char *path);
 /* False after the last. */
 bool ingot_next_member(ingot_archive *archive, ingot_member *out_member);
-/* Its bytes, checked against their CRC and aligned to 64. */
+/* Its bytes, checked against their CRC. Those of a stored member lie in the file. */
 ingot_string ingot_read_member(ingot_archive *archive, const ingot_member *member);
 
-/* `out` must be able to seek, and stays open. */
-ingot_archive *ingot_begin_archive(ingot_io *io, const char *path, FILE *out);
-void ingot_add_member(ingot_archive *archive, const char *name, ingot_string head, ingot_string body);
-void ingot_finish_archive(ingot_archive *archive);
+typedef struct ingot_archive_writer {
+    ingot_io *io;
+    const char *path;
+    FILE *out; /* stays open */
+    /* These start as zeros. */
+    ingot_buffer directory;
+    uint64_t member_count, written_bytes;
+} ingot_archive_writer;
+
+/* The member is `head` and then `body`, and starts at a multiple of 64 bytes. */
+void ingot_add_member(ingot_archive_writer *archive, const char *name, ingot_string head, ingot_string body);
+void ingot_finish_archive(ingot_archive_writer *archive);
 
 #endif

@@ -98,12 +98,12 @@ static void write_npy(const output_file *file) {
 }
 
 static void write_npz(const output_file *file) {
-    ingot_archive *archive = ingot_begin_archive(file->io, file->path, file->out);
+    ingot_archive_writer archive = {file->io, file->path, file->out};
     for (const array *a = file->arrays; a < file->arrays + file->count; a++) {
         npy parts = to_npy(file, a);
-        ingot_add_member(archive, ingot_io_format(file->io, "%s.npy", a->name), parts.head, parts.body);
+        ingot_add_member(&archive, ingot_io_format(file->io, "%s.npy", a->name), parts.head, parts.body);
     }
-    ingot_finish_archive(archive);
+    ingot_finish_archive(&archive);
 }
 
 /* ---- .safetensors ---- */

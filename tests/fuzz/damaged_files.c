@@ -26,6 +26,6 @@ static void damage(const char *path, size_t idle_bytes) {
 TEST(damaged_tensor_files_never_crash) {
     damage("t.json", 1);
     damage("t.npy", 0);
-    damage("t.npz", 4); /* zeros at the end of its directory, which minizip supplies */
+    damage("t.npz", 0);
     damage("t.safetensors", 0);
 }

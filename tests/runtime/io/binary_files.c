@@ -1,6 +1,7 @@
 /* .npy, .npz and .safetensors. The Python package's tests hold them against NumPy itself. */
 #include "tests/runtime/io/echo.h"
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void assert_survives(const char *path, int32_t dtype, const char *dims, const char *value) {
@@ -82,6 +83,11 @@ TEST(a_changed_or_cut_archive_is_refused) {
     shell(0, "head -c -30 t.npz >cut.npz && sed -i s/payload/playoad/ t.npz");
     assert_contains(echo_file(type, "t.npz", NULL), "t.npz: the archive is damaged");
     assert_contains(echo_file(type, "cut.npz", NULL), "cut short");
+}
+
+TEST(an_archive_is_written_so_that_its_arrays_are_aligned) {
+    assert_survives("t.npz", INGOT_STRING, "", "'payload'");
+    assert_int_equal(strtol(shell(0, "grep -abo payload t.npz"), NULL, 10) % 64, 0);
 }
 
 TEST(a_ragged_input_needs_its_parts_and_takes_int32_splits) {
