@@ -84,7 +84,7 @@ struct ingot_node {
     ingot_shape domain; /* the loop nest of `value`, `condition` and `arguments` */
     ingot_expr *value;
     ingot_expr *condition; /* SCATTER, COMPACT, CHECK, BRANCH; a LOOP's trip count */
-    ingot_exprs arguments; /* a SCATTER's target, a CHECK's values, the scalars of ROWS */
+    ingot_exprs arguments; /* a SCATTER's target, a CHECK's values, the scalars of ROWS, a product's excess */
     ingot_expr *finish;    /* over `shape`: a SCATTER's start; a REDUCE's element, given ingot_total */
     ingot_combiner combiner;
     int axis;            /* SCAN. INPUT: its part, as in ingot_rt_output. */

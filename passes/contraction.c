@@ -11,6 +11,10 @@ enum {
     CACHED_ROW_BYTES = 64 << 10 /* rows that are read across their layout must fit here */
 };
 
+int ingot_tile_rows(const ingot_node *node) {
+    return node->primitive == INGOT_REDUCE && node->arguments.count ? INGOT_PAIRED_ROWS : INGOT_TILE_ROWS;
+}
+
 int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_expr *column_count) {
     /* Each column of vectors needs a register for every row and one for its operand. */
     int lanes = target->vector_bytes / ingot_type_bytes(type), columns = lanes;
@@ -84,7 +88,8 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
     ingot_expr *const *factors = node->value->operands;
     bool is_second = ingot_uses(factors[1], domain->at[column_axis]);
     if (is_second == ingot_uses(factors[0], domain->at[column_axis])) return false;
-    *out = (ingot_contraction){factors[!is_second], factors[is_second], column_axis};
+    *out = (ingot_contraction){factors[!is_second], factors[is_second], column_axis,
+                               node->arguments.count ? node->arguments.items[0] : NULL};
 
     double rows = 1;
     for (int axis = 0; axis < column_axis; axis++)

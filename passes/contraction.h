@@ -8,6 +8,7 @@
 typedef struct ingot_contraction {
     ingot_expr *rows, *columns;
     int column_axis;
+    ingot_expr *excess; /* what pairing adds to the sum, if its products may be paired; see pair.c */
 } ingot_contraction;
 
 /* Whether `node` is a sum of products that is best computed in register tiles. `usage` tells which operands
@@ -21,6 +22,12 @@ bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_n
 bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr *e);
 
 #define INGOT_TILE_ROWS 6 /* each takes an address register */
+/* A step of a paired sum has three parts, each of which takes a register for every vector of columns. */
+#define INGOT_PAIRED_PARTS 3
+#define INGOT_PAIRED_ROWS 8
+#define INGOT_PAIRED_VECTORS 2
+/* The rows of the tallest tile. */
+int ingot_tile_rows(const ingot_node *node);
 /* The columns of a register tile: a power of two, which for a narrower target divides a wider one's. */
 int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_expr *column_count);
 

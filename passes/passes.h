@@ -18,6 +18,7 @@ void ingot_shortlist_products(ingot_passes *passes);
 void ingot_prepare_contractions(ingot_passes *passes);
 void ingot_split_folds(ingot_passes *passes);
 void ingot_fold_constants(ingot_passes *passes);
+void ingot_pair_products(ingot_passes *passes);
 void ingot_copy_results(ingot_passes *passes);
 void ingot_group_kernels(ingot_passes *passes);
 void ingot_plan_memory(ingot_passes *passes);

@@ -35,6 +35,7 @@ static const struct pass {
     {"contract", ingot_prepare_contractions, true, dump_graph}, /* inlining uncovers contractions */
     {"split", ingot_split_folds, true, dump_graph},
     {"fold", ingot_fold_constants, false, dump_graph}, /* late, so that one evaluation packs weights too */
+    {"pair", ingot_pair_products, true, dump_graph},   /* it looks at the weights' values */
     {"copy", ingot_copy_results, false, dump_graph},
     {"group", ingot_group_kernels, false, dump_plan},
     {"memory", ingot_plan_memory, false, dump_plan},

@@ -102,13 +102,19 @@ static ingot_expr *block_for(ingot_builder *b, int64_t budget, ingot_expr *steps
     return ingot_times(b, ingot_max(b, units, one), unit);
 }
 
-/* The least even size that cuts `extent` into as few blocks as `most` would. */
-static ingot_expr *even_block(ingot_builder *b, ingot_expr *extent, int64_t most) {
-    ingot_expr *one = ingot_index(b, 1), *size = ingot_index(b, INGOT_TILE_ROWS);
+/* The least multiple of the kernel's tiles that cuts `extent` into as few blocks as `most` would. */
+static ingot_expr *even_block(ingot_builder *b, const ingot_kernel *kernel, ingot_expr *extent,
+                              int64_t most) {
+    int height = 0;
+    for (int k = 0; k < kernel->stages.count; k++)
+        if (height < ingot_tile_rows(kernel->stages.items[k]))
+            height = ingot_tile_rows(kernel->stages.items[k]);
+    most -= most % height;
+    ingot_expr *one = ingot_index(b, 1), *size = ingot_index(b, height);
     if (extent->max <= most) return ingot_index(b, most);
     ingot_expr *blocks = ingot_max(b, ingot_ceil_div(b, extent, ingot_index(b, most)), one);
     ingot_expr *tiles = ingot_ceil_div(b, extent, ingot_mul(b, blocks, size));
-    return ingot_mul(b, ingot_clamp(b, tiles, one, ingot_index(b, most / INGOT_TILE_ROWS)), size);
+    return ingot_mul(b, ingot_clamp(b, tiles, one, ingot_index(b, most / height)), size);
 }
 
 /* ---- A lone map, reduction or check, whose loops may have been joined ---- */
@@ -131,7 +137,7 @@ static ingot_expr *choose_block(ingot_lowering *l, const ingot_kernel *kernel, c
     if (kernel->has_contraction && loop >= nest->rank - 2) {
         int64_t sizes[2];
         ingot_contraction_task(nest, sizes);
-        return is_last ? ingot_index(b, sizes[1]) : even_block(b, nest->extents[loop], sizes[0]);
+        return is_last ? ingot_index(b, sizes[1]) : even_block(b, kernel, nest->extents[loop], sizes[0]);
     }
     int across = l->optimize && nest->finish ? ingot_transposed_loop(l, nest) : -1;
     if (across >= 0 && is_last) { /* wider if the other side is short */
@@ -185,7 +191,7 @@ static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, 
     /* Each task packs the columns anew, so it takes as many rows as the cache holds. */
     double rows =
         packs_columns ? fmin(fmax(l->target->l2_bytes / 2.0 / bytes, LEAST_ROWS), MOST_ROWS) : LEAST_ROWS;
-    return even_block(b, extent, (int64_t)(rows / INGOT_TILE_ROWS) * INGOT_TILE_ROWS);
+    return even_block(b, kernel, extent, (int64_t)rows);
 }
 
 ingot_tasks ingot_open_shared_tasks(ingot_lowering *l, const ingot_kernel *kernel) {

@@ -11,10 +11,10 @@
 #include <math.h>
 
 enum {
-    SHORT_TILE_ROWS = 4, /* with INGOT_TILE_ROWS, it makes up every even count but 2 */
+    SHORT_TILE_ROWS = 4, /* with the tall ones, these make up any multiple of the difference but 2 */
     ROW_VECTORS = 8,     /* the totals of a single row, enough to keep the multipliers busy */
     BLOCK_COLUMNS = INGOT_MAX_LANES,
-    BLOCK_ROWS = 88 * INGOT_TILE_ROWS,
+    BLOCK_ROWS = 12 * INGOT_TILE_ROWS * INGOT_PAIRED_ROWS,
     PREFETCHING_STRIPS = 3,
     MAX_TILE = INGOT_TILE_ROWS * 4
 };
@@ -45,6 +45,7 @@ ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ing
     nest.finish = ingot_rewrite(&flattener, node->finish);
     nest.value = ingot_rewrite(&flattener, c->rows);
     nest.arguments[0] = ingot_rewrite(&flattener, c->columns);
+    nest.arguments[1] = ingot_rewrite(&flattener, c->excess);
     ingot_simplify_nest(l->b, &nest, nest.vars[c->column_axis]);
     gather_row_loops(l->b, &nest);
     if (nest.depth == nest.rank) ingot_insert_loop(l->b, &nest, nest.depth, ingot_index(l->b, 1), false);
@@ -82,16 +83,17 @@ typedef struct block {
     ingot_expr *totals;             /* the buffer; it holds one strip unless the depth takes several blocks */
     int64_t stride;                 /* of its rows */
     ingot_expr *is_first, *is_last; /* of the blocks along the depth */
-    ingot_expr *to_next; /* how far on the next block's weights lie, if they are worth prefetching */
-    int lanes, width;    /* of a vector, and of a tile */
+    ingot_expr *to_next;      /* how far on the next block's weights lie, if they are worth prefetching */
+    int lanes, width, height; /* of a vector, of a tile, and of a tall one */
     bool is_packed;
 } block;
 
 typedef struct tile {
     int row_count, vector_count;
-    ingot_expr *rows[INGOT_TILE_ROWS], *columns[ROW_VECTORS];
+    ingot_expr *rows[INGOT_PAIRED_ROWS], *columns[ROW_VECTORS];
     ingot_expr *first_row; /* in the buffer */
     ingot_expr *strip;     /* NULL if no other shares these columns */
+    bool pairs;
 } tile;
 
 static ingot_expr *weight_read(const ingot_nest *nest) {
@@ -100,22 +102,64 @@ static ingot_expr *weight_read(const ingot_nest *nest) {
     return read->op == INGOT_READ ? read : NULL;
 }
 
-/* The first few strips each fetch a share of the next block's panel. */
+/* The first few strips each fetch a share of the next block's panel. A step takes `parts` of its rows. */
 static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, const ingot_nest *step,
-                           ingot_expr *position) {
+                           ingot_expr *position, int parts) {
     ingot_builder *b = l->b;
     if (!k->to_next || !t->strip) return;
     const ingot_expr *read = weight_read(step);
-    int bytes = ingot_type_bytes(read->type);
+    int bytes = ingot_type_bytes(read->type), count = parts * k->width;
     ingot_expr *depth = ingot_index(b, 1);
-    for (int loop = 2; loop < k->nest.depth; loop++)
+    for (int loop = 2; loop < k->nest.depth - t->pairs; loop++)
         depth = ingot_mul(b, depth, k->nest.extents[loop]);
     ingot_expr *here = ingot_substitute(b, read->operands[1], 1, &k->nest.vars[1], &t->columns[0]);
-    ingot_expr *start = ingot_add(b, ingot_index_add(b, here, -k->width, position), k->to_next);
+    ingot_expr *start = ingot_add(b, ingot_index_add(b, here, -count, position), k->to_next);
+    int64_t share = (count * bytes + PREFETCHING_STRIPS - 1) / PREFETCHING_STRIPS;
     ingot_expr *turn = ingot_min(b, t->strip, ingot_index(b, PREFETCHING_STRIPS - 1));
     ingot_expr *done = ingot_add(b, ingot_mul(b, turn, depth), position);
-    int64_t share = (k->width * bytes + PREFETCHING_STRIPS - 1) / PREFETCHING_STRIPS;
-    ingot_prefetch(l, read->operands[0], ingot_index_add(b, ingot_times(b, start, bytes), share, done));
+    ingot_expr *offset = ingot_index_add(b, ingot_times(b, start, bytes), share, done);
+    for (int64_t line = 0; line == 0 || line + INGOT_CACHE_LINE <= share; line += INGOT_CACHE_LINE)
+        ingot_prefetch(l, read->operands[0], ingot_plus(b, offset, line));
+}
+
+/* A part of the nest, at the tile's total number `n`. */
+static ingot_expr *in_tile(ingot_builder *b, const block *k, const tile *t, int n, ingot_expr *e) {
+    ingot_expr *columns = ingot_lanes_from(b, t->columns[n % t->vector_count], k->lanes);
+    return ingot_vectorize_pair(b, e, k->nest.vars, (ingot_expr *[]){t->rows[n / t->vector_count], columns});
+}
+
+/* Adds a step's products to total number `n`: one, or the parts of a paired sum. */
+static ingot_expr *add_products(ingot_builder *b, const block *k, const tile *t, const ingot_nest *parts,
+                                int n, ingot_expr *total) {
+    ingot_expr *rows[INGOT_PAIRED_PARTS], *columns[INGOT_PAIRED_PARTS];
+    int last = t->pairs ? INGOT_PAIRED_PARTS - 1 : 0;
+    for (int part = 0; part <= last; part++) {
+        columns[part] = in_tile(b, k, t, n, parts[part].arguments[0]);
+        rows[part] = in_tile(b, k, t, n, parts[part].value);
+    }
+    total = ingot_fma(b, rows[last], columns[last], total);
+    if (!t->pairs) return total;
+    ingot_expr *first = ingot_add(b, rows[0], columns[1]), *second = ingot_add(b, rows[1], columns[0]);
+    return ingot_fma(b, first, second, total);
+}
+
+/* Adds the tile's totals to those of the blocks before it. Paired sums start by taking off their excess. */
+static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot_flow flow) {
+    ingot_builder *b = l->b;
+    ingot_expr *offsets[MAX_TILE], **totals = flow.values;
+    for (int n = 0; n < flow.count; n++) {
+        ingot_expr *row = ingot_times(b, ingot_plus(b, t->first_row, n / t->vector_count), k->stride);
+        offsets[n] = ingot_lanes_from(b, ingot_add(b, row, t->columns[n % t->vector_count]), k->lanes);
+    }
+    ingot_scope later = ingot_open_if(l, ingot_not(b, k->is_first), flow);
+    for (int n = 0; n < flow.count && !ingot_is_constant(k->is_first); n++)
+        totals[n] = ingot_add(b, totals[n], ingot_get_now(l, totals[n]->type, k->totals, offsets[n]));
+    ingot_open_else(l, &later, flow);
+    for (int n = 0; n < flow.count && t->pairs; n++)
+        totals[n] = ingot_sub(b, totals[n], in_tile(b, k, t, n, k->nest.arguments[1]));
+    ingot_close(l, &later, flow);
+    for (int n = 0; n < flow.count; n++)
+        ingot_put(l, k->totals, offsets[n], totals[n], NULL);
 }
 
 static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
@@ -127,52 +171,49 @@ static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
         lanes[n] = k->lanes;
     }
     ingot_flow flow = {count, totals, lanes};
-    ingot_nest step = k->nest;
-    step.finish = step.offset = NULL;
+    ingot_nest step = k->nest, parts[INGOT_PAIRED_PARTS];
+    step.finish = step.offset = step.arguments[1] = NULL;
     ingot_remove_loop(&step, 0);
     ingot_remove_loop(&step, 0);
     ingot_scope loops[INGOT_MAX_LOOPS];
-    int depth = 0;
-    for (; step.depth; depth++) {
+    int depth = 0, part_count = t->pairs ? INGOT_PAIRED_PARTS : 1;
+    for (; step.depth > t->pairs; depth++) {
         position = ingot_mul(b, position, step.extents[0]);
         loops[depth] = ingot_enter_loop(l, &step, flow);
         position = ingot_add(b, position, loops[depth].counter);
     }
-    prefetch_panel(l, k, t, &step, position);
-    for (int n = 0; n < count; n++) {
-        ingot_expr *index = ingot_lanes_from(b, t->columns[n % t->vector_count], k->lanes);
-        ingot_expr *column = ingot_vectorize(b, step.arguments[0], k->nest.vars[1], index);
-        ingot_expr *row = ingot_vectorize(b, step.value, k->nest.vars[0], t->rows[n / t->vector_count]);
-        totals[n] = ingot_fma(b, row, column, totals[n]);
+    for (int part = 0; part < part_count; part++) {
+        parts[part] = step;
+        if (t->pairs) ingot_fix_loop(b, &parts[part], 0, ingot_index(b, part));
     }
+    prefetch_panel(l, k, t, parts, position, part_count);
+    for (int n = 0; n < count; n++)
+        totals[n] = add_products(b, k, t, parts, n, totals[n]);
     while (depth--)
         ingot_close(l, &loops[depth], flow);
-
-    ingot_expr *offsets[MAX_TILE];
-    for (int n = 0; n < count; n++) {
-        ingot_expr *row = ingot_times(b, ingot_plus(b, t->first_row, n / t->vector_count), k->stride);
-        offsets[n] = ingot_lanes_from(b, ingot_add(b, row, t->columns[n % t->vector_count]), k->lanes);
-    }
-    if (!ingot_is_constant(k->is_first)) {
-        ingot_scope later = ingot_open_if(l, ingot_not(b, k->is_first), flow);
-        for (int n = 0; n < count; n++)
-            totals[n] = ingot_add(b, totals[n], ingot_get_now(l, totals[n]->type, k->totals, offsets[n]));
-        ingot_close(l, &later, flow);
-    }
-    for (int n = 0; n < count; n++)
-        ingot_put(l, k->totals, offsets[n], totals[n], NULL);
+    store_totals(l, k, t, flow);
 }
 
-/* Takes `height` rows through every panel. If the block's rows are odd, the last is done twice. */
+/* Gives the tile `height` rows from `first` on. Those past the block's end repeat its last. */
+static void take_rows(ingot_lowering *l, const block *k, tile *t, ingot_expr *first, int height, int sure) {
+    ingot_builder *b = l->b;
+    ingot_expr *rows = k->nest.extents[0];
+    t->row_count = height;
+    for (int r = 0; r < height; r++) {
+        t->rows[r] = ingot_plus(b, first, r);
+        if (r >= sure)
+            t->rows[r] = ingot_let_within(l, ingot_min(b, t->rows[r], ingot_plus(b, rows, -1)), 0, rows->max);
+    }
+}
+
+/* Takes `height` rows through every panel. */
 static void multiply_strip(ingot_lowering *l, const block *k, tile t, ingot_expr *first, int height) {
     ingot_builder *b = l->b;
-    ingot_expr *rows = k->nest.extents[0], **last = &t.rows[height - 1];
-    t.row_count = height;
+    int unit = k->height - SHORT_TILE_ROWS;
+    bool is_whole = ingot_is_int(ingot_mod(b, k->nest.extents[0], ingot_index(b, unit)), 0);
+    take_rows(l, k, &t, first, height, is_whole ? height : height - unit + 1);
     t.vector_count = k->width / k->lanes;
-    for (int r = 0; r < height; r++)
-        t.rows[r] = ingot_plus(b, first, r);
-    if (!ingot_is_int(ingot_mod(b, rows, ingot_index(b, 2)), 0))
-        *last = ingot_let_within(l, ingot_min(b, *last, ingot_plus(b, rows, -1)), 0, rows->max);
+    t.pairs = k->nest.arguments[1] != NULL;
     ingot_scope loop =
         ingot_open_loop(l, ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->width)), INGOT_NO_FLOW);
     for (int v = 0; v < t.vector_count; v++)
@@ -181,15 +222,17 @@ static void multiply_strip(ingot_lowering *l, const block *k, tile t, ingot_expr
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }
 
-/* A row or two go through several panels at once. A vector past the last column repeats the last. */
-static void multiply_rows(ingot_lowering *l, const block *k) {
+/* Rows go one by one through several panels at once. A vector past the last column repeats the last. */
+static void multiply_rows(ingot_lowering *l, const block *k, ingot_expr *first, ingot_expr *count,
+                          ingot_expr *buffer_row) {
     ingot_builder *b = l->b;
     ingot_expr *vectors = ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->lanes));
     tile t = {1, vectors->max < ROW_VECTORS ? (int)vectors->max : ROW_VECTORS};
-    ingot_scope rows = ingot_open_loop(l, k->nest.extents[0], INGOT_NO_FLOW);
+    ingot_scope rows = ingot_open_loop(l, count, INGOT_NO_FLOW);
     ingot_scope groups =
         ingot_open_loop(l, ingot_ceil_div(b, vectors, ingot_index(b, t.vector_count)), INGOT_NO_FLOW);
-    t.rows[0] = t.first_row = rows.counter;
+    t.rows[0] = ingot_add(b, first, rows.counter);
+    t.first_row = ingot_add(b, buffer_row, rows.counter);
     for (int v = 0; v < t.vector_count; v++) {
         ingot_expr *vector = ingot_plus(b, ingot_times(b, groups.counter, t.vector_count), v);
         t.columns[v] = ingot_times(b, ingot_min(b, vector, ingot_plus(b, vectors, -1)), k->lanes);
@@ -197,6 +240,21 @@ static void multiply_rows(ingot_lowering *l, const block *k) {
     multiply_tile(l, k, &t);
     ingot_close(l, &groups, INGOT_NO_FLOW);
     ingot_close(l, &rows, INGOT_NO_FLOW);
+}
+
+/* Whether pairing would turn an infinity in one of a strip's rows into NaN, which its excess shows. */
+static ingot_expr *has_infinite_excess(ingot_lowering *l, const block *k, ingot_expr *first,
+                                       ingot_expr *count) {
+    ingot_builder *b = l->b;
+    ingot_expr *found = ingot_bool(b, false), *excess = k->nest.arguments[1];
+    if (!excess) return found;
+    ingot_flow flow = {1, &found};
+    ingot_scope rows = ingot_open_loop(l, count, flow);
+    ingot_expr *index[] = {ingot_add(b, first, rows.counter), ingot_index(b, 0)};
+    excess = ingot_abs(b, ingot_vectorize_pair(b, excess, k->nest.vars, index));
+    found = ingot_or(b, found, ingot_not(b, ingot_lt(b, excess, ingot_highest(b, excess->type))));
+    ingot_close(l, &rows, flow);
+    return found;
 }
 
 /* Evaluates the columns' factor into a buffer, and makes the block read it there. An odd number of cache
@@ -230,7 +288,7 @@ static void finish_strip(ingot_lowering *l, const block *k, ingot_expr *first, i
     ingot_nest map = k->nest;
     ingot_type type = map.value->type;
     map.depth = map.rank;
-    map.value = map.arguments[0] = NULL;
+    map.value = map.arguments[0] = map.arguments[1] = NULL;
     ingot_scope last = ingot_open_if(l, k->is_last, INGOT_NO_FLOW);
     ingot_narrow_loop(b, &map, 0, first, count);
     ingot_expr *offset = ingot_index_add(b, map.vars[1], k->stride, ingot_add(b, buffer_row, map.vars[0]));
@@ -241,35 +299,36 @@ static void finish_strip(ingot_lowering *l, const block *k, ingot_expr *first, i
     ingot_close(l, &last, INGOT_NO_FLOW);
 }
 
-/* Tall strips come first, then up to two short ones. One or two rows are a strip of their own kind. */
+/* Tall strips come first, then up to two short ones. One or two rows are a strip of their own kind, and so
+ * are rows that must not be paired. */
 static void multiply_block(ingot_lowering *l, const block *k) {
     ingot_builder *b = l->b;
-    ingot_expr *rows = k->nest.extents[0], *zero = ingot_index(b, 0), *three = ingot_index(b, 3);
-    ingot_expr *pairs = ingot_ceil_div(b, rows, ingot_index(b, 2));
-    ingot_expr *strips = ingot_let_within(l, ingot_ceil_div(b, pairs, three), 0, pairs->max);
-    ingot_expr *talls =
-        ingot_let_within(l, ingot_max(b, ingot_index_add(b, pairs, -2, strips), zero), 0, rows->max);
+    int unit = k->height - SHORT_TILE_ROWS;
+    ingot_expr *rows = k->nest.extents[0], *zero = ingot_index(b, 0), *height = ingot_index(b, k->height);
+    ingot_expr *units = ingot_ceil_div(b, rows, ingot_index(b, unit));
+    ingot_expr *strips = ingot_let_within(l, ingot_ceil_div(b, rows, height), 0, units->max);
+    ingot_expr *talls = ingot_max(b, ingot_index_add(b, units, -SHORT_TILE_ROWS / unit, strips), zero);
+    talls = ingot_let_within(l, talls, 0, rows->max);
     ingot_scope loop = ingot_open_loop(l, strips, INGOT_NO_FLOW);
-    ingot_expr *is_tall = ingot_lt(b, loop.counter, talls), *is_flat = ingot_le(b, rows, ingot_index(b, 2));
-    ingot_expr *first = ingot_times(b, ingot_min(b, loop.counter, talls), INGOT_TILE_ROWS - SHORT_TILE_ROWS);
+    ingot_expr *is_tall = ingot_lt(b, loop.counter, talls);
+    ingot_expr *first = ingot_times(b, ingot_min(b, loop.counter, talls), unit);
     first = ingot_let_within(l, ingot_index_add(b, first, SHORT_TILE_ROWS, loop.counter), 0, rows->max - 1);
+    ingot_expr *count = ingot_select(b, is_tall, height, ingot_index(b, SHORT_TILE_ROWS));
+    count = ingot_let_within(l, ingot_min(b, count, ingot_sub(b, rows, first)), 1, k->height);
     tile t = {.first_row = ingot_is_constant(k->is_first) ? zero : first, .strip = loop.counter};
-    ingot_scope tall = ingot_open_if(l, is_tall, INGOT_NO_FLOW);
-    if (rows->max > SHORT_TILE_ROWS && !ingot_is_int(is_tall, 0))
-        multiply_strip(l, k, t, first, INGOT_TILE_ROWS);
-    ingot_open_else(l, &tall, INGOT_NO_FLOW);
+    ingot_expr *is_flat = ingot_le(b, rows, ingot_index(b, 2));
+    is_flat = ingot_or(b, is_flat, has_infinite_excess(l, k, first, count));
     ingot_scope flat = ingot_open_if(l, is_flat, INGOT_NO_FLOW);
-    if (!ingot_is_int(is_flat, 0)) multiply_rows(l, k);
+    if (!ingot_is_int(is_flat, 0)) multiply_rows(l, k, first, count, t.first_row);
     ingot_open_else(l, &flat, INGOT_NO_FLOW);
+    ingot_scope tall = ingot_open_if(l, is_tall, INGOT_NO_FLOW);
+    if (rows->max > SHORT_TILE_ROWS && !ingot_is_int(is_tall, 0)) multiply_strip(l, k, t, first, k->height);
+    ingot_open_else(l, &tall, INGOT_NO_FLOW);
     if (!ingot_is_int(is_flat, 1) && !ingot_is_int(is_tall, 1))
         multiply_strip(l, k, t, first, SHORT_TILE_ROWS);
-    ingot_close(l, &flat, INGOT_NO_FLOW);
     ingot_close(l, &tall, INGOT_NO_FLOW);
-    ingot_expr *height = ingot_index(b, INGOT_TILE_ROWS);
-    height = ingot_select(b, is_tall, height, ingot_index(b, SHORT_TILE_ROWS));
-    finish_strip(l, k, first,
-                 ingot_let_within(l, ingot_min(b, height, ingot_sub(b, rows, first)), 1, INGOT_TILE_ROWS),
-                 t.first_row);
+    ingot_close(l, &flat, INGOT_NO_FLOW);
+    finish_strip(l, k, first, count, t.first_row);
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }
 
@@ -295,12 +354,12 @@ static void find_next_weights(ingot_lowering *l, block *k, ingot_expr *first, in
 static void sum_block(ingot_lowering *l, block k) {
     ingot_builder *b = l->b;
     ingot_type type = k.nest.value->type;
-    ingot_expr *one = ingot_index(b, 1), *depth = k.nest.extents[2], *rows = ingot_index(b, INGOT_TILE_ROWS);
+    ingot_expr *one = ingot_index(b, 1), *depth = k.nest.extents[2], *rows = ingot_index(b, k.height);
     int64_t size = depth_block(l, &k.nest);
     /* An empty sum takes one step too, for its finish. */
     ingot_expr *count =
         depth->max <= size ? one : ingot_max(b, ingot_ceil_div(b, depth, ingot_index(b, size)), one);
-    if (count != one) rows = ingot_plus(b, k.nest.extents[0], 1);
+    if (count != one) rows = ingot_plus(b, k.nest.extents[0], k.height - SHORT_TILE_ROWS - 1);
     k.totals = ingot_reserve_local(l, type, ingot_times(b, rows, k.stride));
     ingot_scope steps = ingot_open_loop(l, count, INGOT_NO_FLOW);
     k.is_first = ingot_lt(b, steps.counter, one);
@@ -342,7 +401,8 @@ void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, int panel) {
     ingot_scope rows = ingot_enter_blocks(l, &nest, 0, BLOCK_ROWS, INGOT_NO_FLOW);
     ingot_scope columns = ingot_enter_blocks(l, &nest, 1, BLOCK_COLUMNS, INGOT_NO_FLOW);
     block k = {nest, .lanes = l->target->vector_bytes / ingot_type_bytes(type),
-               .width = ingot_tile_columns(l->target, type, nest.extents[1]), .is_packed = panel != 0};
+               .width = ingot_tile_columns(l->target, type, nest.extents[1]),
+               .height = nest.arguments[1] ? INGOT_PAIRED_ROWS : INGOT_TILE_ROWS, .is_packed = panel != 0};
     if (panel && k.width > panel) k.width = panel;
     if (k.lanes > k.width) k.lanes = k.width;
     k.stride = (nest.extents[1]->max + k.width - 1) / k.width * k.width;

@@ -1,0 +1,257 @@
+/* Winograd's inner product (1968) takes two products for one multiplication and two additions:
+ *
+ *     a0 b0 + a1 b1 = (a0 + b1)(a1 + b0) - a0 a1 - b0 b1
+ *
+ * The last two terms, the *excess*, are added up once for a row and once for a column. Where adders stand
+ * beside the multipliers, one such pair and one plain product keep them all busy, and three products take the
+ * time of two.
+ *
+ * The sums lose the digits of the smaller of a and b. So this pass takes only dense weights, and scales them
+ * and each row to one size, by powers of two. What it leaves is still an ordinary contraction, over
+ * [step, part]; it states its excess, and the tiles may pair parts 0 and 1. */
+#include "ir/loop.h"
+#include "ir/rewrite.h"
+#include "passes/balance.h"
+#include "passes/contraction.h"
+#include <string.h>
+
+enum {
+    /* With less of any, scaling the rows costs more than pairing saves. */
+    LEAST_ROWS = 8,
+    LEAST_DEPTH = 96,
+    LEAST_COLUMNS = 128,
+    EXPONENT_BITS = 0x7f800000,
+    INVERSE_BITS = 0x7f000000 /* less those of a power of two, they are its inverse's */
+};
+
+/* Balanced weights. Each has a first axis, for the matrix. */
+typedef struct weights {
+    ingot_node *elements;     /* [panel, step, part, column in the panel] */
+    ingot_node *row_sizes;    /* [part * steps + step] */
+    ingot_node *column_sizes; /* [column] */
+    ingot_node *excess;       /* [column], for whole panels */
+} weights;
+
+typedef struct product {
+    ingot_node *node;
+    ingot_contraction factors;
+    ingot_expr *position; /* the one axis that it folds */
+    ingot_panels packed;  /* the first matrix */
+    int64_t matrices, steps;
+    int width; /* of the new panels */
+} product;
+
+static bool match(ingot_builder *b, ingot_node *node, product *p) {
+    *p = (product){node};
+    if (!node->panel || !ingot_match_contraction(b, NULL, node, &p->factors)) return false;
+    const ingot_expr *load = p->factors.columns;
+    if (load->op != INGOT_LOAD || load->type != INGOT_FLOAT32 || !load->node->data || load->count < 3 ||
+        p->factors.column_axis != node->shape.rank - 1 || node->shape.rank + 2 > INGOT_MAX_AXES)
+        return false;
+    const ingot_shape *packed = &load->node->shape;
+    p->position = load->operands[load->count - 2];
+    p->packed = (ingot_panels){load->node->data, packed->dims[packed->rank - 2]->integer,
+                               node->shape.dims[p->factors.column_axis]->integer, node->panel};
+    p->matrices = ingot_fixed_count(packed, 0, packed->rank - 3);
+    p->steps = (p->packed.rows + INGOT_PAIRED_PARTS - 1) / INGOT_PAIRED_PARTS;
+    bool is_folded = false;
+    for (int axis = node->shape.rank; axis < node->domain.rank; axis++) {
+        is_folded |= node->domain.at[axis] == p->position;
+        if (node->domain.at[axis] != p->position && !ingot_is_int(node->domain.dims[axis], 1)) return false;
+    }
+    double rows = 1.0 / (double)p->matrices;
+    for (int axis = 0; axis < p->factors.column_axis; axis++)
+        rows *= (double)node->shape.dims[axis]->max;
+    return is_folded && rows >= LEAST_ROWS && p->packed.rows >= LEAST_DEPTH &&
+           p->packed.columns >= LEAST_COLUMNS;
+}
+
+/* ---- The weights ---- */
+
+/* One matrix's share of each of the `weights`. */
+typedef struct matrix {
+    float *elements, *row_sizes, *column_sizes, *excess;
+} matrix;
+
+static void repack_panel(const product *p, const ingot_panels *from, const matrix *to, int64_t first) {
+    int64_t count = from->columns - first < p->width ? from->columns - first : p->width;
+    float *parts = to->elements + first * p->steps * INGOT_PAIRED_PARTS, scales[INGOT_MAX_LANES];
+    double excess[INGOT_MAX_LANES] = {0};
+    for (int64_t j = 0; j < count; j++)
+        scales[j] = ingot_inverse_size(to->column_sizes[first + j]);
+    for (int64_t step = 0; step < p->steps; step++, parts += (ptrdiff_t)INGOT_PAIRED_PARTS * p->width) {
+        for (int64_t part = 0, row = step; row < from->rows; part++, row += p->steps) {
+            const float *elements = ingot_panel_row(from, row, first);
+            float scale = ingot_inverse_size(to->row_sizes[row]);
+            for (int64_t j = 0; j < count; j++)
+                parts[part * p->width + j] = elements[j] * scale * scales[j];
+        }
+        for (int64_t j = 0; j < count; j++)
+            excess[j] += (double)parts[j] * parts[p->width + j];
+    }
+    for (int64_t j = 0; j < count; j++)
+        to->excess[first + j] = (float)excess[j];
+}
+
+static bool balance_matrix(ingot_builder *b, const product *p, const ingot_panels *from, const matrix *to) {
+    if (!ingot_balance(b->scratch, from, to->row_sizes, to->column_sizes)) return false;
+    /* Mixed signs keep the excess of positive rows, such as a rectifier's, from swamping their sum. */
+    for (int64_t step = 0; step < p->steps; step++)
+        if (__builtin_parityll((uint64_t)step)) to->row_sizes[step] = -to->row_sizes[step];
+    for (int64_t first = 0; first < from->columns; first += p->width)
+        repack_panel(p, from, to, first);
+    return true;
+}
+
+static ingot_node *table_of(ingot_builder *b, const product *p, int64_t length, const float *data) {
+    return ingot_constant(b, INGOT_FLOAT32, 2, (int64_t[]){p->matrices, length}, data);
+}
+
+/* All NULL if a matrix is not dense. */
+static weights balance_weights(ingot_builder *b, const product *p) {
+    int64_t rows = p->packed.rows, columns = p->packed.columns, panels = (columns + p->width - 1) / p->width;
+    int64_t count = panels * p->steps * INGOT_PAIRED_PARTS * p->width;
+    matrix all = {INGOT_NEW(b->session, float, (size_t)(p->matrices * count)),
+                  INGOT_NEW(b->session, float, (size_t)(p->matrices * rows)),
+                  INGOT_NEW(b->session, float, (size_t)(p->matrices * columns)),
+                  INGOT_NEW(b->session, float, (size_t)(p->matrices * panels * p->width))};
+    for (int64_t n = 0; n < p->matrices; n++) {
+        ingot_panels from = p->packed;
+        from.elements += n * (p->factors.columns->node->count->integer / p->matrices);
+        matrix to = {all.elements + n * count, all.row_sizes + n * rows, all.column_sizes + n * columns,
+                     all.excess + n * panels * p->width};
+        if (!balance_matrix(b, p, &from, &to)) return (weights){0};
+    }
+    int64_t dims[] = {p->matrices, panels, p->steps, INGOT_PAIRED_PARTS, p->width};
+    weights w = {ingot_constant(b, INGOT_FLOAT32, INGOT_COUNT_OF(dims), dims, all.elements)};
+    w.row_sizes = table_of(b, p, rows, all.row_sizes);
+    w.column_sizes = table_of(b, p, columns, all.column_sizes);
+    w.excess = table_of(b, p, panels * p->width, all.excess);
+    return w;
+}
+
+/* ---- The rows ---- */
+
+static ingot_expr *entry(ingot_builder *b, const product *p, ingot_node *table, ingot_expr *place) {
+    const ingot_expr *load = p->factors.columns;
+    ingot_expr *which = ingot_flat_index(b, &load->node->shape, load->count - 3, load->operands);
+    return ingot_load(b, table, (ingot_expr *[]){which, place});
+}
+
+/* The rows' axes, and one more. */
+static ingot_shape along_rows(ingot_builder *b, const product *p, int64_t length, ingot_expr **out_axis) {
+    ingot_shape shape = ingot_outer_shape(&p->node->shape, p->factors.column_axis);
+    *out_axis = ingot_add_axis(b, &shape, ingot_index(b, length));
+    return shape;
+}
+
+/* The element of a node over those axes. */
+static ingot_expr *in_row(ingot_builder *b, ingot_node *node, ingot_expr *place) {
+    ingot_expr *index[INGOT_MAX_AXES];
+    memcpy(index, node->shape.at, sizeof index);
+    index[node->shape.rank - 1] = place;
+    return ingot_load(b, node, index);
+}
+
+/* A row's element, times the size that was taken out of the weights that it meets. */
+static ingot_expr *weighted(ingot_builder *b, const product *p, const weights *w, ingot_expr *place) {
+    const ingot_shape *domain = &p->node->domain;
+    ingot_expr *index[INGOT_MAX_AXES];
+    for (int axis = 0; axis < domain->rank; axis++)
+        index[axis] = axis < p->node->shape.rank        ? domain->at[axis]
+                      : domain->at[axis] == p->position ? place
+                                                        : ingot_index(b, 0);
+    ingot_expr *element = ingot_substitute(b, p->factors.rows, domain->rank, domain->at, index);
+    return ingot_mul(b, element, entry(b, p, w->row_sizes, place));
+}
+
+/* A power of two, over which the row's largest element lies from 4 to 8; 0 for a row of zeros. The root mean
+ * square would suit most rows as well, but could overflow, and would let two outliers swamp the sum. */
+static ingot_expr *row_size(ingot_builder *b, const product *p, const weights *w) {
+    ingot_expr *place;
+    ingot_shape domain = along_rows(b, p, p->packed.rows, &place);
+    ingot_node *size =
+        ingot_reduce(b, &domain, domain.rank - 1, INGOT_COMBINE_MAX, ingot_abs(b, weighted(b, p, w, place)));
+    ingot_expr *largest = ingot_total(b, INGOT_FLOAT32), *zero = ingot_zero(b, INGOT_FLOAT32);
+    ingot_expr *bits = ingot_bitcast(b, INGOT_INT32, largest);
+    bits = ingot_and(b, bits, ingot_int(b, INGOT_INT32, EXPONENT_BITS));
+    ingot_expr *power =
+        ingot_mul(b, ingot_bitcast(b, INGOT_FLOAT32, bits), ingot_real(b, INGOT_FLOAT32, 0.25));
+    power = ingot_max(b, power, ingot_real(b, INGOT_FLOAT32, 0x1p-126));
+    power = ingot_min(b, power, ingot_real(b, INGOT_FLOAT32, 0x1p125));
+    size->finish = ingot_select(b, ingot_eq(b, largest, zero), zero, power);
+    return ingot_element(b, size);
+}
+
+/* The rows over their sizes, padded with zeros to whole steps. */
+static ingot_node *scale_rows(ingot_builder *b, const product *p, const weights *w, ingot_expr *size) {
+    ingot_expr *place, *bits = ingot_bitcast(b, INGOT_INT32, size);
+    ingot_shape shape = along_rows(b, p, p->steps * INGOT_PAIRED_PARTS, &place);
+    bits = ingot_sub(b, ingot_int(b, INGOT_INT32, INVERSE_BITS), bits);
+    ingot_expr *scaled = ingot_mul(b, weighted(b, p, w, place), ingot_bitcast(b, INGOT_FLOAT32, bits));
+    ingot_expr *is_real = ingot_lt(b, place, ingot_index(b, p->packed.rows));
+    return ingot_map(b, &shape, ingot_cases(b, is_real, scaled, ingot_zero(b, INGOT_FLOAT32)));
+}
+
+static ingot_expr *row_excess(ingot_builder *b, const product *p, ingot_node *rows) {
+    ingot_expr *step;
+    ingot_shape domain = along_rows(b, p, p->steps, &step);
+    ingot_expr *first = in_row(b, rows, step), *second = in_row(b, rows, ingot_plus(b, step, p->steps));
+    return ingot_element(
+        b, ingot_reduce(b, &domain, domain.rank - 1, INGOT_COMBINE_ADD, ingot_mul(b, first, second)));
+}
+
+/* ---- The product ---- */
+
+static ingot_expr *weight_at(ingot_builder *b, const product *p, const weights *w, ingot_expr *step,
+                             ingot_expr *part) {
+    const ingot_expr *load = p->factors.columns;
+    ingot_expr *column = p->node->shape.at[p->factors.column_axis], *width = ingot_index(b, p->width);
+    ingot_expr *index[] = {ingot_flat_index(b, &load->node->shape, load->count - 3, load->operands), NULL,
+                           step, part, NULL};
+    index[1] = ingot_div(b, column, width);
+    index[4] = ingot_mod(b, column, width);
+    return ingot_load(b, w->elements, index);
+}
+
+static void rewrite(ingot_builder *b, const product *p, const weights *w) {
+    ingot_node *node = p->node;
+    ingot_expr *size = row_size(b, p, w), *column = node->shape.at[p->factors.column_axis];
+    ingot_node *rows = scale_rows(b, p, w, size);
+    ingot_expr *excess = row_excess(b, p, rows);
+    INGOT_PUSH(b->session, node->arguments, ingot_add(b, excess, entry(b, p, w->excess, column)));
+
+    node->domain = node->shape;
+    ingot_expr *step = ingot_add_axis(b, &node->domain, ingot_index(b, p->steps));
+    ingot_expr *part = ingot_add_axis(b, &node->domain, ingot_index(b, INGOT_PAIRED_PARTS));
+    ingot_expr *element = in_row(b, rows, ingot_add(b, step, ingot_times(b, part, p->steps)));
+    node->value = ingot_mul(b, element, weight_at(b, p, w, step, part));
+    node->panel = p->width;
+
+    /* Adding 0 makes that the sum of a row or a column of zeros, whatever the sign of its rounding error. */
+    ingot_expr *total = ingot_total(b, INGOT_FLOAT32);
+    ingot_expr *sum = ingot_mul(b, total, entry(b, p, w->column_sizes, column));
+    sum = ingot_fma(b, sum, size, ingot_zero(b, INGOT_FLOAT32));
+    node->finish = ingot_substitute(b, node->finish, 1, &total, &sum);
+}
+
+void ingot_pair_products(ingot_passes *passes) {
+    ingot_builder *b = passes->b;
+    for (int k = 0; k < passes->pipeline->target_count; k++)
+        if (!passes->pipeline->targets[k].has_spare_adders) return;
+    ingot_nodes order = ingot_live_nodes(b);
+    ingot_table balanced = {0}; /* by packed weights, which several products may share */
+    for (int n = 0; n < order.count; n++) {
+        product p;
+        if (!match(b, order.items[n], &p)) continue;
+        p.width = INGOT_PAIRED_VECTORS * passes->target->vector_bytes / (int)sizeof(float);
+        ingot_build_beside(b, p.node);
+        weights *w = ingot_table_get(&balanced, p.factors.columns->node);
+        if (!w) {
+            w = INGOT_NEW(b->scratch, weights, 1);
+            *w = balance_weights(b, &p);
+            ingot_table_put(b->scratch, &balanced, p.factors.columns->node, w);
+        }
+        if (w->elements) rewrite(b, &p, w);
+    }
+}
