@@ -20,6 +20,7 @@ enum {
     LEAST_ROWS = 8,
     LEAST_DEPTH = 96,
     LEAST_COLUMNS = 128,
+    LINE = 16, /* elements */
     EXPONENT_BITS = 0x7f800000,
     INVERSE_BITS = 0x7f000000 /* less those of a power of two, they are its inverse's */
 };
@@ -38,7 +39,9 @@ typedef struct product {
     ingot_expr *position; /* the one axis that it folds */
     ingot_panels packed;  /* the first matrix */
     int64_t matrices, steps;
-    int width; /* of the new panels */
+    int64_t
+        stride; /* of the parts of a scaled row: an odd number of cache lines, to spread them over its sets */
+    int width;  /* of the new panels */
 } product;
 
 static bool match(ingot_builder *b, ingot_node *node, product *p) {
@@ -54,6 +57,7 @@ static bool match(ingot_builder *b, ingot_node *node, product *p) {
                                node->shape.dims[p->factors.column_axis]->integer, node->panel};
     p->matrices = ingot_fixed_count(packed, 0, packed->rank - 3);
     p->steps = (p->packed.rows + INGOT_PAIRED_PARTS - 1) / INGOT_PAIRED_PARTS;
+    p->stride = ((p->steps + LINE - 1) / LINE | 1) * LINE;
     bool is_folded = false;
     for (int axis = node->shape.rank; axis < node->domain.rank; axis++) {
         is_folded |= node->domain.at[axis] == p->position;
@@ -145,12 +149,13 @@ static ingot_shape along_rows(ingot_builder *b, const product *p, int64_t length
     return shape;
 }
 
-/* The element of a node over those axes. */
-static ingot_expr *in_row(ingot_builder *b, ingot_node *node, ingot_expr *place) {
+/* An element of the scaled rows. */
+static ingot_expr *in_row(ingot_builder *b, ingot_node *rows, ingot_expr *part, ingot_expr *step) {
     ingot_expr *index[INGOT_MAX_AXES];
-    memcpy(index, node->shape.at, sizeof index);
-    index[node->shape.rank - 1] = place;
-    return ingot_load(b, node, index);
+    memcpy(index, rows->shape.at, sizeof index);
+    index[rows->shape.rank - 2] = part;
+    index[rows->shape.rank - 1] = step;
+    return ingot_load(b, rows, index);
 }
 
 /* A row's element, times the size that was taken out of the weights that it meets. */
@@ -183,10 +188,12 @@ static ingot_expr *row_size(ingot_builder *b, const product *p, const weights *w
     return ingot_element(b, size);
 }
 
-/* The rows over their sizes, padded with zeros to whole steps. */
+/* The rows over their sizes, as [part, step], padded with zeros. */
 static ingot_node *scale_rows(ingot_builder *b, const product *p, const weights *w, ingot_expr *size) {
-    ingot_expr *place, *bits = ingot_bitcast(b, INGOT_INT32, size);
-    ingot_shape shape = along_rows(b, p, p->steps * INGOT_PAIRED_PARTS, &place);
+    ingot_expr *part, *bits = ingot_bitcast(b, INGOT_INT32, size);
+    ingot_shape shape = along_rows(b, p, INGOT_PAIRED_PARTS, &part);
+    ingot_expr *step = ingot_add_axis(b, &shape, ingot_index(b, p->stride));
+    ingot_expr *place = ingot_add(b, step, ingot_times(b, part, p->steps));
     bits = ingot_sub(b, ingot_int(b, INGOT_INT32, INVERSE_BITS), bits);
     ingot_expr *scaled = ingot_mul(b, weighted(b, p, w, place), ingot_bitcast(b, INGOT_FLOAT32, bits));
     ingot_expr *is_real = ingot_lt(b, place, ingot_index(b, p->packed.rows));
@@ -196,9 +203,9 @@ static ingot_node *scale_rows(ingot_builder *b, const product *p, const weights 
 static ingot_expr *row_excess(ingot_builder *b, const product *p, ingot_node *rows) {
     ingot_expr *step;
     ingot_shape domain = along_rows(b, p, p->steps, &step);
-    ingot_expr *first = in_row(b, rows, step), *second = in_row(b, rows, ingot_plus(b, step, p->steps));
-    return ingot_element(
-        b, ingot_reduce(b, &domain, domain.rank - 1, INGOT_COMBINE_ADD, ingot_mul(b, first, second)));
+    ingot_expr *first = in_row(b, rows, ingot_index(b, 0), step);
+    ingot_expr *both = ingot_mul(b, first, in_row(b, rows, ingot_index(b, 1), step));
+    return ingot_element(b, ingot_reduce(b, &domain, domain.rank - 1, INGOT_COMBINE_ADD, both));
 }
 
 /* ---- The product ---- */
@@ -224,7 +231,7 @@ static void rewrite(ingot_builder *b, const product *p, const weights *w) {
     node->domain = node->shape;
     ingot_expr *step = ingot_add_axis(b, &node->domain, ingot_index(b, p->steps));
     ingot_expr *part = ingot_add_axis(b, &node->domain, ingot_index(b, INGOT_PAIRED_PARTS));
-    ingot_expr *element = in_row(b, rows, ingot_add(b, step, ingot_times(b, part, p->steps)));
+    ingot_expr *element = in_row(b, rows, part, step);
     node->value = ingot_mul(b, element, weight_at(b, p, w, step, part));
     node->panel = p->width;
 

@@ -115,10 +115,12 @@ static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, con
     ingot_expr *here = ingot_substitute(b, read->operands[1], 1, &k->nest.vars[1], &t->columns[0]);
     ingot_expr *start = ingot_add(b, ingot_index_add(b, here, -count, position), k->to_next);
     int64_t share = (count * bytes + PREFETCHING_STRIPS - 1) / PREFETCHING_STRIPS;
-    ingot_expr *turn = ingot_min(b, t->strip, ingot_index(b, PREFETCHING_STRIPS - 1));
-    ingot_expr *done = ingot_add(b, ingot_mul(b, turn, depth), position);
+    ingot_expr *done = ingot_add(b, ingot_mul(b, t->strip, depth), position);
+    /* The later strips ask for the same lines over and over, which costs no traffic. */
+    ingot_expr *has_turn = ingot_lt(b, t->strip, ingot_index(b, PREFETCHING_STRIPS));
+    done = ingot_mul(b, done, ingot_cast(b, INGOT_INDEX, has_turn));
     ingot_expr *offset = ingot_index_add(b, ingot_times(b, start, bytes), share, done);
-    for (int64_t line = 0; line == 0 || line + INGOT_CACHE_LINE <= share; line += INGOT_CACHE_LINE)
+    for (int64_t line = 0; line < share; line += INGOT_CACHE_LINE)
         ingot_prefetch(l, read->operands[0], ingot_plus(b, offset, line));
 }
 
