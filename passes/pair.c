@@ -20,7 +20,8 @@ enum {
     LEAST_ROWS = 8,
     LEAST_DEPTH = 96,
     LEAST_COLUMNS = 128,
-    LINE = 16, /* elements */
+    OUTLIER = 8, /* times its row's size; about the cube root of a usual depth, which balances two errors */
+    LINE = 16,   /* elements */
     EXPONENT_BITS = 0x7f800000,
     INVERSE_BITS = 0x7f000000 /* less those of a power of two, they are its inverse's */
 };
@@ -170,21 +171,26 @@ static ingot_expr *weighted(ingot_builder *b, const product *p, const weights *w
     return ingot_mul(b, element, entry(b, p, w->row_sizes, place));
 }
 
-/* A power of two, over which the row's largest element lies from 4 to 8; 0 for a row of zeros. The root mean
- * square would suit most rows as well, but could overflow, and would let two outliers swamp the sum. */
+/* The power of two below a size, kept where its inverse is normal; 0 for 0. */
+static ingot_expr *power_below(ingot_builder *b, ingot_expr *size) {
+    ingot_expr *bits = ingot_bitcast(b, INGOT_INT32, size), *zero = ingot_zero(b, INGOT_FLOAT32);
+    bits = ingot_and(b, bits, ingot_int(b, INGOT_INT32, EXPONENT_BITS));
+    ingot_expr *least = ingot_real(b, INGOT_FLOAT32, 0x1p-126), *most = ingot_real(b, INGOT_FLOAT32, 0x1p126);
+    ingot_expr *power = ingot_clamp(b, ingot_bitcast(b, INGOT_FLOAT32, bits), least, most);
+    return ingot_select(b, ingot_eq(b, size, zero), zero, power);
+}
+
+/* A row's size is its mean magnitude, unless two outliers could then make a product that swamps the sum. */
 static ingot_expr *row_size(ingot_builder *b, const product *p, const weights *w) {
     ingot_expr *place;
     ingot_shape domain = along_rows(b, p, p->packed.rows, &place);
-    ingot_node *size =
-        ingot_reduce(b, &domain, domain.rank - 1, INGOT_COMBINE_MAX, ingot_abs(b, weighted(b, p, w, place)));
-    ingot_expr *largest = ingot_total(b, INGOT_FLOAT32), *zero = ingot_zero(b, INGOT_FLOAT32);
-    ingot_expr *bits = ingot_bitcast(b, INGOT_INT32, largest);
-    bits = ingot_and(b, bits, ingot_int(b, INGOT_INT32, EXPONENT_BITS));
-    ingot_expr *power =
-        ingot_mul(b, ingot_bitcast(b, INGOT_FLOAT32, bits), ingot_real(b, INGOT_FLOAT32, 0.25));
-    power = ingot_max(b, power, ingot_real(b, INGOT_FLOAT32, 0x1p-126));
-    power = ingot_min(b, power, ingot_real(b, INGOT_FLOAT32, 0x1p125));
-    size->finish = ingot_select(b, ingot_eq(b, largest, zero), zero, power);
+    ingot_expr *magnitude = ingot_abs(b, weighted(b, p, w, place));
+    ingot_expr *share = ingot_mul(b, magnitude, ingot_real(b, INGOT_FLOAT32, 1.0 / (double)p->packed.rows));
+    ingot_node *mean = ingot_reduce(b, &domain, domain.rank - 1, INGOT_COMBINE_ADD, share);
+    ingot_node *size = ingot_reduce(b, &domain, domain.rank - 1, INGOT_COMBINE_MAX, magnitude);
+    ingot_expr *least =
+        ingot_mul(b, ingot_total(b, INGOT_FLOAT32), ingot_real(b, INGOT_FLOAT32, 1.0 / OUTLIER));
+    size->finish = power_below(b, ingot_max(b, ingot_element(b, mean), least));
     return ingot_element(b, size);
 }
 

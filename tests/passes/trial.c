@@ -266,8 +266,12 @@ static void compare_over(const pair *p, const char *chosen, const char *grid) {
 }
 
 void expect_like_reference(const char *graph, const char *grid) {
+    expect_like_reference_with(&(ingot_settings){0}, graph, grid);
+}
+
+void expect_like_reference_with(const ingot_settings *settings, const char *graph, const char *grid) {
     ingot_session session = {0};
-    pair p = {graph, load_graph(&session, graph, &(ingot_settings){0})};
+    pair p = {graph, load_graph(&session, graph, settings)};
     p.reference = load_graph(&session, graph, &(ingot_settings){.is_reference = true});
     compare_over(&p, "", grid);
     ingot_session_release(&session);

@@ -16,6 +16,7 @@ const char *with_weights(const char *weights, const char *graph);
 /* The optimised graph gives what the -O0 one does, and the same bits on one, two and three threads. Each name
  * in `grid` has a list of sizes, and every combination runs: "batch=0,1,100 width=3,17". */
 void expect_like_reference(const char *graph, const char *grid);
+void expect_like_reference_with(const ingot_settings *settings, const char *graph, const char *grid);
 /* The same for the graph of one expression. */
 void expect_formula(const char *types, const char *expression, const char *grid);
 
