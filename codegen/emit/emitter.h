@@ -7,20 +7,27 @@
 #include "codegen/emit.h"
 #include "codegen/emit/legalize.h"
 
-/* A variable of an outer function that a kernel or sequel uses, and where in its captures it lies. */
+/* A variable of an outer function that a kernel or a part uses, and where in its captures it lies. */
 typedef struct ingot_capture {
     const ingot_expr *var;
     int64_t offset;
 } ingot_capture;
 
-/* The LLVM function that is being written: the entry, one of its kernels, or the sequel of either. */
+/* A long block of the entry is cut into parts, each a function. A part gets the variables of its callers as
+ * captures, and leaves its own for later code in the entry's common memory, which is its third parameter. */
+typedef enum ingot_frame_kind { INGOT_ENTRY_FRAME, INGOT_PART_FRAME, INGOT_KERNEL_FRAME } ingot_frame_kind;
+
+/* An LLVM function. */
 typedef struct ingot_frame {
+    ingot_frame_kind kind;
     LLVMValueRef function;
+    LLVMValueRef exit;          /* its last return, once it is written */
     LLVMBasicBlockRef prologue; /* for stack slots and the loads of captures */
     LLVMValueRef temporary;
     int64_t temporary_bytes, capture_bytes;
     INGOT_LIST(ingot_capture) captures;
     ingot_table captured; /* variables, and their loads */
+    ingot_table left;     /* a part's variables, and their offsets in the common memory */
 } ingot_frame;
 
 /* A stretch of code whose values are forgotten at its end: a function, a loop's body or an arm. */
@@ -50,6 +57,8 @@ typedef struct ingot_emitter {
     LLVMBuilderRef builder;
     LLVMTypeRef i8, i32, i64, pointer;
     ingot_scope *scope;
+    LLVMValueRef common; /* the entry's stack slot for its parts, or NULL */
+    int64_t common_bytes;
     ingot_table kernels; /* the frame of each original */
     ingot_memo **memos;  /* by the expression's id, for those that have been met */
     int walk;            /* counts walks over expressions */
@@ -94,6 +103,9 @@ ingot_memo *ingot_memo_of(const ingot_emitter *em, const ingot_expr *e);
 void ingot_open_scope(ingot_emitter *em, ingot_frame *frame);
 void ingot_close_scope(ingot_emitter *em);
 void ingot_bind_value(ingot_emitter *em, const ingot_expr *var, LLVMValueRef value);
+/* The address of the common memory, in the entry or a part; and the offset of new room in it. */
+LLVMValueRef ingot_common_memory(ingot_emitter *em);
+int64_t ingot_take_common(ingot_emitter *em, int64_t bytes, int alignment);
 /* The value of `e`, broadcast to `lanes`. */
 LLVMValueRef ingot_emit_value(ingot_emitter *em, const ingot_expr *e, int lanes);
 /* Evaluates the operands of `e` alone. */

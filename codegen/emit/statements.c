@@ -2,10 +2,9 @@
 #include "codegen/emit/emitter.h"
 #include <string.h>
 
-enum { MAX_STATEMENTS = 400 }; /* at a function's top level, since LLVM's time grows faster than they do */
+enum { MAX_STATEMENTS = 400 }; /* in a part of the entry, since LLVM's time grows faster than they do */
 
-static void emit_block(ingot_emitter *em, const ingot_block *block);
-static void emit_sequel(ingot_emitter *em, const ingot_block *rest);
+static void emit_statements(ingot_emitter *em, const ingot_block *block);
 
 /* ---- Functions ---- */
 
@@ -16,13 +15,12 @@ static void set_attribute(const ingot_emitter *em, LLVMValueRef function, const 
         LLVMCreateStringAttribute(em->context, key, (unsigned)strlen(key), value, (unsigned)strlen(value)));
 }
 
-/* Writes a function of a worker, a pointer, and two more parameters of type `last`. Each of the three that
- * has a variable in `vars` is bound to it. */
-static ingot_frame *emit_function(ingot_emitter *em, const char *name, LLVMTypeRef last,
-                                  ingot_expr *const *vars, const ingot_block *body) {
+/* Starts a function of a worker, a pointer, and two more parameters: a kernel's tasks, or pointers. */
+static ingot_frame *open_function(ingot_emitter *em, ingot_frame_kind kind, const char *name) {
+    LLVMTypeRef last = kind == INGOT_KERNEL_FRAME ? em->i64 : em->pointer;
     LLVMTypeRef parameters[] = {em->pointer, em->pointer, last, last};
-    LLVMValueRef function = LLVMAddFunction(
-        em->module, name, LLVMFunctionType(LLVMVoidTypeInContext(em->context), parameters, 4, false));
+    LLVMTypeRef result = kind == INGOT_PART_FRAME ? em->i64 : LLVMVoidTypeInContext(em->context);
+    LLVMValueRef function = LLVMAddFunction(em->module, name, LLVMFunctionType(result, parameters, 4, false));
     LLVMSetLinkage(function, LLVMInternalLinkage);
     LLVMSetUnnamedAddress(function, LLVMGlobalUnnamedAddr); /* so that equal functions can become one */
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, ingot_llvm_attribute(em, "nounwind"));
@@ -32,21 +30,27 @@ static ingot_frame *emit_function(ingot_emitter *em, const char *name, LLVMTypeR
     set_attribute(em, function, "probe-stack", "inline-asm"); /* or a large frame could skip a guard page */
 
     ingot_frame *frame = INGOT_NEW(em->session, ingot_frame, 1);
-    frame->function = function;
+    *frame = (ingot_frame){kind, function};
     ingot_open_scope(em, frame);
     frame->prologue = ingot_llvm_block(em);
-    LLVMBasicBlockRef start = ingot_llvm_block(em);
-    LLVMPositionBuilderAtEnd(em->builder, start);
-    for (unsigned k = 0; k < 3; k++)
-        if (vars[k]) ingot_bind_value(em, vars[k], LLVMGetParam(function, 1 + k));
-    int count = body->count < MAX_STATEMENTS ? body->count : MAX_STATEMENTS;
-    emit_block(em, &(ingot_block){body->items, count});
-    if (count < body->count) emit_sequel(em, &(ingot_block){body->items + count, body->count - count});
-    LLVMBuildRetVoid(em->builder);
-    LLVMPositionBuilderAtEnd(em->builder, frame->prologue);
-    LLVMBuildBr(em->builder, start);
-    ingot_close_scope(em);
+    LLVMPositionBuilderAtEnd(em->builder, ingot_llvm_block(em));
     return frame;
+}
+
+/* A part tells its caller whether to leave too. */
+static LLVMValueRef emit_return(const ingot_emitter *em, bool has_failed) {
+    if (em->scope->frame->kind != INGOT_PART_FRAME) return LLVMBuildRetVoid(em->builder);
+    return LLVMBuildRet(em->builder, ingot_llvm_int(em->i64, has_failed));
+}
+
+/* Ends the current function, and goes back to `caller`, which may be NULL. */
+static void close_function(ingot_emitter *em, LLVMBasicBlockRef caller) {
+    ingot_frame *frame = em->scope->frame;
+    frame->exit = emit_return(em, false);
+    LLVMPositionBuilderAtEnd(em->builder, frame->prologue);
+    LLVMBuildBr(em->builder, LLVMGetNextBasicBlock(frame->prologue));
+    ingot_close_scope(em);
+    if (caller) LLVMPositionBuilderAtEnd(em->builder, caller);
 }
 
 /* Stores what a function captures, and gives the address. `kernel` is the statement that runs it, or NULL. */
@@ -65,16 +69,6 @@ static LLVMValueRef pass_captures(ingot_emitter *em, const ingot_frame *callee,
     return captures;
 }
 
-/* The rest of a long function is another, which it calls last. So its stack stays, and either may return. */
-static void emit_sequel(ingot_emitter *em, const ingot_block *rest) {
-    LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
-    const ingot_frame *sequel = emit_function(em, "ingot.sequel", em->i64, (ingot_expr *[3]){0}, rest);
-    LLVMPositionBuilderAtEnd(em->builder, here);
-    LLVMValueRef worker = LLVMGetParam(em->scope->frame->function, 0), unused = LLVMGetUndef(em->i64);
-    LLVMValueRef arguments[] = {worker, pass_captures(em, sequel, NULL), unused, unused};
-    LLVMBuildCall2(em->builder, LLVMGlobalGetValueType(sequel->function), sequel->function, arguments, 4, "");
-}
-
 /* Tells LLVM that the branch just written seldom goes to its first target. */
 static void mark_unlikely(const ingot_emitter *em, LLVMValueRef branch) {
     static const char kind[] = "prof", label[] = "branch_weights";
@@ -85,26 +79,65 @@ static void mark_unlikely(const ingot_emitter *em, LLVMValueRef branch) {
                     LLVMMetadataAsValue(em->context, LLVMMDNodeInContext2(em->context, weights, 3)));
 }
 
-static void emit_kernel(ingot_emitter *em, const ingot_statement *s) {
-    LLVMValueRef tasks = ingot_emit_value(em, s->value, 1), cycles = ingot_emit_value(em, s->cycles, 1);
-    LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
-    const ingot_frame *kernel = ingot_table_get(&em->kernels, s->original);
-    if (!kernel) {
-        kernel = emit_function(em, s->name, em->i64, (ingot_expr *[]){NULL, s->begin, s->end}, &s->body);
-        ingot_table_put(em->session, &em->kernels, s->original, kernel);
-    }
-    LLVMPositionBuilderAtEnd(em->builder, here);
-
-    LLVMValueRef captures = pass_captures(em, kernel, s);
-    LLVMValueRef worker = LLVMGetParam(em->scope->frame->function, 0);
-    LLVMValueRef status = ingot_llvm_call(em, "ingot_rt_parallel", em->i64,
-                                          INGOT_VALUES(worker, kernel->function, captures, tasks, cycles));
+static void leave_unless_zero(const ingot_emitter *em, LLVMValueRef status) {
     LLVMBasicBlockRef failed = ingot_llvm_block(em), next = ingot_llvm_block(em);
     mark_unlikely(em,
                   LLVMBuildCondBr(em->builder, LLVMBuildIsNotNull(em->builder, status, ""), failed, next));
     ingot_llvm_continue_at(em, failed);
-    LLVMBuildRetVoid(em->builder);
+    emit_return(em, true);
     ingot_llvm_continue_at(em, next);
+}
+
+static void emit_kernel(ingot_emitter *em, const ingot_statement *s) {
+    LLVMValueRef tasks = ingot_emit_value(em, s->value, 1), cycles = ingot_emit_value(em, s->cycles, 1);
+    const ingot_frame *kernel = ingot_table_get(&em->kernels, s->original);
+    if (!kernel) {
+        LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
+        kernel = open_function(em, INGOT_KERNEL_FRAME, s->name);
+        ingot_bind_value(em, s->begin, LLVMGetParam(kernel->function, 2));
+        ingot_bind_value(em, s->end, LLVMGetParam(kernel->function, 3));
+        emit_statements(em, &s->body);
+        close_function(em, here);
+        ingot_table_put(em->session, &em->kernels, s->original, kernel);
+    }
+    LLVMValueRef captures = pass_captures(em, kernel, s);
+    LLVMValueRef worker = LLVMGetParam(em->scope->frame->function, 0);
+    leave_unless_zero(em, ingot_llvm_call(em, "ingot_rt_parallel", em->i64,
+                                          INGOT_VALUES(worker, kernel->function, captures, tasks, cycles)));
+}
+
+/* ---- The parts of a long entry ---- */
+
+static void emit_part(ingot_emitter *em, const ingot_block *statements) {
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
+    LLVMValueRef worker = LLVMGetParam(em->scope->frame->function, 0), common = ingot_common_memory(em);
+    const ingot_frame *part = open_function(em, INGOT_PART_FRAME, "ingot.part");
+    emit_statements(em, statements);
+    close_function(em, here);
+    LLVMValueRef arguments[] = {worker, pass_captures(em, part, NULL), common, LLVMGetUndef(em->pointer)};
+    leave_unless_zero(em, LLVMBuildCall2(em->builder, LLVMGlobalGetValueType(part->function), part->function,
+                                         arguments, 4, ""));
+}
+
+/* With those nested in them, but for a kernel's. */
+static int count_statements(const ingot_block *block) {
+    int count = block->count;
+    for (int k = 0; k < block->count; k++)
+        if (block->items[k]->kind != INGOT_KERNEL)
+            count += count_statements(&block->items[k]->body) + count_statements(&block->items[k]->otherwise);
+    return count;
+}
+
+static void emit_block(ingot_emitter *em, const ingot_block *block) {
+    if (em->scope->frame->kind == INGOT_KERNEL_FRAME || count_statements(block) <= MAX_STATEMENTS) {
+        emit_statements(em, block);
+        return;
+    }
+    for (int first = 0, end = 0; first < block->count; first = end) {
+        for (int count = 0; end < block->count && count < MAX_STATEMENTS; end++)
+            count += count_statements(&(ingot_block){&block->items[end], 1});
+        emit_part(em, &(ingot_block){&block->items[first], end - first});
+    }
 }
 
 /* ---- Loops and branches ---- */
@@ -218,12 +251,21 @@ static void emit_store(ingot_emitter *em, const ingot_statement *s) {
     ingot_emit_store(em, s->pointer, value);
 }
 
-static void emit_block(ingot_emitter *em, const ingot_block *block) {
+/* What a part allocates must outlast it. */
+static void emit_allocate(ingot_emitter *em, const ingot_statement *s) {
+    bool is_in_part = em->scope->frame->kind == INGOT_PART_FRAME;
+    ingot_bind_value(em, s->var,
+                     is_in_part
+                         ? ingot_llvm_offset(em, ingot_common_memory(em), ingot_take_common(em, s->bytes, 64))
+                         : ingot_llvm_stack(em, s->bytes, 64));
+}
+
+static void emit_statements(ingot_emitter *em, const ingot_block *block) {
     for (int k = 0; k < block->count; k++) {
         const ingot_statement *s = block->items[k];
         switch (s->kind) {
         case INGOT_LET: emit_let(em, s); break;
-        case INGOT_ALLOCATE: ingot_bind_value(em, s->var, ingot_llvm_stack(em, s->bytes, 64)); break;
+        case INGOT_ALLOCATE: emit_allocate(em, s); break;
         case INGOT_STORE: emit_store(em, s); break;
         case INGOT_PREFETCH:
             ingot_emit_operands(em, s->pointer);
@@ -233,7 +275,7 @@ static void emit_block(ingot_emitter *em, const ingot_block *block) {
         case INGOT_IF: emit_if(em, s); break;
         case INGOT_KERNEL: emit_kernel(em, s); break;
         case INGOT_RETURN:
-            LLVMBuildRetVoid(em->builder);
+            emit_return(em, true);
             ingot_llvm_continue_at(em, ingot_llvm_block(em));
             break;
         }
@@ -265,7 +307,11 @@ LLVMValueRef ingot_emit_entry(LLVMModuleRef module, const ingot_program *program
                           .memos = INGOT_NEW(b->session, ingot_memo *, (size_t)b->expr_count)};
     ingot_on_release(b->session, release_builder, em);
     em->builder = LLVMCreateBuilderInContext(context);
-    LLVMValueRef entry = emit_function(em, "ingot.entry", em->pointer, program->parameters, &body)->function;
+    LLVMValueRef entry = open_function(em, INGOT_ENTRY_FRAME, "ingot.entry")->function;
+    for (unsigned k = 0; k < INGOT_COUNT_OF(program->parameters); k++)
+        ingot_bind_value(em, program->parameters[k], LLVMGetParam(entry, 1 + k));
+    emit_block(em, &body);
+    close_function(em, NULL);
     release_builder(em);
     return entry;
 }

@@ -15,8 +15,9 @@ void ingot_open_scope(ingot_emitter *em, ingot_frame *frame) {
     em->scope = scope;
 }
 
+/* The variables of a part outlive it. */
 void ingot_close_scope(ingot_emitter *em) {
-    em->scope->is_closed = true;
+    em->scope->is_closed = em->scope->depth || em->scope->frame->kind != INGOT_PART_FRAME;
     em->scope = em->scope->outer;
 }
 
@@ -39,6 +40,20 @@ void ingot_bind_value(ingot_emitter *em, const ingot_expr *var, LLVMValueRef val
     ingot_memo_of(em, var)->scope = em->scope;
 }
 
+/* ---- Variables of other functions ---- */
+
+static int64_t bytes_of(const ingot_emitter *em, LLVMValueRef value) {
+    return (int64_t)(LLVMABISizeOfType(LLVMGetModuleDataLayout(em->module), LLVMTypeOf(value)) + 7) / 8 * 8;
+}
+
+static LLVMValueRef load_like(const ingot_emitter *em, LLVMValueRef like, LLVMValueRef pointer,
+                              int64_t offset) {
+    LLVMValueRef load =
+        LLVMBuildLoad2(em->builder, LLVMTypeOf(like), ingot_llvm_offset(em, pointer, offset), "");
+    LLVMSetAlignment(load, 8);
+    return load;
+}
+
 /* A kernel's captures are in order of first use, so that kernels that differ only in them come out equal. */
 static LLVMValueRef capture(ingot_emitter *em, const ingot_expr *var) {
     ingot_frame *frame = em->scope->frame;
@@ -46,16 +61,51 @@ static LLVMValueRef capture(ingot_emitter *em, const ingot_expr *var) {
     if (inside) return inside;
     LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
     LLVMPositionBuilderAtEnd(em->builder, frame->prologue);
-    LLVMValueRef address = ingot_llvm_offset(em, LLVMGetParam(frame->function, 1), frame->capture_bytes);
-    inside = LLVMBuildLoad2(em->builder, LLVMTypeOf(outside), address, "");
-    LLVMSetAlignment(inside, 8);
+    inside = load_like(em, outside, LLVMGetParam(frame->function, 1), frame->capture_bytes);
     LLVMPositionBuilderAtEnd(em->builder, here);
     ingot_table_put(em->session, &frame->captured, var, inside);
     INGOT_PUSH(em->session, frame->captures, (ingot_capture){var, frame->capture_bytes});
-    uint64_t bytes = LLVMABISizeOfType(LLVMGetModuleDataLayout(em->module), LLVMTypeOf(outside));
-    frame->capture_bytes += (int64_t)(bytes + 7) / 8 * 8;
+    frame->capture_bytes += bytes_of(em, outside);
     return inside;
 }
+
+LLVMValueRef ingot_common_memory(ingot_emitter *em) {
+    if (em->scope->frame->kind == INGOT_PART_FRAME) return LLVMGetParam(em->scope->frame->function, 2);
+    if (!em->common) em->common = ingot_llvm_stack(em, 0, 64);
+    return em->common;
+}
+
+int64_t ingot_take_common(ingot_emitter *em, int64_t bytes, int alignment) {
+    int64_t offset = (em->common_bytes + alignment - 1) / alignment * alignment;
+    em->common_bytes = offset + bytes;
+    LLVMSetOperand(em->common, 0, ingot_llvm_int(em->i64, em->common_bytes));
+    return offset;
+}
+
+/* A variable of a part that has returned. On its first use, the part is made to store it. */
+static LLVMValueRef inherit(ingot_emitter *em, const ingot_expr *var) {
+    const ingot_memo *memo = ingot_memo_of(em, var);
+    ingot_frame *part = memo->scope->frame;
+    int64_t *offset = ingot_table_get(&part->left, var);
+    if (!offset) {
+        offset = INGOT_NEW(em->session, int64_t, 1);
+        *offset = ingot_take_common(em, bytes_of(em, memo->value), 8);
+        ingot_table_put(em->session, &part->left, var, offset);
+        LLVMBasicBlockRef here = LLVMGetInsertBlock(em->builder);
+        LLVMPositionBuilderBefore(em->builder, part->exit);
+        LLVMValueRef address = ingot_llvm_offset(em, LLVMGetParam(part->function, 2), *offset);
+        LLVMSetAlignment(LLVMBuildStore(em->builder, memo->value, address), 8);
+        LLVMPositionBuilderAtEnd(em->builder, here);
+    }
+    return load_like(em, memo->value, ingot_common_memory(em), *offset);
+}
+
+static LLVMValueRef foreign_value(ingot_emitter *em, const ingot_expr *var) {
+    bool has_returned = ingot_memo_of(em, var)->scope->frame->exit;
+    return has_returned && em->scope->frame->kind != INGOT_KERNEL_FRAME ? inherit(em, var) : capture(em, var);
+}
+
+/* ---- Expressions ---- */
 
 LLVMValueRef ingot_operand_value(ingot_emitter *em, const ingot_expr *e, int k) {
     return ingot_emit_value(em, e->operands[k], 1);
@@ -144,7 +194,7 @@ LLVMValueRef ingot_emit_value(ingot_emitter *em, const ingot_expr *e, int lanes)
     evaluate(em, e);
     const ingot_memo *memo = ingot_memo_of(em, e);
     LLVMValueRef value = encloses_here(em, memo->scope)                 ? memo->value
-                         : ingot_is_variable(e) && is_open(memo->scope) ? capture(em, e)
+                         : ingot_is_variable(e) && is_open(memo->scope) ? foreign_value(em, e)
                                                                         : ingot_emit_op(em, e);
     return ingot_llvm_broadcast(em, value, lanes);
 }
