@@ -32,13 +32,6 @@ static void expect_outputs(const char *inputs, const char *results) {
     assert_string_equal(shell(0, "ingot import m.onnx && ingot run m.yaml --inputs in.json"), printed);
 }
 
-static int occurrences(const char *text, const char *part) {
-    int count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
-}
-
 #define DENSE "g (float[n, 20] x) => (float[n, 1] y) { y = MatMul(x, w) }"
 #define WEIGHT "g.initializer.append(from_array(np.arange(20, dtype='f4')[:, None], 'w'))\n"
 #define ROW "{'x': [[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2]]}"
@@ -86,7 +79,7 @@ TEST(images_keep_their_channels_last_between_layers) {
         "1>(f) }",
         "g.initializer.append(from_array(np.array([[1, 1], [0, -1]], 'f4')[..., None, None], 'w'))\n"
         "g.initializer.append(from_array(np.ones(2, 'f4'), 'v'))");
-    assert_int_equal(occurrences(imported(), "transpose("), 4); /* the input, two filters and the output */
+    assert_int_equal(count_in(imported(), "transpose("), 4); /* the input, two filters and the output */
     expect_outputs("{'x': [[[[1, 2, 3]], [[4, 5, 6]]]]}",
                    "{'y': [[[[13.99994, 17.99992]], [[0, 0]], [[7, 9]], [[-4, -6]]]]}");
 }

@@ -286,10 +286,3 @@ void expect_formula(const char *types, const char *expression, const char *grid)
 int count_kernels(const char *graph) {
     return (int)strtol(explain_text(graph), NULL, 10);
 }
-
-int count_in(const char *text, const char *part) {
-    int count = 0;
-    for (; (text = strstr(text, part)); text += strlen(part))
-        count++;
-    return count;
-}

@@ -22,8 +22,6 @@ void expect_formula(const char *types, const char *expression, const char *grid)
 
 /* As `ingot explain` counts them, checks aside. */
 int count_kernels(const char *graph);
-/* How many times `part` occurs. */
-int count_in(const char *text, const char *part);
 /* The most that one call on one thread takes from the allocator, beyond what a context starts with and what
  * the outputs take. */
 size_t measure_scratch(const char *graph, const char *sizes);

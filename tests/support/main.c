@@ -14,6 +14,13 @@ void ingot_assert_contains(const char *text, const char *part, const char *file,
     _fail(file, line);
 }
 
+int count_in(const char *text, const char *part) {
+    int count = 0;
+    for (; (text = strstr(text, part)); text += strlen(part))
+        count++;
+    return count;
+}
+
 static bool is_wanted(const ingot_test *test, int argc, char **argv) {
     for (int k = 1; k < argc; k++)
         if (strstr(test->file, argv[k]) || strstr(test->test.name, argv[k])) return true;

@@ -35,5 +35,7 @@ int ingot_end_test(void **state);
 /* Fails unless `text` holds `part`, and shows both. */
 #define assert_contains(text, part) ingot_assert_contains(text, part, __FILE__, __LINE__)
 void ingot_assert_contains(const char *text, const char *part, const char *file, int line);
+/* How often `part` stands in `text`. */
+int count_in(const char *text, const char *part);
 
 #endif

@@ -88,10 +88,3 @@ const char *generated_text(harness *h, const char *triple, const char *cpu, cons
     fclose(out);
     return until_test_ends(text);
 }
-
-int count_occurrences(const char *text, const char *part) {
-    int count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
-}

@@ -28,6 +28,5 @@ bool run_on_next_machine(harness *h);
 
 /* What `--dump-after stage` would print. */
 const char *generated_text(harness *h, const char *triple, const char *cpu, const char *stage);
-int count_occurrences(const char *text, const char *part);
 
 #endif

@@ -71,7 +71,7 @@ TEST(lanes_compare_with_any_scalar) {
               ingot_mask_bits(b, ingot_lt(b, positions, limit)));
     add_store(b, &loop->body, pointer_to(h, equal), loop->var,
               ingot_mask_bits(b, ingot_eq(b, limit, positions)));
-    assert_int_equal(count_occurrences(generated_text(h, "x86_64", "x86-64-v3", "llvm"), "x i64>"), 0);
+    assert_int_equal(count_in(generated_text(h, "x86_64", "x86-64-v3", "llvm"), "x i64>"), 0);
     while (run_on_next_machine(h)) {
         assert_memory_equal(below, ((uint64_t[]){0, 0, 0, 7, 255, 255, 255}), sizeof below);
         assert_memory_equal(equal, ((uint64_t[]){0, 0, 1, 8, 0, 0, 0}), sizeof equal);

@@ -270,7 +270,7 @@ TEST(a_maximum_with_a_constant_is_one_instruction) {
     ingot_expr *data = pointer_to(h, NULL), *x = ingot_read(b, INGOT_FLOAT32, data, ingot_lane(b, 8), NULL);
     add_store(b, &h->block, data, ingot_lane(b, 8), ingot_max(b, x, ingot_zero(b, INGOT_FLOAT32)));
     const char *text = generated_text(h, "x86_64", "x86-64-v3", "asm");
-    assert_int_equal(count_occurrences(text, "vmaxps"), 1);
-    assert_int_equal(count_occurrences(text, "vcmp"), 0);
+    assert_int_equal(count_in(text, "vmaxps"), 1);
+    assert_int_equal(count_in(text, "vcmp"), 0);
     finish_building(b);
 }

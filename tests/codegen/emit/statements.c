@@ -125,7 +125,7 @@ TEST(kernels_that_differ_only_in_captures_are_compiled_once) {
     int64_t threes[100], fives[50];
     add_scaling_kernel(h, "first", threes, 3, 100);
     add_scaling_kernel(h, "second", fives, 5, 50);
-    assert_int_equal(count_occurrences(generated_text(h, NULL, NULL, "llvm"), "define "), 2);
+    assert_int_equal(count_in(generated_text(h, NULL, NULL, "llvm"), "define "), 2);
     while (run_on_next_machine(h))
         for (int64_t k = 0; k < 100; k++)
             assert_true(threes[k] == 3 * k && fives[k / 2] == k / 2 * 5);
@@ -181,8 +181,8 @@ TEST(a_register_tile_has_no_spills) {
         add_store(b, &tiles->body, out, ingot_add(b, ingot_times(b, row, 16), columns), sum->result);
     }
     const char *text = generated_text(h, "x86_64", "znver3", "asm");
-    assert_int_equal(count_occurrences(text, "vfmadd231ps"), ROWS * VECTORS);
-    assert_int_equal(count_occurrences(text, "vbroadcastss"), ROWS);
-    assert_int_equal(count_occurrences(text, "(%rsp)"), 0);
+    assert_int_equal(count_in(text, "vfmadd231ps"), ROWS * VECTORS);
+    assert_int_equal(count_in(text, "vbroadcastss"), ROWS);
+    assert_int_equal(count_in(text, "(%rsp)"), 0);
     finish_building(b);
 }
