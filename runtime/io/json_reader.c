@@ -269,7 +269,7 @@ static int on_string(void *context, const unsigned char *text, size_t length) {
     }
     const char *word = terminated(r, text, length);
     if (r->section == DTYPE) {
-        if (strcmp(word, ingot_dtype_name((int32_t)r->tensor.type->dtype)) != 0)
+        if (strcasecmp(word, ingot_dtype_name((int32_t)r->tensor.type->dtype)) != 0)
             r->tensor.other_dtype = ingot_io_format(r->io, "%.40s", word);
         refuse_other_dtype(r, false);
         r->section = FIELDS;
