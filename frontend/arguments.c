@@ -1,4 +1,5 @@
 /* The readers that turn an op's arguments into tensors, constants and sizes. */
+#include "frontend/limits.h"
 #include "frontend/names.h"
 #include "frontend/op.h"
 #include "frontend/syntax/yaml.h"
@@ -133,6 +134,8 @@ ingot_nodes ingot_arg_tensors(const ingot_args *args, const char *name, ingot_dt
     const ingot_value *list = ingot_arg(args, name);
     if (list->kind != INGOT_VALUE_LIST) list = ingot_list_value(args->b, 1, &list);
     if (!list->count) ingot_fail_arg(args, name, "must hold at least one tensor");
+    if (list->count > INGOT_MAX_PARTS)
+        ingot_fail_arg(args, name, "must hold at most %d tensors", INGOT_MAX_PARTS);
     ingot_type dtype = own_dtype(args, name, list, allowed);
     ingot_nodes tensors = {0};
     for (int k = 0; k < list->count; k++) {

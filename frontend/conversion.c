@@ -1,4 +1,5 @@
 /* Python values to tensors, by the rules of tf.convert_to_tensor. */
+#include "frontend/limits.h"
 #include "frontend/ops/array.h"
 #include "frontend/value.h"
 #include <string.h>
@@ -190,6 +191,8 @@ static char *store(char *to, const ingot_value *value, ingot_type dtype) {
 
 /* A list that holds tensors or dims. */
 static ingot_node *pack(ingot_builder *b, const ingot_value *list, ingot_type dtype, int rank) {
+    if (list->count > INGOT_MAX_PARTS)
+        ingot_fail(b, "a tensor is packed from at most %d tensors or dims", INGOT_MAX_PARTS);
     if (rank == 1) {
         ingot_expr **elements = INGOT_NEW(b->session, ingot_expr *, (size_t)list->count);
         for (int k = 0; k < list->count; k++)

@@ -167,7 +167,8 @@ static const ingot_value *run_op(ingot_library *library, const ingot_op *op, int
             ingot_fail_arg(&args, args.items[k].name, "must be dense, but is the ragged %s",
                            ingot_tensor_text(b, ragged));
     }
-    return op->tensor ? ingot_tensor_value(b, op->tensor(b, &args)) : op->value(b, &args);
+    return op->tensor ? ingot_tensor_value(b, ingot_store_deep_dims(b, op->tensor(b, &args)))
+                      : op->value(b, &args);
 }
 
 typedef struct application {

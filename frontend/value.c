@@ -66,6 +66,7 @@ static const ingot_value *keep_items(ingot_builder *b, ingot_value list, const i
     list.size = list.count;
     for (int k = 0; k < list.count; k++) {
         copy[k] = items[k];
+        if (items[k]->kind == INGOT_VALUE_TEXT) list.size += items[k]->length / INGOT_TEXT_BYTES_AN_ITEM;
         if (items[k]->kind != INGOT_VALUE_LIST) continue;
         list.size += items[k]->size;
         if (items[k]->depth >= list.depth) list.depth = items[k]->depth + 1;

@@ -47,7 +47,8 @@ struct ingot_expr {
     ingot_opcode op : 16; /* narrow, since a large graph has millions of expressions */
     ingot_type type : 16;
     int id;
-    int lanes;            /* 1, but in the loop IR, where scalar operands broadcast */
+    int depth : 16;       /* of the tree, capped */
+    int lanes : 16;       /* 1, but in the loop IR, where scalar operands broadcast */
     int weight;           /* the size as a tree, capped */
     int count, var_count; /* of `operands` and of `vars` */
     int64_t min, max;     /* of an integer or bool; a uint64 with min < 0 may be anything */

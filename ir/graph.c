@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SMALL_COUNT = 64, SMALL_WEIGHT = 48, MAX_ELEMENT_DEPTH = 64, TRIVIAL_WEIGHT = 8 };
+enum { SMALL_COUNT = 64, SMALL_WEIGHT = 48, MAX_ELEMENT_DEPTH = 64, TRIVIAL_WEIGHT = 8, DEEPEST_DIM = 48 };
 
 /* ---- Reading ---- */
 
@@ -156,8 +156,7 @@ ingot_node *ingot_external_constant(ingot_builder *b, ingot_type dtype, int rank
                                            .external = external});
 }
 
-ingot_node *ingot_variable(ingot_builder *b, ingot_node *node) {
-    (void)b;
+ingot_node *ingot_variable(ingot_node *node) {
     node->is_variable = true;
     return node;
 }
@@ -257,4 +256,23 @@ ingot_node *ingot_reshape(ingot_builder *b, ingot_node *node, const ingot_shape 
         position = ingot_div(b, position, node->shape.dims[axis]);
     }
     return ingot_map(b, shape, ingot_load(b, node, index));
+}
+
+ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node) {
+    const ingot_shape *given = &node->shape;
+    int axis = 0;
+    while (axis < given->rank && given->dims[axis]->depth <= DEEPEST_DIM)
+        axis++;
+    /* The sizes that leave a loop must not read what is inside it. */
+    if (axis == given->rank || b->region != b->top) return node;
+    ingot_shape shape = ingot_outer_shape(given, axis);
+    ingot_expr *index[INGOT_MAX_AXES];
+    memcpy(index, given->at, sizeof index);
+    index[axis] =
+        ingot_dim_varies(given, axis)
+            ? ingot_add_ragged_axis(b, &shape, ingot_row_splits(b, given, axis))
+            : ingot_add_axis(b, &shape, ingot_load_index(b, ingot_scalar(b, given->dims[axis]), NULL));
+    ingot_copy_axes(b, &shape, given, axis + 1, given->rank, index);
+    shape.ragged_rank = given->ragged_rank;
+    return ingot_map(b, &shape, ingot_load(b, node, index));
 }

@@ -14,6 +14,7 @@
 #include "runtime/abi.h"
 
 #define INGOT_MAX_AXES 20    /* of any loop nest; a user's tensor has at most INGOT_MAX_RANK */
+#define INGOT_WIDEST_MAP 32  /* operands; an op of more is several maps, so that fusion can bound a kernel */
 #define INGOT_CHECK_VALUES 4 /* that a check's message can quote */
 
 /* A loop nest. It starts as all zeros and grows by ingot_add_axis; lowering `rank` gives a prefix. */
@@ -122,8 +123,9 @@ struct ingot_builder {
     ingot_ports inputs, outputs;
     struct ingot_interner *exprs, *nodes;
     int expr_count, node_count, var_count;
-    int stream_count;     /* of random ops, each of which draws from a stream of its own */
-    ingot_table elements; /* loads of small tensors, and the expressions that they stand for */
+    int most_exprs, most_nodes; /* a frontend's limits on those counts, or 0 for none */
+    int stream_count;           /* of random ops, each of which draws from a stream of its own */
+    ingot_table elements;       /* loads of small tensors, and the expressions that they stand for */
     int element_depth;
     ingot_table quotients; /* of indices: by divisor, a table by dividend */
     bool lacks_fma;        /* set while lowering for such a target, where math functions take longer forms */
@@ -193,13 +195,16 @@ ingot_node *ingot_scalar(ingot_builder *b, ingot_expr *value);
 /* A vector of `count` scalars of type `dtype`, which may be symbolic. */
 ingot_node *ingot_vector(ingot_builder *b, ingot_type dtype, int count, ingot_expr *const *elements);
 /* `node`, computed at compile time if it depends on constants alone. */
-ingot_node *ingot_variable(ingot_builder *b, ingot_node *node);
+ingot_node *ingot_variable(ingot_node *node);
 
 /* out[at] = value */
 ingot_node *ingot_map(ingot_builder *b, const ingot_shape *shape, ingot_expr *value);
 /* The same elements in row-major order under another shape with as many: reshape, flat_values,
  * merge_dims, from_row_splits. It fuses unless it merges the rows of a computed ragged node. */
 ingot_node *ingot_reshape(ingot_builder *b, ingot_node *node, const ingot_shape *shape);
+/* The same tensor, but that a dim whose formula has grown deep is computed once and stored. Each op would
+ * otherwise work through the sizes of all those before it. */
+ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node);
 /* Folds `value` over the domain's dims from `rank` on. An empty fold gives 0, 1, ingot_lowest or
  * ingot_highest. It accumulates in the value's type, which must not be a 16-bit float. A sum of
  * ingot_mul(x, y) is a contraction, and is scheduled as one. */

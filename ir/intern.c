@@ -77,6 +77,11 @@ static bool same_bytes(const void *x, const void *y, int64_t count, size_t size)
     return !count || !memcmp(x, y, (size_t)count * size);
 }
 
+static int next_id(ingot_builder *b, int *count, int most, const char *what) {
+    if (most && *count == most) ingot_fail(b, "the graph's ops come to more than %d %s", most, what);
+    return (*count)++;
+}
+
 /* ---- Expressions ---- */
 
 static int factor_count(const ingot_expr *e) {
@@ -134,16 +139,18 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
         return ingot_int(b, pattern.type, pattern.min);
 
     ingot_expr *e = copy(b, &pattern, 1, sizeof pattern);
-    e->id = b->expr_count++;
+    e->id = next_id(b, &b->expr_count, b->most_exprs, "scalar expressions");
     e->operands = copy(b, pattern.operands, e->count, sizeof(ingot_expr *));
     e->factors = copy(b, pattern.factors, factor_count(e), sizeof(int64_t));
-    e->weight = 1;
+    e->weight = e->depth = 1;
     e->var_count = e->op == INGOT_VAR || e->op == INGOT_LANE;
     e->vars = copy(b, &e, e->var_count, sizeof(ingot_expr *));
     for (int k = 0; k < e->count; k++) {
         merge_vars(b, e, e->operands[k]);
         e->weight += e->operands[k]->weight;
         if (e->weight > MAX_WEIGHT) e->weight = MAX_WEIGHT;
+        if (e->operands[k]->depth >= e->depth && e->operands[k]->depth < INT16_MAX)
+            e->depth = e->operands[k]->depth + 1;
     }
     insert(b->exprs, hash, e);
     return e;
@@ -222,7 +229,7 @@ ingot_node *ingot_new_node(ingot_builder *b, const ingot_node *pattern) {
         ingot_fail(b, "%s has too many elements; the limit is 2^48", ingot_tensor_text(b, node));
     node->offset = ingot_flat_index(b, &node->shape, node->shape.rank, node->shape.at);
     node->count = ingot_flat_count(b, &node->shape, node->shape.rank);
-    node->id = b->node_count++;
+    node->id = next_id(b, &b->node_count, b->most_nodes, "primitives");
     node->region = node->primitive == INGOT_CONSTANT ? b->top : b->region;
     node->location = b->session->at;
     node->arguments.items = copy(b, node->arguments.items, node->arguments.count, sizeof(ingot_expr *));

@@ -63,6 +63,9 @@ char *ingot_vformat(ingot_session *session, const char *format, va_list argument
         (list).items = ingot_grow(session, (list).items, (list).count, &(list).capacity, sizeof pushed_);    \
         (list).items[(list).count++] = pushed_;                                                              \
     } while (0)
+/* Makes room in an empty list. */
+#define INGOT_RESERVE(session, list, room)                                                                   \
+    ((list).items = ingot_allocate(session, (size_t)((list).capacity = (room)), sizeof *(list).items))
 void *ingot_grow(ingot_session *session, void *items, int count, int *capacity, size_t size);
 
 /* A hash table from pointers to pointers that starts as all zeros. A missing key reads as NULL. */

@@ -120,7 +120,7 @@ static ingot_expr *pack(ingot_builder *b, const ingot_node *node, int column_axi
     *column = ingot_add(b, first, ingot_add_axis(b, &shape, width));
     ingot_expr *value = ingot_substitute(b, load, used, from, to), *is_real = ingot_lt(b, *column, count);
     value = ingot_cases(b, is_real, value, ingot_zero(b, value->type));
-    return ingot_load(b, ingot_variable(b, ingot_map(b, &shape, value)), index);
+    return ingot_load(b, ingot_variable(ingot_map(b, &shape, value)), index);
 }
 
 static ingot_expr *pack_weights(const ingot_passes *passes, ingot_node *node, const ingot_contraction *c) {

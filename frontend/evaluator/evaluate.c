@@ -8,16 +8,12 @@ static void spend(ingot_evaluator *e, int64_t steps) {
     if (e->steps > INGOT_MAX_STEPS)
         ingot_fail(e->b, "the graph computes more than %d values, with its functions inlined",
                    INGOT_MAX_STEPS);
-    if (e->b->node_count > INGOT_MAX_PRIMITIVES || e->b->expr_count > INGOT_MAX_SCALARS)
-        ingot_fail(e->b, "the graph's ops come to more than %d primitives or %d scalar expressions",
-                   INGOT_MAX_PRIMITIVES, INGOT_MAX_SCALARS);
 }
 
 /* Charges for a value that is about to be read or has just been built, item by item. */
 static const ingot_value *charged(ingot_evaluator *e, const ingot_value *value) {
-    enum { BYTES_A_STEP = 64 };
     spend(e, value->kind == INGOT_VALUE_LIST   ? value->size
-             : value->kind == INGOT_VALUE_TEXT ? value->length / BYTES_A_STEP
+             : value->kind == INGOT_VALUE_TEXT ? value->length / INGOT_TEXT_BYTES_AN_ITEM
                                                : 0);
     return value;
 }
@@ -28,6 +24,7 @@ typedef INGOT_LIST(ingot_argument) argument_list;
 static argument_list evaluate_items(ingot_evaluator *e, const ingot_environment *scope,
                                     const ingot_syntax *syntax) {
     argument_list results = {0};
+    INGOT_RESERVE(e->session, results, syntax->items.count);
     for (int k = 0; k < syntax->items.count; k++) {
         const ingot_item *item = &syntax->items.items[k];
         const ingot_value *value = ingot_evaluate(e, scope, item->syntax);

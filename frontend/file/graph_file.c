@@ -189,6 +189,8 @@ ingot_graph_file *ingot_read_graph(ingot_session *session, const char *path,
     if (!options->text) INGOT_PUSH(session, file->files, path);
     file->graph = ingot_new_builder(session);
     file->graph->name = read_name(session, ingot_yaml_get(root, "name"), path);
+    file->graph->most_exprs = INGOT_MAX_SCALARS;
+    file->graph->most_nodes = INGOT_MAX_PRIMITIVES;
 
     ingot_evaluator *e = ingot_new_evaluator(file->graph);
     ingot_read_functions(e, ingot_yaml_get(root, "functions"));
@@ -196,6 +198,7 @@ ingot_graph_file *ingot_read_graph(ingot_session *session, const char *path,
     ingot_read_inputs_section(e, ingot_yaml_get(root, "inputs"), ingot_yaml_get(root, "dims"), file);
     ingot_read_weights_section(e, ingot_yaml_get(root, "weights"), path, options, file);
     read_nodes(e, root, file);
+    file->graph->most_exprs = file->graph->most_nodes = 0;
     for (int k = 0; k < e->library->called.count; k++)
         INGOT_PUSH(session, file->ops, e->library->called.items[k]);
     session->at = (ingot_location){root->at.source};

@@ -53,6 +53,7 @@ static const ingot_syntax *read_argument(ingot_evaluator *e, const ingot_yaml *y
 
 static const ingot_syntax *read_list(ingot_evaluator *e, const ingot_yaml *yaml, ingot_parameter_kind kind) {
     ingot_syntax *list = ingot_new_syntax(e->session, INGOT_SYNTAX_LIST, yaml->at);
+    INGOT_RESERVE(e->session, list->items, yaml->entries.count);
     for (int k = 0; k < yaml->entries.count; k++) {
         const ingot_yaml *item = yaml->entries.items[k].value;
         INGOT_PUSH(e->session, list->items, (ingot_item){read_argument(e, item, kind, false), item->at});

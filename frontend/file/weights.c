@@ -48,23 +48,29 @@ static void require_utf8(ingot_builder *b, const char *path, int line, ingot_str
     }
 }
 
+/* Takes the first line off a terminated text. */
+static ingot_string take_line(ingot_string *text) {
+    ingot_string line = {text->bytes};
+    while (line.length < text->length && line.bytes[line.length] != '\r' && line.bytes[line.length] != '\n')
+        line.length++;
+    int64_t taken = line.length + (strncmp(line.bytes + line.length, "\r\n", 2) ? 1 : 2);
+    *text = (ingot_string){text->bytes + taken, text->length - taken};
+    return line;
+}
+
 static const ingot_value *read_words(ingot_builder *b, const char *path) {
     ingot_string text = ingot_read_file(b->session, path, INGOT_MAX_VOCABULARY_BYTES);
-    const char *line = text.bytes, *end = line + text.length;
-    if (!strncmp(line, "\xEF\xBB\xBF", 3)) line += 3;
-    INGOT_LIST(ingot_string) words = {0};
-    while (line < end) {
-        ingot_string word = {line};
-        while (line < end && *line != '\r' && *line != '\n')
-            line++;
-        word.length = line - word.bytes;
-        line += line[0] == '\r' && line[1] == '\n' ? 2 : 1;
-        if (words.count == INGOT_MAX_VOCABULARY_WORDS)
+    if (!strncmp(text.bytes, "\xEF\xBB\xBF", 3)) text = (ingot_string){text.bytes + 3, text.length - 3};
+    int64_t count = 0;
+    for (ingot_string rest = text; rest.length > 0; take_line(&rest))
+        if (++count > INGOT_MAX_VOCABULARY_WORDS)
             ingot_fail(b, "%s has more than %d lines", path, INGOT_MAX_VOCABULARY_WORDS);
-        require_utf8(b, path, words.count + 1, word);
-        INGOT_PUSH(b->session, words, word);
+    ingot_string *words = INGOT_NEW(b->session, ingot_string, (size_t)count);
+    for (int k = 0; k < count; k++) {
+        words[k] = take_line(&text);
+        require_utf8(b, path, k + 1, words[k]);
     }
-    return ingot_tensor_value(b, ingot_constant(b, INGOT_STRING, 1, &(int64_t){words.count}, words.items));
+    return ingot_tensor_value(b, ingot_constant(b, INGOT_STRING, 1, &count, words));
 }
 
 /* ---- Tensor files ---- */

@@ -211,7 +211,7 @@ static const ingot_yaml *read_scalar(reader *r, bool in_flow) {
     yaml->length = (int)r->event.data.scalar.length;
     yaml->text = memcpy(INGOT_NEW(r->session, char, (size_t)yaml->length + 1), r->event.data.scalar.value,
                         (size_t)yaml->length);
-    yaml->size = 1 + yaml->length / 32; /* so that aliases of a long text count too */
+    yaml->size = 1 + yaml->length / INGOT_TEXT_BYTES_AN_ITEM; /* so that aliases of a long text count too */
     yaml->is_plain = style == YAML_PLAIN_SCALAR_STYLE && !(tag && !strcmp((const char *)tag, YAML_STR_TAG));
     yaml->is_in_flow = in_flow;
     yaml->has_escapes = style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;

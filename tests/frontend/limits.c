@@ -66,11 +66,24 @@ TEST(runaway_values_are_refused) {
     expect_compile_error(text_of(X "nodes:\n  y: [%s]\n", aliases), "with its aliases expanded");
 }
 
+TEST(an_op_is_stopped_while_it_runs_away) {
+    expect_compile_error(text_of(X "nodes:\n  y: x\n%s", repeated("  v#: unstack(x + #, 60000)\n", 9)),
+                         "more than 250000 primitives");
+    expect_compile_error(X "nodes:\n  y: unstack(x, 70000)\n", "from 0 to 65536 parts");
+    expect_compile_error(X "nodes:\n  y: stack([x] * 70000)\n", "at most 65536 tensors");
+    expect_compile_error(X "nodes:\n  y: constant([n] * 70000)\n", "at most 65536 tensors or dims");
+    expect_compile_error(X "nodes:\n  y: constant(['a' * 1000000] * 1000)\n", "at most 1048576 items");
+}
+
 TEST(oversized_files_are_refused) {
     expect_compile_error(text_of(X "nodes:\n%s", repeated("  v#: 1\n", INGOT_MAX_ENTRIES + 1)),
                          "at most 100000 entries");
     expect_compile_error(text_of(X "nodes:\n  y: 1%s\n", repeated("+1", INGOT_MAX_TOKENS / 2)),
                          "more than 1000000 tokens");
+    write_text("g.yaml", X "weights:\n  y: words.txt\n");
+    assert_contains(shell(1, "yes '' | head -n 16777217 >words.txt; ingot check g.yaml"),
+                    "more than 16777216 lines");
+    assert_contains(shell(1, "truncate -s 257M words.txt; ingot check g.yaml"), "limit of 256 MiB");
     assert_contains(shell(1, "truncate -s 17M g.yaml; ingot check g.yaml"), "limit of 16 MiB");
     assert_contains(shell(1, "yes | ingot check /dev/stdin"), "limit of 16 MiB");
 }
@@ -90,4 +103,54 @@ TEST(a_long_chain_of_kernels_shares_their_code_and_runs) {
     write_text("g.yaml", graph);
     const char *count = shell(0, "ingot compile g.yaml --dump-after emit 2>&1 | grep -c '^define.*_kernel'");
     assert_in_range(strtol(count, NULL, 10), 1, 10);
+}
+
+static int count_lines_of_longest_function(const char *graph) {
+    write_text("g.yaml", graph);
+    return (int)strtol(shell(0, "ingot compile g.yaml --dump-after emit 2>&1 | "
+                                "awk '/^define/ { n = NR } /^}/ { print NR - n }' | sort -n | tail -1"),
+                       NULL, 10);
+}
+
+/* `small` lies on the stack, and leaves the arm. Only the last of the links checks `k`. */
+static const char *with_long_body(const char *call, int links) {
+    return text_of("outputs: [y]\ninputs: {x: 'int32[n]', k: int32, go: bool}\nnodes:\n  y: '%s'\n"
+                   "functions:\n  f:\n    args: [v0, k]\n    outputs: [end, small]\n    nodes:\n"
+                   "      small: cumsum([k, k, 1])\n      end: v%d + v0 + small[2] + v%d[k]\n%s",
+                   call, links, links, repeated("      v#: cumsum(v$[::-1]) % 7\n", links));
+}
+
+TEST(long_bodies_of_loops_and_branches_are_cut_into_functions) {
+    static const char *const calls[] = {"foldl(lambda v, k: f(v, k).end, stack([0, k, 1]), x)",
+                                        "concat(cond(go, lambda: [*f(x, k)], lambda: [x, x]), 0)"};
+    for (int k = 0; k < 2; k++) {
+        const char *graph = with_long_body(calls[k], 200);
+        expect_same_as_reference(graph, "{'x': [1, 2, 3], 'k': 2, 'go': true}");
+        expect_call_error(graph, "{'x': [1, 2, 3], 'k': 3, 'go': true}", "end: ");
+        assert_in_range(count_lines_of_longest_function(with_long_body(calls[k], 600)), 1,
+                        count_lines_of_longest_function(graph) * 3 / 2);
+    }
+    expect_results(with_long_body("cond(go, lambda: f(x, k).small, lambda: x)", 200),
+                   "{'x': [1, 2, 3], 'k': 2, 'go': true}", "{'y': [2, 4, 5]}");
+}
+
+TEST(ops_of_very_many_operands_keep_their_order) {
+    const char *parts = repeated("x + #, ", 1100);
+    expect_value("x: int32[n]", text_of("add_n([%s])", parts), "{'x': [0, 1]}", "[605550, 606650]");
+    expect_value("x: float32[n]", "add_n([x * 2.0 ** 24] + [x] * 99)", "{'x': [1]}", "[16777216]");
+    expect_value("x: int32[n]", text_of("stack([%s], axis=1)[1]", parts), "{'x': [9, 0]}",
+                 text_of("[%.*s]", (int)strlen(repeated("#,", 1100)) - 1, repeated("#,", 1100)));
+    expect_value("r: int32[n, ragged]", "concat([r] * 69 + [r + 1], axis=1)[:, -3:]",
+                 "{'r': [[1, 2], [], [5]]}", "[[2, 2, 3], [], [5, 5, 6]]");
+}
+
+TEST(sizes_do_not_grow_with_the_ops_before_them) {
+    const char *dense = text_of("outputs: [v60]\ninputs:\n  v0: int32[n]\nnodes:\n%s",
+                                repeated("  v#: concat([v$[1::2], v0], axis=0)\n", 60));
+    expect_results(dense, "{'v0': [1, 2, 3]}", "{'v60': [2, 2, 1, 2, 3]}");
+    const char *ragged = text_of("outputs: [v40]\ninputs:\n  v0: int32[n, ragged]\nnodes:\n%s",
+                                 repeated("  v#: concat([v$[:, 1::2], v0], axis=1)\n", 40));
+    expect_results(ragged, "{'v0': [[1, 2, 3], [], [4]]}", "{'v40': [[2, 2, 1, 2, 3], [], [4]]}");
+    const char *dump = dump_text(dense, "graph");
+    assert_contains(dump, "map int64[] of ");
 }

@@ -1,5 +1,6 @@
 /* The index plumbing, checks and argument readers that several array ops need. */
 #include "frontend/ops/array/common.h"
+#include "frontend/limits.h"
 #include "runtime/abi.h"
 
 ingot_shape ingot_leading_axes(ingot_builder *b, const ingot_node *x, int rank, ingot_expr **index) {
@@ -124,9 +125,8 @@ ingot_expr **ingot_arg_counted(const ingot_args *args, const char *name, int cou
 }
 
 int ingot_part_count(const ingot_args *args, const char *name, int64_t count, int least) {
-    enum { MAX_PARTS = 65536 }; /* each is a node of its own */
-    if (count < least || count > MAX_PARTS)
-        ingot_fail_arg(args, name, "must give from %d to %d parts, but gives %lld", least, MAX_PARTS,
+    if (count < least || count > INGOT_MAX_PARTS)
+        ingot_fail_arg(args, name, "must give from %d to %d parts, but gives %lld", least, INGOT_MAX_PARTS,
                        (long long)count);
     return (int)count;
 }

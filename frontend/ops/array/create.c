@@ -29,8 +29,9 @@ static ingot_node *op_convert_to_tensor(ingot_builder *b, const ingot_args *args
 }
 
 static ingot_node *op_variable(ingot_builder *b, const ingot_args *args) {
+    (void)b;
     (void)ingot_arg_bool(args, "trainable"); /* only checked, since nothing is trained */
-    return ingot_variable(b, converted(args, "initial_value"));
+    return ingot_variable(converted(args, "initial_value"));
 }
 
 static ingot_node *op_identity(ingot_builder *b, const ingot_args *args) {

@@ -49,7 +49,17 @@ static int place_parts(ingot_builder *b, ingot_shape *shape, int count, ingot_no
     return placed;
 }
 
+static ingot_node *concat_in_groups(ingot_builder *b, int count, ingot_node *const *nodes, int axis) {
+    ingot_nodes groups = {0};
+    for (int first = 0; first < count; first += INGOT_WIDEST_MAP) {
+        int size = count - first < INGOT_WIDEST_MAP ? count - first : INGOT_WIDEST_MAP;
+        INGOT_PUSH(b->session, groups, ingot_concat(b, size, nodes + first, axis));
+    }
+    return ingot_concat(b, groups.count, groups.items, axis);
+}
+
 ingot_node *ingot_concat(ingot_builder *b, int count, ingot_node *const *nodes, int axis) {
+    if (count > INGOT_WIDEST_MAP) return concat_in_groups(b, count, nodes, axis);
     int ragged_rank = 0;
     for (int p = 0; p < count; p++)
         if (nodes[p]->shape.ragged_rank > ragged_rank) ragged_rank = nodes[p]->shape.ragged_rank;

@@ -164,6 +164,7 @@ static ingot_node *op_add_n(ingot_builder *b, const ingot_args *args) {
     for (int k = 0; k < inputs.count; k++) {
         ingot_node *input = inputs.items[k];
         ingot_expr *term = ingot_widen(b, ingot_matching_load(b, input, &shape));
+        if (k && k % INGOT_WIDEST_MAP == 0) sum = ingot_element(b, ingot_map(b, &shape, sum));
         sum = sum ? ingot_add(b, sum, term) : term;
         if (input->shape.ragged_rank > shape.ragged_rank) shape.ragged_rank = input->shape.ragged_rank;
     }

@@ -44,7 +44,7 @@ static ingot_node *computed_table(ingot_builder *b, ingot_node *keys) {
     ingot_expr *size = ingot_add(b, key_words, ingot_times(b, keys->shape.dims[0], INGOT_VOCABULARY_PER_KEY));
     ingot_node *table = ingot_apply_rows(b, are_strings ? &index_strings : &index_integers, INGOT_INT64, keys,
                                          ingot_plus(b, size, INGOT_VOCABULARY_BASE), 0, NULL);
-    table = ingot_variable(b, table);
+    table = ingot_variable(table);
     ingot_expr *repeat = ingot_load(b, table, (ingot_expr *[]){ingot_index(b, 0)});
     ingot_require(b, NULL, ingot_lt(b, repeat, ingot_zero(b, INGOT_INT64)),
                   "the vocabulary's key at position {} repeats an earlier one", INGOT_EXPRS(repeat));
