@@ -71,6 +71,7 @@ static bool lower_pieces(ingot_lowering *l, const ingot_nest *nest, int loop) {
     if (!ingot_split_nest(l, nest, loop, NULL, pieces)) return false;
     for (int side = 0; side < 2; side++) {
         ingot_simplify_nest(l->b, &pieces[side], NULL);
+        if (nest->ahead[0]) ingot_find_streams(l, &pieces[side]); /* which the condition hid */
         ingot_lower_nest(l, pieces[side]);
     }
     return true;

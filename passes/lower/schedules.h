@@ -66,6 +66,8 @@ void ingot_add_stream(ingot_lowering *l, ingot_nest *nest, const ingot_buffer *b
                       ingot_expr *distance);
 /* Does that for each large buffer that the nest reads or writes from end to end. */
 void ingot_find_streams(ingot_lowering *l, ingot_nest *nest);
+/* Fetches ahead of a scalar read that walks along one of more rows than the hardware would follow. */
+void ingot_prefetch_one_of_many(ingot_lowering *l, const ingot_expr *read);
 /* Prefetches the nest's streams for a tile of the loop `var`. */
 void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var,
                             const ingot_tile *tile);

@@ -3,7 +3,10 @@
 #include "ir/index.h"
 #include "passes/lower/schedules.h"
 
-enum { STREAM_BYTES = 2048 }; /* ahead: a memory latency at full speed */
+enum {
+    STREAM_BYTES = 2048,      /* ahead: a memory latency at full speed */
+    SHARED_STREAM_BYTES = 128 /* the same, for each of many rows that are walked together */
+};
 
 static bool is_large(const ingot_lowering *l, const ingot_buffer *buffer) {
     return buffer && buffer->node && l->plan->of[buffer->node->id].storage != INGOT_LOCAL &&
@@ -53,6 +56,12 @@ void ingot_find_streams(ingot_lowering *l, ingot_nest *nest) {
         if (exprs.items[k]->op == INGOT_READ)
             add_if_walked(l, nest, exprs.items[k]->operands[0], exprs.items[k]->operands[1]);
     if (nest->offset) add_if_walked(l, nest, nest->pointer, nest->offset);
+}
+
+void ingot_prefetch_one_of_many(ingot_lowering *l, const ingot_expr *read) {
+    if (read->op != INGOT_READ || !is_large(l, ingot_buffer_at(l, read->operands[0]))) return;
+    ingot_expr *bytes = ingot_times(l->b, read->operands[1], ingot_type_bytes(read->type));
+    ingot_prefetch(l, read->operands[0], ingot_plus(l->b, bytes, SHARED_STREAM_BYTES));
 }
 
 static void prefetch_lines(ingot_lowering *l, ingot_expr *address, int64_t bytes) {

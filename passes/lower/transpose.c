@@ -30,11 +30,14 @@ typedef struct square {
 } square;
 
 /* Enters, in each row's rewriter, that row of the square that `read` reads by columns. */
-static void transpose_read(ingot_builder *b, const square *s, ingot_expr *read, ingot_rewriter *rewriters) {
+static void transpose_read(ingot_lowering *l, const square *s, ingot_expr *read, ingot_rewriter *rewriters) {
+    ingot_builder *b = l->b;
     ingot_expr *vectors[MAX_SIDE], *rows = ingot_lanes_from(b, s->rows->first[0], s->side);
     for (int k = 0; k < s->side; k++) {
         ingot_expr *index[] = {rows, ingot_plus(b, s->columns->first[0], k)};
         vectors[k] = ingot_substitute(b, read, 2, s->nest->vars, index);
+        index[0] = s->rows->first[0];
+        ingot_prefetch_one_of_many(l, ingot_substitute(b, read, 2, s->nest->vars, index));
     }
     for (int size = s->side / 2; size; size /= 2)
         for (int k = 0; k < s->side; k++)
@@ -59,7 +62,7 @@ static void store_square(ingot_lowering *l, const ingot_tile *tile, void *contex
     ingot_exprs exprs = ingot_nest_exprs(b, nest);
     for (int k = 0; k < exprs.count && columns->lanes > 1 && s->rows->lanes > 1; k++)
         if (is_transposed(b, exprs.items[k], nest->vars[0], nest->vars[1]))
-            transpose_read(b, s, exprs.items[k], rewriters);
+            transpose_read(l, s, exprs.items[k], rewriters);
     for (int k = 0; k < s->rows->lanes; k++) {
         ingot_expr *value = ingot_rewrite(&rewriters[k], nest->finish);
         ingot_put(l, nest->pointer, ingot_rewrite(&rewriters[k], nest->offset), value, NULL);
