@@ -4,8 +4,8 @@
 #include "passes/lower/schedules.h"
 
 enum {
-    LINES_IN_FLIGHT = 80, /* about a memory latency's worth */
-    MAX_DISTANCE = 24,
+    LINES_IN_FLIGHT = 192, /* about a memory latency's worth */
+    MAX_DISTANCE = 48,
     USUAL_LINES = 4, /* of a row whose length only the call knows */
     NEAR_TABLE = 8,  /* times the second-level cache */
     MAX_LINES = 16   /* of one row; the hardware follows a longer one by itself */
