@@ -4,6 +4,7 @@
  * else are evaluated into a local buffer. Strips of a few rows, read in place, go through it one tile at a
  * time, each row broadcast against a few vectors of columns. The totals go to a second local buffer, and the
  * finish is an ordinary map over the strip. So a tile is always whole, and there is no code for its tails. */
+
 #include "ir/index.h"
 #include "ir/intern.h"
 #include "passes/estimate.h"
@@ -15,7 +16,7 @@ enum {
     ROW_VECTORS = 8,     /* the totals of a single row, enough to keep the multipliers busy */
     BLOCK_COLUMNS = INGOT_MAX_LANES,
     BLOCK_ROWS = 12 * INGOT_TILE_ROWS * INGOT_PAIRED_ROWS,
-    PREFETCHING_STRIPS = 3,
+
     MAX_TILE = INGOT_TILE_ROWS * 4
 };
 
@@ -91,8 +92,8 @@ typedef struct block {
 typedef struct tile {
     int row_count, vector_count;
     ingot_expr *rows[INGOT_PAIRED_ROWS], *columns[ROW_VECTORS];
-    ingot_expr *first_row; /* in the buffer */
-    ingot_expr *strip;     /* NULL if no other shares these columns */
+    ingot_expr *first_row;           /* in the buffer */
+    ingot_expr *strip, *strip_count; /* NULL if no other shares these columns */
     bool pairs;
 } tile;
 
@@ -102,7 +103,9 @@ static ingot_expr *weight_read(const ingot_nest *nest) {
     return read->op == INGOT_READ ? read : NULL;
 }
 
-/* The first few strips each fetch a share of the next block's panel. A step takes `parts` of its rows. */
+/* The strips fetch the next block's panel between them, at an even pace, since memory is far slower than the
+ * multipliers. A step takes `parts` of the panel's rows. It fetches from enough places to keep up with two
+ * strips, which is as few as can wait for a whole block. */
 static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, const ingot_nest *step,
                            ingot_expr *position, int parts) {
     ingot_builder *b = l->b;
@@ -114,14 +117,14 @@ static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, con
         depth = ingot_mul(b, depth, k->nest.extents[loop]);
     ingot_expr *here = ingot_substitute(b, read->operands[1], 1, &k->nest.vars[1], &t->columns[0]);
     ingot_expr *start = ingot_add(b, ingot_index_add(b, here, -count, position), k->to_next);
-    int64_t share = (count * bytes + PREFETCHING_STRIPS - 1) / PREFETCHING_STRIPS;
+    int places = (count * bytes + 2 * INGOT_CACHE_LINE - 1) / (2 * INGOT_CACHE_LINE),
+        share = count * bytes / places;
+    ingot_expr *strips = ingot_max(b, t->strip_count, ingot_index(b, share > INGOT_CACHE_LINE ? 2 : 1));
+    ingot_expr *pace = ingot_ceil_div(b, ingot_index(b, share), strips);
     ingot_expr *done = ingot_add(b, ingot_mul(b, t->strip, depth), position);
-    /* The later strips ask for the same lines over and over, which costs no traffic. */
-    ingot_expr *has_turn = ingot_lt(b, t->strip, ingot_index(b, PREFETCHING_STRIPS));
-    done = ingot_mul(b, done, ingot_cast(b, INGOT_INDEX, has_turn));
-    ingot_expr *offset = ingot_index_add(b, ingot_times(b, start, bytes), share, done);
-    for (int64_t line = 0; line < share; line += INGOT_CACHE_LINE)
-        ingot_prefetch(l, read->operands[0], ingot_plus(b, offset, line));
+    ingot_expr *offset = ingot_add(b, ingot_times(b, start, bytes), ingot_mul(b, done, pace));
+    for (int place = 0; place < places; place++)
+        ingot_prefetch(l, read->operands[0], ingot_index_add(b, offset, (int64_t)place * share, depth));
 }
 
 /* A part of the nest, at the tile's total number `n`. */
@@ -317,7 +320,9 @@ static void multiply_block(ingot_lowering *l, const block *k) {
     first = ingot_let_within(l, ingot_index_add(b, first, SHORT_TILE_ROWS, loop.counter), 0, rows->max - 1);
     ingot_expr *count = ingot_select(b, is_tall, height, ingot_index(b, SHORT_TILE_ROWS));
     count = ingot_let_within(l, ingot_min(b, count, ingot_sub(b, rows, first)), 1, k->height);
-    tile t = {.first_row = ingot_is_constant(k->is_first) ? zero : first, .strip = loop.counter};
+    tile t = {.first_row = ingot_is_constant(k->is_first) ? zero : first,
+              .strip = loop.counter,
+              .strip_count = strips};
     ingot_expr *is_flat = ingot_le(b, rows, ingot_index(b, 2));
     is_flat = ingot_or(b, is_flat, has_infinite_excess(l, k, first, count));
     ingot_scope flat = ingot_open_if(l, is_flat, INGOT_NO_FLOW);
