@@ -13,6 +13,7 @@
 #include "ir/rewrite.h"
 #include "passes/balance.h"
 #include "passes/contraction.h"
+#include "runtime/system.h"
 #include <string.h>
 
 enum {
@@ -112,11 +113,31 @@ static ingot_node *table_of(ingot_builder *b, const product *p, int64_t length, 
     return ingot_constant(b, INGOT_FLOAT32, 2, (int64_t[]){p->matrices, length}, data);
 }
 
+typedef struct pages {
+    void *start;
+    size_t bytes;
+} pages;
+
+static void release_pages(void *argument) {
+    const pages *p = argument;
+    ingot_system_release(NULL, p->start, p->bytes);
+}
+
+/* Zeros, aligned and on huge pages as folded weights are, so that a loaded model can use them in place. */
+static float *new_elements(ingot_builder *b, int64_t count) {
+    pages *p = INGOT_NEW(b->session, pages, 1);
+    p->bytes = (size_t)((count + LINE - 1) / LINE * LINE) * sizeof(float);
+    p->start = ingot_system_allocate(NULL, p->bytes);
+    if (!p->start) ingot_fail(b, "out of memory");
+    ingot_on_release(b->session, release_pages, p);
+    return memset(p->start, 0, p->bytes);
+}
+
 /* All NULL if a matrix is not dense. */
 static weights balance_weights(ingot_builder *b, const product *p) {
     int64_t rows = p->packed.rows, columns = p->packed.columns, panels = (columns + p->width - 1) / p->width;
     int64_t count = panels * p->steps * INGOT_PAIRED_PARTS * p->width;
-    matrix all = {INGOT_NEW(b->session, float, (size_t)(p->matrices * count)),
+    matrix all = {new_elements(b, p->matrices * count),
                   INGOT_NEW(b->session, float, (size_t)(p->matrices * rows)),
                   INGOT_NEW(b->session, float, (size_t)(p->matrices * columns)),
                   INGOT_NEW(b->session, float, (size_t)(p->matrices * panels * p->width))};
