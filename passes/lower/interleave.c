@@ -43,7 +43,7 @@ static void store_rows(ingot_lowering *l, const ingot_tile *tile, void *context)
         ingot_expr *position = ingot_lanes_from(b, ingot_index(b, k * tile->lanes), tile->lanes);
         ingot_expr *index[] = {ingot_add(b, tile->first[0], ingot_div(b, position, row)), NULL};
         index[1] = ingot_mod(b, position, row);
-        ingot_expr *value = ingot_vectorize_pair(b, nest->finish, nest->vars, index);
+        ingot_expr *value = ingot_vectorize_pair(b, nest->finish, nest->vars, index, NULL);
         ingot_expr *start =
             ingot_substitute(b, nest->offset, 2, nest->vars, (ingot_expr *[]){tile->first[0], position});
         ingot_put(l, nest->pointer, start, value, NULL);

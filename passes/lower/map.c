@@ -4,6 +4,7 @@
 
 /* Several registers at once hide the latency of a long chain of operations, even if some of them spill. */
 enum { UNROLLED_REGISTERS = 4, SMALL_BODY = 4, HUGE_BODY = 200 };
+enum { MANY_ROWS = 4, SPARED_PIECES = 20 /* for conditions, which gain more from them than widths do */ };
 
 /* While the slowest stage computes, it fetches what the next task's stages will read first, and the lines
  * that this task's later stages will write. */
@@ -52,8 +53,9 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
         for (count = 1; 2 * count <= adjacent && 2 * count * tile->lanes <= INGOT_MAX_LANES;)
             count *= 2;
         ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], count * tile->lanes);
-        ingot_expr *value = ingot_vectorize(l->b, nest->finish, nest->vars[0], index);
-        ingot_put(l, nest->pointer, ingot_vectorize(l->b, nest->offset, nest->vars[0], index), value, NULL);
+        ingot_expr *value = ingot_vectorize_masked(l->b, nest->finish, nest->vars[0], index, tile->mask);
+        ingot_put(l, nest->pointer, ingot_vectorize(l->b, nest->offset, nest->vars[0], index), value,
+                  tile->mask);
     }
 }
 
@@ -63,7 +65,8 @@ static void lower_row(ingot_lowering *l, ingot_nest *nest) {
     int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;
     ingot_for_each_tile(l, nest->extents[0],
                         &(ingot_tiling){fit.lanes, unroll, .body = store_tile, .context = nest,
-                                        .narrows = fit.cost <= SMALL_BODY});
+                                        .narrows = fit.cost <= SMALL_BODY,
+                                        .masks = ingot_mask_pays(l, fit, fit.cost), .repeats = true});
 }
 
 static bool lower_pieces(ingot_lowering *l, const ingot_nest *nest, int loop) {
@@ -109,9 +112,49 @@ static bool lower_versions(ingot_lowering *l, const ingot_nest *nest) {
     return true;
 }
 
+/* Finding a short row's vectors takes longer than computing them. So where only the call knows the rows'
+ * width, those of up to two cache lines get loops of their own. Without masks, narrower vectors follow in the
+ * same way. */
+static bool lower_widths(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_expr *width = nest->extents[1];
+    if (ingot_is_constant(width) || nest->extents[0]->max < MANY_ROWS || nest->is_border ||
+        l->pieces_left <= SPARED_PIECES || ingot_extents_use(nest, nest->vars[1]))
+        return false;
+    ingot_vector_fit fit = ingot_fit_vectors(l, nest, 1);
+    if (fit.lanes == 1 || fit.cost > SMALL_BODY || fit.scattered || fit.spread) return false;
+    bool masks = ingot_mask_pays(l, fit, fit.cost * ingot_fold_steps(nest));
+    int64_t limit = (int64_t)fit.lanes * (l->target->vector_bytes < INGOT_CACHE_LINE ? 4 : 2);
+    while (limit > fit.lanes && limit >= width->max)
+        limit /= 2;
+    if (limit == fit.lanes && !masks) limit--;
+    if (width->min > limit || width->max <= limit) return false;
+    l->pieces_left--;
+    ingot_scope choice = ingot_open_if(l, ingot_le(b, width, ingot_index(b, limit)), INGOT_NO_FLOW);
+    for (int is_wide = 0; is_wide < 2; is_wide++) {
+        if (is_wide) ingot_open_else(l, &choice, INGOT_NO_FLOW);
+        ingot_nest version = *nest;
+        ingot_narrow_loop(
+            b, &version, 1, ingot_index(b, 0),
+            ingot_let_within(l, width, is_wide ? limit + 1 : width->min, is_wide ? width->max : limit));
+        ingot_lower_nest(l, version);
+    }
+    ingot_close(l, &choice, INGOT_NO_FLOW);
+    return true;
+}
+
+/* Decides, once for all the rows of a nest, what would otherwise be decided in each. */
+static bool lower_columns(ingot_lowering *l, const ingot_nest *nest) {
+    if (ingot_uses(nest->extents[1], nest->vars[0])) return false;
+    return ingot_lower_sliding_window(l, nest) ||
+           (!ingot_is_constant(nest->extents[1]) && lower_pieces(l, nest, 1)) || lower_widths(l, nest);
+}
+
 void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
     if (nest.rank && ingot_nest_is_empty(&nest)) return;
-    if (l->optimize && (lower_versions(l, &nest) || (nest.rank && lower_pieces(l, &nest, 0)))) return;
+    if (l->optimize && (lower_versions(l, &nest) || (nest.rank && lower_pieces(l, &nest, 0)) ||
+                        ingot_lower_padded_window(l, &nest)))
+        return;
     int across = l->optimize ? ingot_transposed_loop(l, &nest) : -1;
     if (l->optimize && ingot_can_interleave(l, &nest)) {
         ingot_lower_interleaved(l, &nest);
@@ -121,6 +164,7 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
         ingot_sink_loop(&nest, 0, nest.rank - 2);
         ingot_lower_nest(l, nest);
     } else if (nest.rank > 1) {
+        if (l->optimize && nest.rank == 2 && lower_columns(l, &nest)) return;
         ingot_scope loop = ingot_enter_prefetching(l, &nest, INGOT_NO_COLUMNS, INGOT_NO_FLOW);
         ingot_lower_nest(l, nest);
         ingot_close(l, &loop, INGOT_NO_FLOW);

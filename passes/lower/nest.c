@@ -1,6 +1,7 @@
 /* Making nests, and moving through their loops. */
 #include "passes/lower/nest.h"
 #include "ir/intern.h"
+#include "passes/estimate.h"
 #include <assert.h>
 
 ingot_nest ingot_begin_nest(ingot_lowering *l, const ingot_shape *loops, int rank, const ingot_rows *rows,
@@ -64,6 +65,13 @@ bool ingot_extents_use(const ingot_nest *nest, const ingot_expr *var) {
     for (int loop = 0; loop < nest->depth; loop++)
         if (ingot_uses(nest->extents[loop], var)) return true;
     return false;
+}
+
+double ingot_fold_steps(const ingot_nest *nest) {
+    double steps = 1;
+    for (int loop = nest->rank; loop < nest->depth; loop++)
+        steps *= ingot_guess(nest->extents[loop]);
+    return steps;
 }
 
 bool ingot_nest_is_empty(const ingot_nest *nest) {

@@ -23,6 +23,7 @@ typedef struct ingot_nest {
     };
     ingot_expr *pointer;
     ingot_combiner combiner;
+    bool is_border; /* of a window, so it has no interior */
 } ingot_nest;
 
 /* The part of some leading axes that a task covers. */
@@ -46,6 +47,8 @@ ingot_expr_set ingot_eager_exprs(ingot_builder *b, const ingot_nest *nest);
 /* Whether `e` uses any loop from number `first` on. */
 bool ingot_uses_loops(const ingot_nest *nest, int first, const ingot_expr *e);
 bool ingot_extents_use(const ingot_nest *nest, const ingot_expr *var);
+/* How many values go into each result, by guess. */
+double ingot_fold_steps(const ingot_nest *nest);
 
 void ingot_replace_in_nest(ingot_builder *b, ingot_nest *nest, ingot_expr *from, ingot_expr *to);
 /* Adds a loop as number `loop`, and returns its variable. */
@@ -71,6 +74,10 @@ void ingot_simplify_nest(ingot_builder *b, ingot_nest *nest, const ingot_expr *f
  * `free`, which may be NULL. Returns false if there is no such condition. */
 bool ingot_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop, const ingot_expr *free,
                       ingot_nest out_pieces[2]);
+/* For a fold over a window that passes the edges of what it reads: gives the results whose windows do not,
+ * and the nest without the conditions that hold for them. Returns false if it is no such fold. */
+bool ingot_find_interior(ingot_lowering *l, const ingot_nest *nest, ingot_rows *out_rows,
+                         ingot_nest *out_nest);
 bool ingot_nest_is_empty(const ingot_nest *nest);
 
 #endif

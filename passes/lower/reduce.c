@@ -22,7 +22,8 @@ typedef struct fold {
     ingot_expr *results[INGOT_MAX_CHUNKS];
     const ingot_tile *across; /* the results' vectors, if they are in any */
     int lanes, unroll;        /* along the last loop; each result has `unroll` totals */
-    bool has_rest;            /* one more total, a scalar, takes rows that are shorter than a vector */
+    bool masks;               /* rows that are shorter than a vector */
+    bool has_rest;            /* one more total, a scalar, takes them otherwise */
     bool counts;              /* the value is a bool as an integer, so that scalar takes whole vectors too */
     int total_lanes[MAX_TOTALS];
 } fold;
@@ -56,7 +57,7 @@ static void count_truths(ingot_builder *b, const ingot_nest *nest, const ingot_t
     if (is_count(b, nest)) truth = nest->value->operands[0];
     for (int k = 0; k < tile->count; k++) {
         ingot_expr *index = ingot_lanes_from(b, tile->first[k], tile->lanes);
-        ingot_expr *mask = ingot_vectorize(b, truth, nest->vars[0], index);
+        ingot_expr *mask = ingot_vectorize_masked(b, truth, nest->vars[0], index, tile->mask);
         mask = ingot_unless_repeated(b, tile, k, mask, ingot_bool(b, false));
         *total =
             ingot_add(b, *total,
@@ -96,10 +97,10 @@ static void fold_tile(ingot_lowering *l, const ingot_tile *tile, void *context) 
         for (int k = 0; k < tile->count; k++) {
             ingot_expr **total = &loop->totals[tile->lanes == 1 ? f->unroll : r * f->unroll + k % f->unroll];
             ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
-            ingot_expr *next =
-                accumulate(l->b, nest, *total,
-                           repeat_lanes(l->b, ingot_vectorize(l->b, value, nest->vars[0], index), f->lanes));
-            *total = may_repeat(nest) ? next : ingot_unless_repeated(l->b, tile, k, next, *total);
+            ingot_expr *lanes = ingot_vectorize_masked(l->b, value, nest->vars[0], index, tile->mask);
+            ingot_expr *next = accumulate(l->b, nest, *total, repeat_lanes(l->b, lanes, f->lanes));
+            *total =
+                may_repeat(nest) && !tile->mask ? next : ingot_unless_repeated(l->b, tile, k, next, *total);
         }
     }
 }
@@ -111,7 +112,7 @@ static bool fold_in_blocks(ingot_lowering *l, const fold *f, ingot_nest nest, in
     for (int loop = 1; loop < nest.depth; loop++)
         inner *= (double)nest.extents[loop]->max;
     if (nest.combiner != INGOT_COMBINE_ADD || !ingot_is_float(ingot_part_type(nest.value->type)) ||
-        inner * (double)nest.extents[0]->max <= LONG_SUM || (f->lanes > 1 && !f->has_rest))
+        inner * (double)nest.extents[0]->max <= LONG_SUM || (f->lanes > 1 && f->count > 1))
         return false;
     int64_t size = (int64_t)(SUM_BLOCK / inner);
     ingot_flow flow = flow_of(f, totals);
@@ -124,18 +125,6 @@ static bool fold_in_blocks(ingot_lowering *l, const fold *f, ingot_nest nest, in
         totals[k] = ingot_add(l->b, totals[k], partial[k]);
     ingot_close(l, &loop, flow);
     return true;
-}
-
-static bool is_small_window(ingot_lowering *l, const ingot_nest *nest) {
-    enum { MAX_TAPS = 9, MAX_TAP_COST = 4 };
-    int64_t taps = 1;
-    for (int loop = 0; loop < nest->depth; loop++) {
-        if (!ingot_is_constant(nest->extents[loop]) || nest->extents[loop]->integer > MAX_TAPS / taps)
-            return false;
-        taps *= nest->extents[loop]->integer;
-    }
-    return l->optimize && ingot_expr_cost(l->b, nest->value) <= MAX_TAP_COST &&
-           !ingot_nest_has(l->b, nest, INGOT_CASES);
 }
 
 static void unroll_first_loop(ingot_lowering *l, const fold *f, const ingot_nest *nest, ingot_expr **totals) {
@@ -156,48 +145,17 @@ static void open_first_loop(ingot_lowering *l, const fold *f, ingot_nest nest, i
     ingot_close(l, &loop, flow);
 }
 
-/* Most places of a small window lie wholly inside the image, and get code with no conditions. */
-static bool fold_padded_window(ingot_lowering *l, const fold *f, const ingot_nest *nest,
-                               ingot_expr **totals) {
-    ingot_builder *b = l->b;
-    ingot_expr *is_inside = NULL;
-    ingot_exprs exprs = ingot_eager_exprs(b, nest).list;
-    for (int k = 0; k < exprs.count; k++)
-        if (exprs.items[k]->op == INGOT_CASES) is_inside = exprs.items[k]->operands[0];
-    if (!is_inside || nest->depth < 2 || ingot_uses(is_inside, f->result_var) ||
-        ingot_has_op(b, is_inside, INGOT_READ))
-        return false;
-    ingot_nest inside = *nest;
-    ingot_replace_in_nest(b, &inside, is_inside, ingot_bool(b, true));
-    if (!is_small_window(l, &inside)) return false;
-    for (int loop = 0; loop < nest->depth; loop++) {
-        ingot_expr *each = is_inside;
-        is_inside = ingot_bool(b, true);
-        for (int64_t index = 0; index < nest->extents[loop]->integer; index++)
-            is_inside =
-                ingot_and(b, is_inside, ingot_vectorize(b, each, nest->vars[loop], ingot_index(b, index)));
-    }
-    ingot_flow flow = flow_of(f, totals);
-    ingot_scope choice = ingot_open_if(l, is_inside, flow);
-    unroll_first_loop(l, f, &inside, totals);
-    ingot_open_else(l, &choice, flow);
-    open_first_loop(l, f, *nest, totals);
-    ingot_close(l, &choice, flow);
-    return true;
-}
-
 static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
     ingot_flow flow = flow_of(f, totals);
     ingot_nest pieces[2];
     if (!nest.depth) {
         for (int r = 0; r < f->count; r++)
             totals[r] = accumulate(l->b, &nest, totals[r],
-                                   ingot_vectorize(l->b, nest.value, f->result_var, f->results[r]));
+                                   ingot_vectorize_masked(l->b, nest.value, f->result_var, f->results[r],
+                                                          f->across ? f->across->mask : NULL));
     } else if (ingot_nest_is_empty(&nest)) {
         return;
-    } else if (f->across && fold_padded_window(l, f, &nest, totals)) {
-        return;
-    } else if (l->optimize && ingot_split_nest(l, &nest, 0, f->result_var, pieces)) {
+    } else if (l->optimize && !nest.is_border && ingot_split_nest(l, &nest, 0, f->result_var, pieces)) {
         fold_loops(l, f, pieces[0], totals);
         fold_loops(l, f, pieces[1], totals);
     } else if (fold_in_blocks(l, f, nest, totals)) {
@@ -205,9 +163,10 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
     } else if (nest.depth == 1 && f->lanes > 1) {
         last_loop last = {f, &nest, totals};
         bool narrows = may_repeat(&nest) && f->lanes >= MANY_LANES;
-        ingot_for_each_tile(l, nest.extents[0],
-                            &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last, narrows});
-    } else if (f->lanes == 1 && is_small_window(l, &nest)) {
+        ingot_for_each_tile(
+            l, nest.extents[0],
+            &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last, narrows, f->masks});
+    } else if (f->lanes == 1 && ingot_is_small_window(l, &nest)) {
         unroll_first_loop(l, f, &nest, totals);
     } else {
         open_first_loop(l, f, nest, totals);
@@ -228,24 +187,25 @@ static void run_fold(ingot_lowering *l, fold *f, ingot_nest nest, int lanes, ing
     fold_loops(l, f, nest, out_totals);
 }
 
-static void store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total) {
+static void store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total,
+                          ingot_expr *mask) {
     ingot_builder *b = l->b;
     ingot_expr *var = nest->rank ? nest->vars[0] : NULL, *total_var = ingot_total(b, total->type);
     ingot_expr *finish = ingot_vectorize_pair(b, nest->finish, (ingot_expr *[]){total_var, var},
-                                              (ingot_expr *[]){total, index});
-    ingot_put(l, nest->pointer, ingot_vectorize(b, nest->offset, var, index), finish, NULL);
+                                              (ingot_expr *[]){total, index}, mask);
+    ingot_put(l, nest->pointer, ingot_vectorize(b, nest->offset, var, index), finish, mask);
 }
 
 /* ---- Across the results ---- */
 
-static void fold_across(ingot_lowering *l, const ingot_tile *tile, void *context) {
+void ingot_fold_across(ingot_lowering *l, const ingot_tile *tile, void *context) {
     fold f = {.count = tile->count, .across = tile, .lanes = 1, .unroll = 1};
     for (int k = 0; k < tile->count; k++)
         f.results[k] = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
     ingot_expr *totals[MAX_TOTALS];
     run_fold(l, &f, *(const ingot_nest *)context, tile->lanes, totals);
     for (int k = 0; k < tile->count; k++)
-        store_results(l, context, f.results[k], totals[k]);
+        store_results(l, context, f.results[k], totals[k], tile->mask);
 }
 
 /* ---- Along the fold ---- */
@@ -260,7 +220,8 @@ ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest) {
     ingot_builder *b = l->b;
     ingot_vector_fit fit = fit_along(l, *nest);
     fold f = {
-        .count = 1, .lanes = fit.lanes, .unroll = 1, .has_rest = fit.lanes > 1, .counts = is_count(b, nest)};
+        .count = 1, .lanes = fit.lanes, .unroll = 1, .masks = fit.can_mask, .counts = is_count(b, nest)};
+    f.has_rest = f.lanes > 1 && (f.counts || !f.masks);
     if (fit.lanes > 1 && !fit.scattered) {
         int registers = ACCUMULATORS / 2;
         double vectors = ingot_guess(nest->extents[nest->depth - 1]) / fit.lanes;
@@ -289,7 +250,7 @@ static void fold_one(ingot_lowering *l, ingot_nest nest, ingot_expr *index) {
         ingot_prefetch_rows(l, &nest, var, index, INGOT_NO_COLUMNS);
         ingot_replace_in_nest(l->b, &nest, var, index);
     }
-    store_results(l, &nest, NULL, ingot_fold_nest(l, &nest));
+    store_results(l, &nest, NULL, ingot_fold_nest(l, &nest), NULL);
 }
 
 static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context) {
@@ -315,7 +276,7 @@ static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context)
             ingot_exchange_lanes(b, &totals[r], &totals[r + size], size);
             totals[r] = ingot_combine(b, nest->combiner, totals[r], totals[r + size]);
         }
-    store_results(l, nest, ingot_lanes_from(b, tile->first[0], f.count), totals[0]);
+    store_results(l, nest, ingot_lanes_from(b, tile->first[0], f.count), totals[0], NULL);
 }
 
 /* How many results to fold together along their last loop. */
@@ -349,18 +310,20 @@ void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
     ingot_vector_fit along = fit_along(l, *nest), across = {1, 1};
     if (!ingot_extents_use(nest, nest->vars[0])) across = ingot_fit_vectors(l, nest, 0);
     int cost = 1 + ingot_expr_cost(l->b, nest->value);
-    double steps = 1;
-    for (int loop = 1; loop < nest->depth; loop++)
-        steps *= ingot_guess(nest->extents[loop]);
+    double steps = ingot_fold_steps(nest);
     ingot_tiling tiling = {1, 1, .body = fold_along, .context = (void *)nest};
     if (across.lanes > 1 && time_in_vectors(across, cost, 0) <=
                                 time_in_vectors(along, cost, COMBINING_COST * along.lanes / steps)) {
-        int registers = across.cost > SMALL_VALUE || across.scattered || across.spread ? 2 : ACCUMULATORS;
+        bool is_large =
+            across.cost > SMALL_VALUE || across.scattered || across.spread || ingot_is_small_window(l, nest);
+        int registers = is_large ? 2 : nest->is_border ? ACCUMULATORS / 2 : ACCUMULATORS;
         tiling.lanes = across.lanes;
         tiling.unroll = (registers + across.registers - 1) / across.registers;
         tiling.most = tiling.unroll * 3 / 2;
-        tiling.body = fold_across;
+        tiling.body = ingot_fold_across;
         tiling.narrows = across.lanes >= MANY_LANES;
+        tiling.masks = ingot_mask_pays(l, across, across.cost * steps);
+        tiling.repeats = true;
     } else if (along.lanes > 1) {
         tiling.lanes = results_together(l, nest, along);
     }

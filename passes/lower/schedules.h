@@ -21,8 +21,16 @@ void ingot_lower_interleaved(ingot_lowering *l, const ingot_nest *nest);
 
 /* A reduction with one result loop at most. */
 void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest);
+/* The same for one tile of that loop. Its context is the nest. */
+void ingot_fold_across(ingot_lowering *l, const ingot_tile *tile, void *context);
 /* The total of a nest with no result loops. */
 ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest);
+
+/* Whether a reduction has so few steps, and so simple, that they should be unrolled. */
+bool ingot_is_small_window(ingot_lowering *l, const ingot_nest *nest);
+/* These return false, having written nothing, for any other nest. The second takes two result loops. */
+bool ingot_lower_padded_window(ingot_lowering *l, const ingot_nest *nest);
+bool ingot_lower_sliding_window(ingot_lowering *l, const ingot_nest *nest);
 
 /* A contraction's result loops are any others, then its rows, then its columns. Its `value` is the rows'
  * factor and its first argument the columns'. */

@@ -82,6 +82,7 @@ static void open_tasks(ingot_lowering *l, const ingot_kernel *kernel, ingot_task
         ingot_expr *index = ingot_let_within(l, ingot_mod(b, task, counts[k]), 0, counts[k]->max - 1);
         task = ingot_div(b, task, counts[k]);
         rows->first[k] = ingot_mul(b, index, block);
+        if (!ingot_is_constant(block)) rows->first[k] = ingot_let_within(l, rows->first[k], 0, extent->max);
         bool is_exact = ingot_is_constant(block) && ingot_is_int(ingot_mod(b, extent, block), 0);
         rows->length[k] = is_exact
                               ? block

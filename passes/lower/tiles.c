@@ -130,7 +130,8 @@ static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, con
 /* A part of the nest, at the tile's total number `n`. */
 static ingot_expr *in_tile(ingot_builder *b, const block *k, const tile *t, int n, ingot_expr *e) {
     ingot_expr *columns = ingot_lanes_from(b, t->columns[n % t->vector_count], k->lanes);
-    return ingot_vectorize_pair(b, e, k->nest.vars, (ingot_expr *[]){t->rows[n / t->vector_count], columns});
+    return ingot_vectorize_pair(b, e, k->nest.vars, (ingot_expr *[]){t->rows[n / t->vector_count], columns},
+                                NULL);
 }
 
 /* Adds a step's products to total number `n`: one, or the parts of a paired sum. */
@@ -256,7 +257,7 @@ static ingot_expr *has_infinite_excess(ingot_lowering *l, const block *k, ingot_
     ingot_flow flow = {1, &found};
     ingot_scope rows = ingot_open_loop(l, count, flow);
     ingot_expr *index[] = {ingot_add(b, first, rows.counter), ingot_index(b, 0)};
-    excess = ingot_abs(b, ingot_vectorize_pair(b, excess, k->nest.vars, index));
+    excess = ingot_abs(b, ingot_vectorize_pair(b, excess, k->nest.vars, index, NULL));
     found = ingot_or(b, found, ingot_not(b, ingot_lt(b, excess, ingot_highest(b, excess->type))));
     ingot_close(l, &rows, flow);
     return found;

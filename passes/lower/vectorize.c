@@ -134,13 +134,18 @@ static ingot_expr *vectorize_op(ingot_rewriter *rewriter, ingot_expr *e) {
 }
 
 ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2],
-                                 ingot_expr *const values[2]) {
-    arm top = {{b, vectorize_op, &top}, NULL, vars};
+                                 ingot_expr *const values[2], ingot_expr *mask) {
+    arm top = {{b, vectorize_op, &top}, NULL, vars, mask};
     for (int k = 0; k < 2 && vars[k]; k++)
         ingot_table_put(b->scratch, &top.rewriter.done, vars[k], values[k]);
     return ingot_rewrite(&top.rewriter, e);
 }
 
+ingot_expr *ingot_vectorize_masked(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index,
+                                   ingot_expr *mask) {
+    return ingot_vectorize_pair(b, e, (ingot_expr *[]){var, NULL}, (ingot_expr *[]){index, NULL}, mask);
+}
+
 ingot_expr *ingot_vectorize(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index) {
-    return ingot_vectorize_pair(b, e, (ingot_expr *[]){var, NULL}, (ingot_expr *[]){index, NULL});
+    return ingot_vectorize_masked(b, e, var, index, NULL);
 }

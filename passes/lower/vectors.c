@@ -2,7 +2,7 @@
 #include "ir/index.h"
 #include "ir/intern.h"
 
-enum { MAX_REGISTERS = 4, SCATTERED_COST = 3, NARROWING = 4 };
+enum { MAX_REGISTERS = 4, SCATTERED_COST = 3, NARROWING = 4, SLOW_STORE_COST = 16 };
 
 /* How far apart neighbouring lanes lie, or more than INGOT_NEAR_STRIDE if that is far or unknown. */
 static int stride_of(ingot_builder *b, ingot_expr *offset, const ingot_expr *var) {
@@ -60,7 +60,14 @@ ingot_vector_fit ingot_fit_vectors(ingot_lowering *l, const ingot_nest *nest, in
         fit.lanes /= 2;
     fit.lanes = ingot_lanes_within(fit.lanes, nest->extents[loop]);
     fit.registers = (fit.lanes * widest + bytes - 1) / bytes;
+    fit.can_mask = !fit.scattered && !fit.spread && !(stored && ingot_is_pair(stored->type)) &&
+                   l->target->masked_bytes && narrowest >= l->target->masked_bytes;
     return fit;
+}
+
+/* Only processors that mask single bytes have masks of their own; before Zen 4, AMD's others store slowly. */
+bool ingot_mask_pays(const ingot_lowering *l, ingot_vector_fit fit, double work) {
+    return fit.can_mask && (l->target->masked_bytes == 1 || work >= SLOW_STORE_COST);
 }
 
 /* ---- Values ---- */
@@ -115,32 +122,61 @@ static void tile_fixed_loop(ingot_lowering *l, const ingot_tiling *t, int64_t ex
     t->body(l, &tile, t->context);
 }
 
+/* One vector from each end, if that covers the loop. */
+static bool tile_ends(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
+    ingot_builder *b = l->b;
+    int lanes = t->lanes;
+    if (t->repeats && t->unroll > 2 && 2 * lanes <= INGOT_MAX_LANES && extent->max > 2 * (int64_t)lanes)
+        lanes *= 2;
+    if (extent->min < lanes || extent->max > 2 * (int64_t)lanes) return false;
+    ingot_tile tile = {2, lanes, {ingot_index(b, 0), ingot_plus(b, extent, -lanes)}};
+    tile.repeated = ingot_sub(b, ingot_index(b, lanes), tile.first[1]);
+    t->body(l, &tile, t->context);
+    return true;
+}
+
 /* The extent is at least one vector. */
 static void tile_variable_loop(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
     ingot_builder *b = l->b;
-    ingot_expr *done = ingot_index(b, 0), *lanes = ingot_index(b, t->lanes);
+    int count = t->repeats && t->unroll > 2 && extent->min >= 2 * (int64_t)t->lanes ? 2 : 1;
+    ingot_expr *done = ingot_index(b, 0), *step = ingot_index(b, (int64_t)count * t->lanes);
     if (t->unroll > 1) {
-        ingot_expr *size = ingot_times(b, lanes, t->unroll), *tiles = ingot_div(b, extent, size);
+        ingot_expr *size = ingot_index(b, (int64_t)t->lanes * t->unroll), *tiles = ingot_div(b, extent, size);
         loop_over_tiles(l, t, tiles, t->unroll, t->lanes);
         done = ingot_mul(b, tiles, size);
     }
-    ingot_scope loop = ingot_open_loop(l, ingot_ceil_div(b, ingot_sub(b, extent, done), lanes), t->flow);
-    ingot_expr *start = ingot_add(b, done, ingot_mul(b, loop.counter, lanes));
-    ingot_tile tile = {1, t->lanes, {start}};
-    if (!ingot_is_int(ingot_mod(b, extent, lanes), 0)) {
-        tile.first[0] = ingot_let_within(l, ingot_min(b, start, ingot_sub(b, extent, lanes)), 0, extent->max);
-        tile.repeated = ingot_sub(b, start, tile.first[0]);
-    }
+    ingot_scope loop = ingot_open_loop(l, ingot_ceil_div(b, ingot_sub(b, extent, done), step), t->flow);
+    ingot_expr *start = ingot_add(b, done, ingot_mul(b, loop.counter, step)), *first = start;
+    if (!ingot_is_int(ingot_mod(b, extent, step), 0))
+        first = ingot_let_within(l, ingot_min(b, start, ingot_sub(b, extent, step)), 0, extent->max);
+    ingot_tile tile = tile_at(b, first, count, t->lanes);
+    if (first != start) tile.repeated = ingot_sub(b, start, first);
     t->body(l, &tile, t->context);
     ingot_close(l, &loop, t->flow);
 }
 
+/* The extent is at most one vector. What the lanes share is read only if there are any. */
+static void tile_short_loop(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
+    ingot_builder *b = l->b;
+    ingot_tile tile = {
+        1, t->lanes, {ingot_index(b, 0)}, .mask = ingot_lt(b, ingot_lane(b, t->lanes), extent)};
+    ingot_scope any = {0};
+    if (extent->min < 1) any = ingot_open_if(l, ingot_lt(b, tile.first[0], extent), t->flow);
+    t->body(l, &tile, t->context);
+    ingot_close(l, &any, t->flow);
+}
+
 void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tiling *t) {
     ingot_builder *b = l->b;
-    if (t->lanes == 1 || extent->max < t->lanes) {
+    if (extent->max <= 0) return;
+    if (t->masks && t->lanes > 1 && extent->min < t->lanes && extent->max <= t->lanes) {
+        tile_short_loop(l, t, extent);
+    } else if (t->lanes == 1 || extent->max < t->lanes) {
         loop_over_tiles(l, t, extent, 1, 1);
     } else if (ingot_is_constant(extent)) {
         tile_fixed_loop(l, t, extent->integer);
+    } else if (tile_ends(l, t, extent)) {
+        return;
     } else if (extent->min >= t->lanes ||
                (extent->min >= 0 && ingot_is_int(ingot_mod(b, extent, ingot_index(b, t->lanes)), 0))) {
         tile_variable_loop(l, t, extent);
@@ -151,13 +187,17 @@ void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tili
         ingot_tiling rest = *t;
         rest.lanes = t->narrows && t->lanes >= 2 * NARROWING ? t->lanes / NARROWING : 1;
         rest.unroll = 1;
-        ingot_for_each_tile(l, extent, &rest);
+        if (t->masks)
+            tile_short_loop(l, t, extent);
+        else
+            ingot_for_each_tile(l, extent, &rest);
         ingot_close(l, &choice, t->flow);
     }
 }
 
 ingot_expr *ingot_unless_repeated(ingot_builder *b, const ingot_tile *tile, int chunk, ingot_expr *updated,
                                   ingot_expr *old) {
+    if (tile->mask) return ingot_select(b, tile->mask, updated, old);
     if (!tile->repeated || chunk < tile->count - 1) return updated;
     ingot_expr *lane = ingot_cast(b, INGOT_INT32, ingot_lane(b, tile->lanes));
     return ingot_select(b, ingot_le(b, ingot_cast(b, INGOT_INT32, tile->repeated), lane), updated, old);

@@ -14,6 +14,7 @@ typedef struct ingot_vector_fit {
     int cost;      /* of its arithmetic, in simple operations */
     int scattered; /* reads and stores that would take each lane from a different place */
     int spread;    /* the further registers that reads with a short stride would load and shuffle */
+    bool can_mask; /* each of its reads and stores is one instruction, even under a mask */
 } ingot_vector_fit;
 
 ingot_vector_fit ingot_fit_vectors(ingot_lowering *l, const ingot_nest *nest, int loop);
@@ -24,19 +25,23 @@ int ingot_lanes_within(int lanes, const ingot_expr *extent);
 ingot_expr *ingot_lanes_from(ingot_builder *b, ingot_expr *first, int lanes);
 /* `e` with `var`, which may be NULL, at `index`. If that is a vector, lazy choices become masks. */
 ingot_expr *ingot_vectorize(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index);
-/* The same for two variables at once, of which the second may be NULL. */
+/* The same for two variables at once, of which the second may be NULL. If there is a mask, its other lanes
+ * read nothing, and their values are arbitrary. */
 ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2],
-                                 ingot_expr *const values[2]);
+                                 ingot_expr *const values[2], ingot_expr *mask);
+ingot_expr *ingot_vectorize_masked(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index,
+                                   ingot_expr *mask);
 ingot_expr *ingot_splat(ingot_builder *b, ingot_expr *x, int lanes);
 /* One step of transposing a square of vectors: swaps the blocks of `size` lanes that lie off the diagonal. */
 void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int size);
 
 /* Some vectors' worth of a loop's indices. No vector passes the loop's end: the last may instead overlap
- * the one before it, and a loop that is shorter than one vector comes as scalars. */
+ * the one before it, and a loop that is shorter than one vector comes masked, or in narrower vectors. */
 typedef struct ingot_tile {
     int count, lanes;
     ingot_expr *first[INGOT_MAX_CHUNKS];
     ingot_expr *repeated; /* how many lanes of the last vector were covered before; NULL if none */
+    ingot_expr *mask;     /* the lanes of its only vector that lie in the loop; NULL if all do */
 } ingot_tile;
 
 typedef struct ingot_tiling {
@@ -46,8 +51,12 @@ typedef struct ingot_tiling {
     void (*body)(ingot_lowering *l, const ingot_tile *tile, void *context);
     void *context;
     bool narrows; /* short loops first try narrower vectors, which suits a small body that can take them */
+    bool masks;   /* short loops take one masked vector instead */
+    bool repeats; /* the body may take an index any number of times, so the loop's tail goes in pairs */
 } ingot_tiling;
 
+/* Whether a masked store pays for a body that does `work` simple operations on each element. */
+bool ingot_mask_pays(const ingot_lowering *l, ingot_vector_fit fit, double work);
 void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tiling *tiling);
 /* `updated` in the lanes of vector `chunk` that the tile covers for the first time, and `old` in the rest. */
 ingot_expr *ingot_unless_repeated(ingot_builder *b, const ingot_tile *tile, int chunk, ingot_expr *updated,

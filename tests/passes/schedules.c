@@ -33,6 +33,15 @@ TEST(a_row_or_a_column_is_broadcast) {
     expect_for_each_width("x: float32[n", "x * x[:1] + x[:, :1]", "n=1,9,3000");
 }
 
+TEST(a_width_that_only_the_call_knows_may_fall_in_any_version) {
+    const char *grid = "n=5,70 m=0,1,2,3,4,7,8,9,15,16,17,31,32,33,63,64,65,127,128,129";
+    expect_for_each_size_of_element("[n, m]", "x[:, ::-1] + x[:1]", grid);
+    expect_formula("x: float32[n, m]", "sin(x * 2e6) * x[:1]", grid);
+    expect_formula("x: float16[n, m]", "pad(x, [[0, 0], [2, 1]])", grid);
+    expect_formula("x: int32[n, 5, m]", "reduce_sum(x, axis=1)", grid);
+    expect_formula("x: float32[n, m]", "log_softmax(x - 3)", grid);
+}
+
 TEST(strided_and_reversed_reads_stay_inside_their_input) {
     expect_for_each_size_of_element("[n]", "concat([x[::2], x[1::3], x[::-1], x[::-4]], 0)", LENGTHS);
 }
@@ -132,6 +141,15 @@ TEST(a_pool_leaves_out_its_padding) {
     const char *grid = "h=1,4,19 w=2,21 c=1,3,20";
     expect_formula("x: float32[2, h, w, c]", "max_pool2d(x - 2, 3, 2, 'SAME')", grid);
     expect_formula("x: float32[2, h, w, c]", "avg_pool2d(x, 3, 1, 'SAME')", grid);
+}
+
+TEST(a_window_may_have_no_interior_or_no_border) {
+    const char *grid = "h=1,3,6 w=1,2,5,6,11,70 c=1,5,17";
+    expect_formula("x: float32[1, h, w, c], f: float32[3, 3, c, 1]",
+                   "depthwise_conv2d(x, f, [1, 1, 1, 1], 'SAME')", grid);
+    expect_formula("x: float64[2, h, w, c], f: float64[5, 4, c, 1]",
+                   "depthwise_conv2d(x, f, [1, 2, 2, 1], 'SAME')", grid);
+    expect_formula("x: float32[1, h, w, 600]", "max_pool2d(x - 2, 3, 1, 'SAME')", "h=1,5 w=2,9");
 }
 
 /* ---- Scans ---- */

@@ -1,0 +1,120 @@
+/* Folds over windows, such as pools and depthwise convolutions. */
+#include "ir/index.h"
+#include "passes/estimate.h"
+#include "passes/lower/schedules.h"
+
+enum { MAX_TAPS = 9, MAX_TAP_COST = 4, PLACES = 4 /* of a window, computed together */ };
+
+/* ---- Padding ---- */
+
+/* The bound of a box on one axis, while the boxes are those of an earlier axis, before the interior on this
+ * one, after it, or those of a later axis. */
+static ingot_expr *pick(ingot_builder *b, ingot_expr *turn, ingot_expr *earlier, ingot_expr *before,
+                        ingot_expr *after, ingot_expr *later) {
+    ingot_expr *bounds[] = {earlier, before, after}, *bound = later;
+    for (int k = 2; k >= 0; k--)
+        bound = ingot_select(b, ingot_lt(b, turn, ingot_index(b, k)), bounds[k], bound);
+    return bound;
+}
+
+/* Most places of a window lie wholly inside what it reads, and get code with no conditions. The others are
+ * the boxes before and after those on each axis, which share one copy of the code. */
+bool ingot_lower_padded_window(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_rows rows;
+    ingot_nest inside, border = *nest;
+    if (!nest->value || nest->is_border || !ingot_find_interior(l, nest, &rows, &inside)) return false;
+    for (int loop = 0; loop < rows.rank; loop++)
+        ingot_narrow_loop(b, &inside, loop, rows.first[loop], rows.length[loop]);
+    ingot_lower_nest(l, inside);
+
+    ingot_scope box = ingot_open_loop(l, ingot_index(b, 2 * (int64_t)rows.rank), INGOT_NO_FLOW);
+    for (int loop = 0; loop < rows.rank; loop++) {
+        ingot_expr *extent = nest->extents[loop], *zero = ingot_index(b, 0);
+        ingot_expr *turn = ingot_plus(b, box.counter, -2 * (int64_t)loop),
+                   *end = ingot_add(b, rows.first[loop], rows.length[loop]);
+        ingot_expr *first = pick(b, turn, zero, zero, end, rows.first[loop]);
+        ingot_expr *length = ingot_sub(b, pick(b, turn, extent, rows.first[loop], extent, end), first);
+        first = ingot_let_within(l, first, 0, extent->max);
+        ingot_narrow_loop(b, &border, loop, first, ingot_let_within(l, length, 0, extent->max));
+    }
+    border.is_border = true;
+    ingot_lower_nest(l, border);
+    ingot_close(l, &box, INGOT_NO_FLOW);
+    return true;
+}
+
+/* ---- Small windows ---- */
+
+bool ingot_is_small_window(ingot_lowering *l, const ingot_nest *nest) {
+    int64_t taps = 1;
+    for (int loop = nest->rank; loop < nest->depth; loop++) {
+        if (!ingot_is_constant(nest->extents[loop]) || nest->extents[loop]->integer > MAX_TAPS / taps)
+            return false;
+        taps *= nest->extents[loop]->integer;
+        if (!taps) return false;
+    }
+    return l->optimize && ingot_expr_cost(l->b, nest->value) <= MAX_TAP_COST &&
+           !ingot_has_op(l->b, nest->value, INGOT_CASES);
+}
+
+/* Whether neighbouring places, along the first loop, read some of the same vectors. */
+static bool places_share_reads(ingot_builder *b, const ingot_nest *nest) {
+    ingot_exprs exprs = ingot_nest_exprs(b, nest);
+    for (int k = 0; k < exprs.count; k++) {
+        if (exprs.items[k]->op != INGOT_READ || !ingot_uses(exprs.items[k], nest->vars[1])) continue;
+        ingot_expr *offset = exprs.items[k]->operands[1], *step = ingot_slope(b, offset, nest->vars[0]);
+        for (int loop = nest->rank; step && loop < nest->depth; loop++)
+            if (ingot_uses(offset, nest->vars[loop]) &&
+                (ingot_is_int(step, 0) || step == ingot_slope(b, offset, nest->vars[loop])))
+                return true;
+    }
+    return false;
+}
+
+typedef struct sliding {
+    const ingot_nest *nest;
+    const ingot_tile *columns;
+} sliding;
+
+static void fold_places(ingot_lowering *l, const ingot_tile *places, void *context) {
+    const sliding *s = context;
+    for (int k = 0; k < places->count * places->lanes; k++) {
+        ingot_nest place = *s->nest;
+        ingot_fix_loop(l->b, &place, 0,
+                       ingot_plus(l->b, places->first[k / places->lanes], k % places->lanes));
+        ingot_fold_across(l, s->columns, &place);
+    }
+}
+
+static void slide_columns(ingot_lowering *l, const ingot_tile *columns, void *context) {
+    sliding s = {context, columns};
+    ingot_for_each_tile(l, s.nest->extents[0],
+                        &(ingot_tiling){PLACES, 1, .body = fold_places, .context = &s});
+}
+
+/* One vector of columns at a time goes through all the places, so its weights stay in registers, and what
+ * neighbouring places share is read once. */
+bool ingot_lower_sliding_window(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_expr *places = nest->extents[0], *zero = ingot_index(b, 0);
+    if (!nest->value || places->max < PLACES || !ingot_is_small_window(l, nest) ||
+        !places_share_reads(b, nest))
+        return false;
+    ingot_vector_fit fit = ingot_fit_vectors(l, nest, 1);
+    if (fit.lanes == 1 || fit.scattered || fit.spread) return false;
+    ingot_nest many = *nest, few = *nest;
+    ingot_scope choice = {0};
+    if (places->min < PLACES) {
+        choice = ingot_open_if(l, ingot_lt(b, places, ingot_index(b, PLACES)), INGOT_NO_FLOW);
+        ingot_narrow_loop(b, &few, 0, zero, ingot_let_within(l, places, 0, PLACES - 1));
+        ingot_lower_nest(l, few);
+        ingot_open_else(l, &choice, INGOT_NO_FLOW);
+        ingot_narrow_loop(b, &many, 0, zero, ingot_let_within(l, places, PLACES, places->max));
+    }
+    ingot_for_each_tile(l, nest->extents[1],
+                        &(ingot_tiling){fit.lanes / fit.registers, 1, .body = slide_columns, .context = &many,
+                                        .masks = fit.can_mask});
+    ingot_close(l, &choice, INGOT_NO_FLOW);
+    return true;
+}
