@@ -2,7 +2,6 @@
 #include "frontend/limits.h"
 #include "frontend/names.h"
 #include "frontend/op.h"
-#include "frontend/syntax/yaml.h"
 #include <assert.h>
 #include <string.h>
 

@@ -1,5 +1,6 @@
 /* Matches a call's arguments to parameters. */
 #include "frontend/binding.h"
+#include "frontend/names.h"
 #include <string.h>
 
 static bool gathers(const ingot_parameter *parameter) {

@@ -1,4 +1,5 @@
 /* Gathers the op families into one table, finds a row by any of its spellings, and calls it. */
+#include "frontend/library.h"
 #include "frontend/binding.h"
 #include "frontend/limits.h"
 #include <assert.h>
@@ -47,7 +48,7 @@ ingot_library *ingot_new_library(ingot_builder *b) {
                                                       ingot_reduce_family, ingot_ragged_family,
                                                       ingot_control_family};
     ingot_library *library = INGOT_NEW(b->session, ingot_library, 1);
-    library->b = b;
+    library->b = library->parsing.b = b;
     for (size_t f = 0; f < INGOT_COUNT_OF(families); f++)
         for (const ingot_op *const *rows = families[f]; *rows; rows++)
             for (const ingot_op *op = *rows; op->path; op++)
@@ -82,7 +83,7 @@ static const ingot_parameters *parameters_of(ingot_library *library, const ingot
     if (parameters) return parameters;
     parameters = INGOT_NEW(library->b->session, ingot_parameters, 1);
     ingot_yaml signature = ingot_yaml_text(op->signature, (ingot_location){0});
-    ingot_parse_parameters(library, &signature, parameters);
+    ingot_parse_parameters(&library->parsing, &signature, parameters);
     ingot_table_put(library->b->session, &library->signatures, op, parameters);
     return parameters;
 }

@@ -4,6 +4,7 @@
 
 #include "frontend/frontend.h"
 #include "frontend/names.h"
+#include "frontend/syntax/syntax.h"
 
 struct ingot_library {
     ingot_builder *b;
@@ -12,7 +13,8 @@ struct ingot_library {
     ingot_words spellings;  /* the same, in the order of lookup */
     ingot_table signatures; /* of the ops that were called, parsed */
     ingot_ops called;       /* by ingot_apply_op, once each */
-    int tokens, calls;      /* spent so far, against frontend/limits.h */
+    ingot_parsing parsing;
+    int calls; /* so far, against INGOT_MAX_CALLS */
 };
 
 /* What a value of kind INGOT_VALUE_CALLABLE points to. The evaluator makes its own for functions and
@@ -33,9 +35,8 @@ void ingot_count_call(ingot_library *library);
 const ingot_value *ingot_apply_op(ingot_library *library, const ingot_op *op, int count,
                                   const ingot_argument *arguments);
 
-struct ingot_parameter;
 /* The parameter of `op` that takes a keyword, or else (if that is NULL) a position; NULL if there is none. */
-const struct ingot_parameter *ingot_op_parameter(ingot_library *library, const ingot_op *op,
-                                                 const char *keyword, int position);
+const ingot_parameter *ingot_op_parameter(ingot_library *library, const ingot_op *op, const char *keyword,
+                                          int position);
 
 #endif

@@ -67,6 +67,21 @@ void ingot_session_fail(ingot_session *session, const char *format, ...) {
     longjmp(*session->on_error, 1);
 }
 
+void ingot_move_to(ingot_session *session, ingot_location at) {
+    if (!at.source) return;
+    at.node = session->at.node;
+    session->at = at;
+}
+
+_Noreturn void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = ingot_vformat(session, format, arguments);
+    va_end(arguments);
+    ingot_move_to(session, at);
+    ingot_session_fail(session, "%s", message);
+}
+
 static const char *skip_characters(const char *text, const char *end, int count) {
     for (; text < end && count > 0; count--)
         do

@@ -42,6 +42,10 @@ void ingot_on_release(ingot_session *session, void (*cleanup)(void *), void *arg
 /* Runs `step`; false if it failed. Calls may nest. */
 bool ingot_try(ingot_session *session, void (*step)(void *), void *argument);
 _Noreturn void ingot_session_fail(ingot_session *session, const char *format, ...) INGOT_PRINTF(2, 3);
+/* Makes `at`, if it is a place at all, where errors are reported. The node being built stays the same. */
+void ingot_move_to(ingot_session *session, ingot_location at);
+_Noreturn void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...)
+    INGOT_PRINTF(3, 4);
 /* "FILE:LINE:COLUMN: error: NODE: MESSAGE", the source line and a caret. The caller frees it. */
 char *ingot_diagnostic(const ingot_location *at, const char *message, bool colour);
 

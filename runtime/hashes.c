@@ -63,6 +63,7 @@ static inline uint64_t fingerprint_short(const char *bytes, uint64_t length) {
     if (length >= 4) return fingerprint_halves(load32(bytes), load32(bytes + length - 4), length);
     if (length == 0) return K2;
     const unsigned char *raw = (const unsigned char *)bytes;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): joined parts fill `length` bytes */
     uint64_t front = raw[0] + ((uint64_t)raw[length / 2] << 8);
     uint64_t back = length + ((uint64_t)raw[length - 1] << 2);
     return fold_high(front * K2 ^ back * K0) * K2;

@@ -92,6 +92,8 @@ LLVMBasicBlockRef ingot_llvm_block(const ingot_emitter *em);
 void ingot_llvm_branch(const ingot_emitter *em, LLVMValueRef condition, LLVMBasicBlockRef next,
                        LLVMBasicBlockRef otherwise);
 void ingot_llvm_continue_at(const ingot_emitter *em, LLVMBasicBlockRef block);
+/* Tells LLVM that a branch seldom goes to its first target. */
+void ingot_llvm_mark_unlikely(const ingot_emitter *em, LLVMValueRef branch);
 LLVMValueRef ingot_llvm_stack(const ingot_emitter *em, int64_t bytes, int alignment);
 /* Stack that the whole function shares, so its contents last only until the next request. */
 LLVMValueRef ingot_llvm_temporary(const ingot_emitter *em, int64_t bytes);
@@ -115,6 +117,16 @@ LLVMValueRef ingot_operand_value(ingot_emitter *em, const ingot_expr *e, int k);
 int ingot_operand_depth(const ingot_emitter *em, const ingot_expr *e, int k);
 /* Whether using `e` here takes no more code. */
 bool ingot_has_value(const ingot_emitter *em, const ingot_expr *e);
+
+/* ---- statements.c and functions.c ---- */
+
+void ingot_emit_statements(ingot_emitter *em, const ingot_block *block);
+/* Likewise, but in parts if the block is long and in no kernel. */
+void ingot_emit_block(ingot_emitter *em, const ingot_block *block);
+void ingot_emit_kernel(ingot_emitter *em, const ingot_statement *s);
+void ingot_emit_allocate(ingot_emitter *em, const ingot_statement *s);
+/* A part tells its caller whether to leave too. */
+LLVMValueRef ingot_emit_return(const ingot_emitter *em, bool has_failed);
 
 /* ---- hoist.c ---- */
 

@@ -5,8 +5,8 @@
 #ifndef INGOT_FRONTEND_EVALUATOR_EVALUATOR_H
 #define INGOT_FRONTEND_EVALUATOR_EVALUATOR_H
 
+#include "frontend/library.h"
 #include "frontend/limits.h"
-#include "frontend/syntax/syntax.h"
 
 typedef struct ingot_binding {
     ingot_name name;

@@ -55,7 +55,7 @@ static void override_param(ingot_evaluator *e, ingot_definitions params, const c
         *source = (ingot_source){"-D", ingot_format(e->session, "%s", define)};
         ingot_yaml value =
             ingot_yaml_text(source->text + length + 1, (ingot_location){source, 1, length + 2});
-        params.items[k].syntax = ingot_parse_expression(e->library, &value);
+        params.items[k].syntax = ingot_parse_expression(&e->library->parsing, &value);
         return;
     }
     ingot_fail(e->b, "-D %s: the graph has no param '%s'%s", define, suggestion.wanted,
@@ -108,13 +108,14 @@ static void read_check(ingot_evaluator *e, ingot_order *order, const ingot_yaml 
 static void read_output(ingot_evaluator *e, ingot_order *order, const ingot_yaml *yaml,
                         ingot_environment *outputs) {
     ingot_yaml_expect(e->session, yaml, INGOT_YAML_SCALAR, "an output names a node or an input");
-    ingot_name name = ingot_parse_name(e->library, yaml, "an output");
+    ingot_name name = ingot_parse_name(&e->library->parsing, yaml, "an output");
     const ingot_binding *binding = ingot_binding_of(&e->graph, name.text);
     if (!binding)
         ingot_fail_at(e->session, name.at, "the output '%s' names no node or input%s", name.text,
                       ingot_suggest_binding(e, &e->graph, name.text));
     ingot_declare(e, outputs, name, "an output", NULL);
-    ingot_evaluate_nodes(e, &e->graph, ingot_take_nodes(order, ingot_parse_expression(e->library, yaml)));
+    ingot_evaluate_nodes(e, &e->graph,
+                         ingot_take_nodes(order, ingot_parse_expression(&e->library->parsing, yaml)));
 
     const ingot_value *value = binding->value;
     ingot_move_to(e->session, name.at);

@@ -29,7 +29,7 @@ static int64_t read_bound(ingot_evaluator *e, const ingot_yaml *scalar, int from
     part.length = to - from;
     part.start.raw = NULL;
     if (!part.text[strspn(part.text, " ")]) return otherwise;
-    return read_size(e, ingot_parse_expression(e->library, &part));
+    return read_size(e, ingot_parse_expression(&e->library->parsing, &part));
 }
 
 /* "1..64", "1..", "..64" or "8". */
@@ -90,7 +90,7 @@ static ingot_type read_dtype(ingot_evaluator *e, const ingot_syntax *syntax) {
 static ingot_node *read_input(ingot_evaluator *e, const char *name, const ingot_yaml *yaml,
                               const ingot_dictionary *ranges) {
     ingot_yaml_expect(e->session, yaml, INGOT_YAML_SCALAR, "an input has a type, such as float32[batch, 3]");
-    const ingot_syntax *type = ingot_parse_type(e->library, yaml);
+    const ingot_syntax *type = ingot_parse_type(&e->library->parsing, yaml);
     bool has_dims = type->kind == INGOT_SYNTAX_INDEX;
     ingot_type dtype = read_dtype(e, has_dims ? type->base : type);
     int rank = has_dims ? type->items.count : 0;
@@ -120,7 +120,7 @@ void ingot_read_inputs_section(ingot_evaluator *e, const ingot_yaml *inputs, con
     }
     ingot_yaml_entries entries = ingot_yaml_mapping(e->session, inputs, "'inputs' maps names to types");
     for (int k = 0; k < entries.count; k++) {
-        ingot_name name = ingot_parse_name(e->library, entries.items[k].key, "an input");
+        ingot_name name = ingot_parse_name(&e->library->parsing, entries.items[k].key, "an input");
         e->session->at.node = name.text;
         ingot_node *input = read_input(e, name.text, entries.items[k].value, &ranges);
         e->session->at.node = NULL;

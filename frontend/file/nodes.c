@@ -31,7 +31,7 @@ typedef struct attempt {
 
 static void try_to_parse(void *argument) {
     attempt *a = argument;
-    a->syntax = ingot_parse_expression(a->library, a->scalar);
+    a->syntax = ingot_parse_expression(&a->library->parsing, a->scalar);
 }
 
 /* The constant that a scalar spells in place of text, or NULL. It may be a string in Python's quotes. */
@@ -39,7 +39,7 @@ static const ingot_syntax *spelled_constant(ingot_evaluator *e, const ingot_yaml
                                             bool allows_numbers) {
     attempt a = {e->library, scalar};
     if (!ingot_try(e->session, try_to_parse, &a)) {
-        if (e->library->tokens > INGOT_MAX_TOKENS) ingot_fail(e->b, "%s", e->session->error);
+        if (e->library->parsing.tokens > INGOT_MAX_TOKENS) ingot_fail(e->b, "%s", e->session->error);
         return NULL;
     }
     if (a.syntax->value && a.syntax->value->kind == INGOT_VALUE_TEXT) return a.syntax;
@@ -82,7 +82,7 @@ static const ingot_syntax *read_call(ingot_evaluator *e, const ingot_yaml *mappi
             "a mapping node needs 'op'; if this is an expression that holds ': ', put it in quotes");
     ingot_yaml_expect(e->session, op, INGOT_YAML_SCALAR, "'op' names an op or a function");
     ingot_syntax *call = ingot_new_syntax(e->session, INGOT_SYNTAX_CALL, op->at);
-    call->base = ingot_parse_expression(e->library, op);
+    call->base = ingot_parse_expression(&e->library->parsing, op);
     if (!call->base->path)
         ingot_fail_at(e->session, op->at, "'op' names an op or a function, but this is an expression");
     ingot_yaml_items positional = ingot_yaml_list(e->session, inputs);
@@ -102,7 +102,7 @@ static const ingot_syntax *read_argument(ingot_evaluator *e, const ingot_yaml *y
     if (yaml->kind == INGOT_YAML_MAPPING) return read_call(e, yaml);
     if (yaml->kind == INGOT_YAML_SEQUENCE) return read_list(e, yaml, takes_text ? INGOT_TAKES_LITERAL : kind);
     if (ingot_yaml_is_null(yaml)) return ingot_new_literal(e->session, &ingot_none, yaml->at);
-    if (!takes_text) return ingot_parse_expression(e->library, yaml);
+    if (!takes_text) return ingot_parse_expression(&e->library->parsing, yaml);
     const ingot_syntax *constant = NULL;
     if (kind == INGOT_TAKES_LITERAL || is_positional)
         constant = spelled_constant(e, yaml, kind == INGOT_TAKES_LITERAL);
@@ -120,7 +120,7 @@ ingot_definitions ingot_read_nodes(ingot_evaluator *e, const ingot_yaml *section
     ingot_yaml_entries entries = ingot_yaml_mapping(e->session, section, what);
     for (int k = 0; k < entries.count; k++) {
         const ingot_yaml *key = entries.items[k].key, *value = entries.items[k].value;
-        ingot_definition node = ingot_parse_key(e->library, key);
+        ingot_definition node = ingot_parse_key(&e->library->parsing, key);
         if (value->is_plain && !value->length)
             ingot_fail_at(e->session, key->at, "'%s' has no value", key->text);
         e->session->at.node = node.label;
@@ -158,7 +158,7 @@ static void read_function(ingot_evaluator *e, const ingot_yaml *yaml, ingot_proc
     for (int k = 0; k < args.count; k++) {
         ingot_yaml_expect(e->session, args.items[k], INGOT_YAML_SCALAR,
                           "an argument is a name, or name=default");
-        ingot_parse_parameters(e->library, args.items[k], &function->parameters);
+        ingot_parse_parameters(&e->library->parsing, args.items[k], &function->parameters);
     }
     ingot_definitions nodes =
         ingot_read_nodes(e, ingot_yaml_get(yaml, "nodes"), "'nodes' maps names to nodes");
@@ -178,7 +178,7 @@ void ingot_read_functions(ingot_evaluator *e, const ingot_yaml *section) {
         ingot_yaml_mapping(e->session, section, "'functions' maps names to functions");
     ingot_procedure *functions = INGOT_NEW(e->session, ingot_procedure, (size_t)entries.count);
     for (int k = 0; k < entries.count; k++) {
-        ingot_name name = ingot_parse_name(e->library, entries.items[k].key, "a function");
+        ingot_name name = ingot_parse_name(&e->library->parsing, entries.items[k].key, "a function");
         functions[k].name = name.text;
         ingot_declare(e, &e->functions, name, "a function",
                       ingot_procedure_value(e, &e->globals, &functions[k]));

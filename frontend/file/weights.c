@@ -195,7 +195,7 @@ void ingot_read_weights_section(ingot_evaluator *e, const ingot_yaml *weights, c
     ingot_on_release(e->session, release_io, &l->io);
     ingot_yaml_entries entries = ingot_yaml_mapping(e->session, weights, "'weights' maps names to files");
     for (int k = 0; k < entries.count; k++) {
-        ingot_name name = ingot_parse_name(e->library, entries.items[k].key, "a weight");
+        ingot_name name = ingot_parse_name(&e->library->parsing, entries.items[k].key, "a weight");
         e->session->at.node = name.text;
         const ingot_tensor *given = options->weights ? ingot_lookup(options->weights, name.text) : NULL;
         const ingot_value *value =

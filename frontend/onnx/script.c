@@ -79,7 +79,7 @@ static bool is_defined(const onnx_script *s, const char *identifier) {
 static const ingot_value *evaluate(onnx_script *s, const char *text) {
     ingot_yaml scalar = ingot_yaml_text(text, (ingot_location){0});
     return ingot_evaluate(s->evaluator, &s->evaluator->graph,
-                          ingot_parse_expression(s->evaluator->library, &scalar));
+                          ingot_parse_expression(&s->evaluator->library->parsing, &scalar));
 }
 
 static void assign(onnx_script *s, const char *name, const ingot_value *value) {

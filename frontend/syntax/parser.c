@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct parser {
-    ingot_library *library;
+    ingot_parsing *parsing;
     ingot_session *session;
     ingot_lexer lexer;
     int depth;
@@ -27,8 +27,8 @@ ingot_syntax *ingot_new_literal(ingot_session *session, const ingot_value *value
 
 /* ---- Tokens ---- */
 
-static parser start_parser(ingot_library *library, const ingot_yaml *scalar) {
-    return (parser){library, library->b->session, ingot_start_lexer(library->b, scalar)};
+static parser start_parser(ingot_parsing *parsing, const ingot_yaml *scalar) {
+    return (parser){parsing, parsing->b->session, ingot_start_lexer(parsing->b, scalar)};
 }
 
 static ingot_location here(const parser *p) {
@@ -36,7 +36,7 @@ static ingot_location here(const parser *p) {
 }
 
 static void advance(parser *p) {
-    if (++p->library->tokens > INGOT_MAX_TOKENS)
+    if (++p->parsing->tokens > INGOT_MAX_TOKENS)
         ingot_fail_at(p->session, here(p), "the file's expressions hold more than %d tokens",
                       INGOT_MAX_TOKENS);
     ingot_next_token(&p->lexer);
@@ -329,19 +329,19 @@ static const ingot_syntax *parse_whole(parser *p) {
     return tuple;
 }
 
-const ingot_syntax *ingot_parse_expression(ingot_library *library, const ingot_yaml *scalar) {
-    parser p = start_parser(library, scalar);
+const ingot_syntax *ingot_parse_expression(ingot_parsing *parsing, const ingot_yaml *scalar) {
+    parser p = start_parser(parsing, scalar);
     return parse_whole(&p);
 }
 
-const ingot_syntax *ingot_parse_type(ingot_library *library, const ingot_yaml *scalar) {
-    parser p = start_parser(library, scalar);
+const ingot_syntax *ingot_parse_type(ingot_parsing *parsing, const ingot_yaml *scalar) {
+    parser p = start_parser(parsing, scalar);
     p.in_type = true;
     return parse_whole(&p);
 }
 
-void ingot_parse_parameters(ingot_library *library, const ingot_yaml *scalar, ingot_parameters *parameters) {
-    parser p = start_parser(library, scalar);
+void ingot_parse_parameters(ingot_parsing *parsing, const ingot_yaml *scalar, ingot_parameters *parameters) {
+    parser p = start_parser(parsing, scalar);
     parse_parameters(&p, parameters, false);
     if (!at_end(&p)) expected(&p, "','");
 }
@@ -354,8 +354,8 @@ _Noreturn static void fail_to_name(parser *p, const char *what) {
         p->lexer.scalar->text, what);
 }
 
-ingot_definition ingot_parse_key(ingot_library *library, const ingot_yaml *scalar) {
-    parser p = start_parser(library, scalar);
+ingot_definition ingot_parse_key(ingot_parsing *parsing, const ingot_yaml *scalar) {
+    parser p = start_parser(parsing, scalar);
     ingot_definition definition = {.label = scalar->text};
     do {
         if (p.lexer.token.kind != INGOT_TOKEN_NAME) fail_to_name(&p, "a node");
@@ -367,8 +367,8 @@ ingot_definition ingot_parse_key(ingot_library *library, const ingot_yaml *scala
     return definition;
 }
 
-ingot_name ingot_parse_name(ingot_library *library, const ingot_yaml *scalar, const char *what) {
-    parser p = start_parser(library, scalar);
+ingot_name ingot_parse_name(ingot_parsing *parsing, const ingot_yaml *scalar, const char *what) {
+    parser p = start_parser(parsing, scalar);
     if (p.lexer.token.kind != INGOT_TOKEN_NAME) fail_to_name(&p, what);
     ingot_name name = take_name(&p);
     if (!at_end(&p)) fail_to_name(&p, what);

@@ -5,9 +5,9 @@
 #ifndef INGOT_FRONTEND_SYNTAX_SYNTAX_H
 #define INGOT_FRONTEND_SYNTAX_SYNTAX_H
 
-#include "frontend/library.h"
 #include "frontend/syntax/operators.h"
 #include "frontend/syntax/yaml.h"
+#include "frontend/value.h"
 
 typedef enum ingot_syntax_kind {
     INGOT_SYNTAX_LITERAL,   /* value */
@@ -95,15 +95,21 @@ typedef struct ingot_procedure {
 ingot_syntax *ingot_new_syntax(ingot_session *session, ingot_syntax_kind kind, ingot_location at);
 ingot_syntax *ingot_new_literal(ingot_session *session, const ingot_value *value, ingot_location at);
 
+/* What all the expressions of one graph share. */
+typedef struct ingot_parsing {
+    ingot_builder *b;
+    int tokens; /* so far, against INGOT_MAX_TOKENS */
+} ingot_parsing;
+
 /* Each parses the whole of a scalar. */
-const ingot_syntax *ingot_parse_expression(ingot_library *library, const ingot_yaml *scalar);
+const ingot_syntax *ingot_parse_expression(ingot_parsing *parsing, const ingot_yaml *scalar);
 /* The same, but that `?` is None. */
-const ingot_syntax *ingot_parse_type(ingot_library *library, const ingot_yaml *scalar);
+const ingot_syntax *ingot_parse_type(ingot_parsing *parsing, const ingot_yaml *scalar);
 /* Appends "x, axis=None" to `parameters`. */
-void ingot_parse_parameters(ingot_library *library, const ingot_yaml *scalar, ingot_parameters *parameters);
+void ingot_parse_parameters(ingot_parsing *parsing, const ingot_yaml *scalar, ingot_parameters *parameters);
 /* "a" or "a, b", as a definition that has no syntax yet. */
-ingot_definition ingot_parse_key(ingot_library *library, const ingot_yaml *scalar);
+ingot_definition ingot_parse_key(ingot_parsing *parsing, const ingot_yaml *scalar);
 /* `what` is the name's role: "an input". */
-ingot_name ingot_parse_name(ingot_library *library, const ingot_yaml *scalar, const char *what);
+ingot_name ingot_parse_name(ingot_parsing *parsing, const ingot_yaml *scalar, const char *what);
 
 #endif

@@ -5,21 +5,6 @@
 #include <string.h>
 #include <yaml.h>
 
-void ingot_move_to(ingot_session *session, ingot_location at) {
-    if (!at.source) return;
-    at.node = session->at.node;
-    session->at = at;
-}
-
-_Noreturn void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = ingot_vformat(session, format, arguments);
-    va_end(arguments);
-    ingot_move_to(session, at);
-    ingot_session_fail(session, "%s", message);
-}
-
 /* ---- Places ---- */
 
 static bool continues_character(char byte) {

@@ -59,9 +59,4 @@ void ingot_yaml_allow_keys(ingot_session *session, const ingot_yaml *mapping, co
 /* Moves a cursor in a scalar's source over the text's bytes [from, to), to where text[to] is written. */
 void ingot_yaml_follow(const ingot_yaml *scalar, ingot_cursor *cursor, int from, int to);
 
-/* Makes `at`, if it is a place at all, where errors are reported. The node being built stays the same. */
-void ingot_move_to(ingot_session *session, ingot_location at);
-_Noreturn void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...)
-    INGOT_PRINTF(3, 4);
-
 #endif

@@ -1,49 +1,9 @@
-/* Loops and branches over functions and lambdas.
- *
- * As in TensorFlow, a state or a result is a structure: one tensor, or lists of them to any depth. The IR
- * carries its leaves, and the ops here flatten and rebuild it around each call. What it carries is dense, so
- * a ragged leaf travels as its flat values. */
-#include "frontend/op.h"
+/* Loops over functions and lambdas. What the IR carries is dense, so a ragged leaf travels as its flat
+ * values. */
 #include "frontend/ops/array.h"
-#include "frontend/ops/control_batch.h"
+#include "frontend/ops/control/batch.h"
+#include "frontend/ops/control/structure.h"
 #include "frontend/ops/ragged/ragged.h"
-
-/* ---- Structures ---- */
-
-static const ingot_value *rebuild_from(ingot_builder *b, const ingot_value *like,
-                                       ingot_node *const **leaves) {
-    if (like->kind != INGOT_VALUE_LIST) return ingot_tensor_value(b, *(*leaves)++);
-    const ingot_value **items = INGOT_NEW(b->session, const ingot_value *, (size_t)like->count);
-    for (int k = 0; k < like->count; k++)
-        items[k] = rebuild_from(b, like->items[k], leaves);
-    return like->is_tuple ? ingot_tuple_value(b, like->fields, like->count, items)
-                          : ingot_list_value(b, like->count, items);
-}
-
-/* The structure `like`, with other leaves. */
-static const ingot_value *rebuild(ingot_builder *b, const ingot_value *like, ingot_node *const *leaves) {
-    return rebuild_from(b, like, &leaves);
-}
-
-/* Appends the leaves of what argument `name` is or returns. It has the structure `like`, whose tensors and
- * dtypes give Python values their dtype. */
-static void flatten(const ingot_args *args, const char *name, const ingot_value *value,
-                    const ingot_value *like, ingot_nodes *leaves) {
-    ingot_builder *b = args->b;
-    if (like->kind != INGOT_VALUE_LIST) {
-        const ingot_args *leaf = ingot_rebind(args, name, value);
-        ingot_type hint = like->kind == INGOT_VALUE_DTYPE ? like->dtype : ingot_tensor_dtype(like);
-        ingot_dtypes allowed = like->kind == INGOT_VALUE_DTYPE ? INGOT_ONLY(hint) : INGOT_ANY_DTYPE;
-        INGOT_PUSH(b->session, *leaves, ingot_arg_hinted(leaf, name, allowed, hint));
-        return;
-    }
-    if (value->kind != INGOT_VALUE_LIST && like->count == 1) value = ingot_list_value(b, 1, &value);
-    if (value->kind != INGOT_VALUE_LIST || value->count != like->count)
-        ingot_fail_arg(args, name, "must give %s, but gives %s", ingot_value_text(b, like),
-                       ingot_value_text(b, value));
-    for (int k = 0; k < like->count; k++)
-        flatten(args, name, value->items[k], like->items[k], leaves);
-}
 
 typedef struct structure {
     const ingot_value *value; /* all its leaves are tensors */
@@ -52,8 +12,8 @@ typedef struct structure {
 
 static structure structure_of(const ingot_args *args, const char *name, const ingot_value *value) {
     structure result = {0};
-    flatten(args, name, value, value, &result.leaves);
-    result.value = rebuild(args->b, value, result.leaves.items);
+    ingot_add_leaves(args, name, value, value, &result.leaves);
+    result.value = ingot_with_leaves(args->b, value, result.leaves.items);
     return result;
 }
 
@@ -72,11 +32,11 @@ static structure first_state(const ingot_args *args, const char *name, const ing
     ingot_builder *b = args->b;
     ingot_nodes stepped = {0};
     ingot_region *trial = ingot_begin_region(b);
-    flatten(args, step, ingot_call_arg(args, step, NULL, count, arguments), initial, &stepped);
+    ingot_add_leaves(args, step, ingot_call_arg(args, step, NULL, count, arguments), initial, &stepped);
     b->region = trial->parent;
     structure state = {0};
-    flatten(args, name, initial, rebuild(b, initial, stepped.items), &state.leaves);
-    state.value = rebuild(b, initial, state.leaves.items);
+    ingot_add_leaves(args, name, initial, ingot_with_leaves(b, initial, stepped.items), &state.leaves);
+    state.value = ingot_with_leaves(b, initial, state.leaves.items);
     return state;
 }
 
@@ -101,7 +61,7 @@ static const ingot_value *state_of(ingot_builder *b, const structure *state, ing
         const ingot_shape *shape = &state->leaves.items[k]->shape;
         INGOT_PUSH(b->session, leaves, shape->ragged_rank ? ingot_reshape(b, carried[k], shape) : carried[k]);
     }
-    return rebuild(b, state->value, leaves.items);
+    return ingot_with_leaves(b, state->value, leaves.items);
 }
 
 /* The flat values of `next`, which is required to have the rows of the ragged `first`. */
@@ -121,7 +81,7 @@ static ingot_node *keep_rows(ingot_builder *b, const ingot_node *first, ingot_no
 /* Makes `next`, which argument `name` returns, the state that leaves the body. */
 static void carry_on(const ingot_args *args, const char *name, const structure *state,
                      const ingot_value *next, ingot_region *body) {
-    flatten(args, name, next, state->value, &body->results);
+    ingot_add_leaves(args, name, next, state->value, &body->results);
     for (int k = 0; k < state->leaves.count; k++)
         if (state->leaves.items[k]->shape.ragged_rank)
             body->results.items[k] = keep_rows(args->b, state->leaves.items[k], body->results.items[k]);
@@ -163,7 +123,7 @@ static const ingot_value *row_at(ingot_builder *b, const rows *r, ingot_expr *po
     ingot_nodes leaves = {0};
     for (int k = 0; k < r->elems.leaves.count; k++)
         INGOT_PUSH(b->session, leaves, ingot_pick(b, r->elems.leaves.items[k], 0, position));
-    return rebuild(b, r->elems.value, leaves.items);
+    return ingot_with_leaves(b, r->elems.value, leaves.items);
 }
 
 static ingot_expr *counter_of(ingot_builder *b, const ingot_region *body) {
@@ -218,7 +178,7 @@ static const ingot_value *fold_rows(ingot_builder *b, const ingot_args *args, bo
         }
         stacked[k] = stack_of_states(b, stacked[k], r.count, state.leaves.items[k]);
     }
-    return rebuild(b, state.value, stacked);
+    return ingot_with_leaves(b, state.value, stacked);
 }
 
 static const ingot_value *op_scan(ingot_builder *b, const ingot_args *args) {
@@ -237,11 +197,11 @@ static const ingot_value *map_rows(ingot_builder *b, const ingot_args *args, con
     const ingot_value *row = row_at(b, &r, counter_of(b, body));
     const ingot_value *result = ingot_call_arg(args, "fn", NULL, 1, &row);
     if (signature->kind == INGOT_VALUE_NONE) signature = result;
-    flatten(args, "fn", result, signature, &body->results);
+    ingot_add_leaves(args, "fn", result, signature, &body->results);
     ingot_nodes stacks = ingot_results_are_uniform(b, body)
                              ? ingot_end_loop(b, body, NULL, r.count, false, -1)
                              : ingot_end_batch(b, body, r.count);
-    return rebuild(b, signature, stacks.items);
+    return ingot_with_leaves(b, signature, stacks.items);
 }
 
 /* A structure of dtypes, any of which may be written as text. */
@@ -268,20 +228,11 @@ static const ingot_value *op_vectorized_map(ingot_builder *b, const ingot_args *
     return map_rows(b, args, &ingot_none);
 }
 
-/* ---- Loops and branches on a condition ---- */
-
-/* What argument `name` is or returns, as a condition. */
-static ingot_expr *truth_of(const ingot_args *args, const char *name, const ingot_value *value) {
-    ingot_builder *b = args->b;
-    ingot_node *truth = ingot_arg_tensor(ingot_rebind(args, name, value), name, INGOT_BOOLS | INGOT_INTEGERS);
-    if (!ingot_is_int(truth->count, 1))
-        ingot_fail_arg(args, name, "must give one bool, but gives %s", ingot_value_text(b, value));
-    return ingot_cast(b, INGOT_BOOL, ingot_load(b, ingot_reshape(b, truth, &(ingot_shape){0}), NULL));
-}
+/* ---- Loops on a condition ---- */
 
 static ingot_node *goes_on(const ingot_args *args, const ingot_value *state) {
     const ingot_value *answer = ingot_call_arg(args, "cond", NULL, state->count, state->items);
-    return ingot_scalar(args->b, truth_of(args, "cond", answer));
+    return ingot_scalar(args->b, ingot_arg_truth(args, "cond", answer));
 }
 
 static ingot_expr *trip_limit(const ingot_args *args, const char *name) {
@@ -327,13 +278,13 @@ static ingot_region *begin_steps(const ingot_args *args, const ingot_nodes *init
         ingot_fail_arg(args, "body", "must give at least %d values, but gives %d", first + count,
                        next->count);
     for (int k = 0; k < count; k++)
-        flatten(args, "body", next->items[first + k], current->items[k + 1], &body->results);
+        ingot_add_leaves(args, "body", next->items[first + k], current->items[k + 1], &body->results);
     if (first) {
-        INGOT_PUSH(b->session, body->results, ingot_scalar(b, truth_of(args, "body", next->items[0])));
+        INGOT_PUSH(b->session, body->results, ingot_scalar(b, ingot_arg_truth(args, "body", next->items[0])));
         INGOT_PUSH(b->session, body->results, ingot_scalar(b, ingot_plus(b, counter_of(b, body), 1)));
     }
     for (int k = first + count; k < next->count; k++)
-        flatten(args, "body", next->items[k], next->items[k], &body->results);
+        ingot_add_leaves(args, "body", next->items[k], next->items[k], &body->results);
     return body;
 }
 
@@ -343,7 +294,7 @@ static const ingot_value *op_loop(ingot_builder *b, const ingot_args *args) {
     int count = initial.count, stop = ingot_has_arg(args, "condition") ? count : -1;
     if (stop >= 0) {
         INGOT_PUSH(b->session, initial,
-                   ingot_scalar(b, truth_of(args, "condition", ingot_arg(args, "condition"))));
+                   ingot_scalar(b, ingot_arg_truth(args, "condition", ingot_arg(args, "condition"))));
         INGOT_PUSH(b->session, initial, ingot_scalar(b, ingot_index(b, 0)));
     }
     ingot_expr *trips = stop < 0 || ingot_has_arg(args, "trips") ? trip_limit(args, "trips") : NULL;
@@ -360,69 +311,10 @@ static const ingot_value *op_loop(ingot_builder *b, const ingot_args *args) {
     return ingot_tensors_value(b, NULL, results.count, results.items);
 }
 
-/* Replaces result `k` of an arm by its flat values, and appends the splits of `ragged_rank` dims. */
-static void take_apart(ingot_builder *b, ingot_region *arm, int k, int ragged_rank) {
-    b->region = arm;
-    ingot_node *x = arm->results.items[k];
-    arm->results.items[k] = ingot_merge_dims(b, x, 0, ragged_rank);
-    for (int axis = 1; axis <= ragged_rank; axis++)
-        INGOT_PUSH(b->session, arm->results, ingot_row_splits(b, &x->shape, axis));
-    b->region = arm->parent;
-}
-
-/* As ingot_branch, but a result may be ragged in either arm. */
-static ingot_nodes branch(ingot_builder *b, ingot_expr *condition, ingot_region *const *arms) {
-    int count = arms[0]->results.count, *ragged_ranks = INGOT_NEW(b->session, int, (size_t)count);
-    for (int k = 0; k < count; k++) {
-        const ingot_node *x = arms[0]->results.items[k], *y = arms[1]->results.items[k];
-        if (x->dtype != y->dtype || x->shape.rank != y->shape.rank)
-            ingot_fail(b, "one branch gives %s and the other %s", ingot_tensor_text(b, x),
-                       ingot_tensor_text(b, y));
-        ragged_ranks[k] = (x->shape.ragged_rank > y->shape.ragged_rank ? x : y)->shape.ragged_rank;
-        take_apart(b, arms[0], k, ragged_ranks[k]);
-        take_apart(b, arms[1], k, ragged_ranks[k]);
-    }
-    ingot_nodes results = ingot_branch(b, condition, arms[0], arms[1]);
-    for (int k = 0, splits = count; k < count; k++) {
-        if (!ragged_ranks[k]) continue;
-        ingot_shape shape = {0};
-        ingot_expr *fence_count = results.items[splits]->shape.dims[0];
-        ingot_add_axis(b, &shape, ingot_max(b, ingot_plus(b, fence_count, -1), ingot_index(b, 0)));
-        while (shape.rank <= ragged_ranks[k])
-            ingot_add_ragged_axis(b, &shape, results.items[splits++]);
-        results.items[k] = ingot_cut_rows(b, results.items[k], &shape);
-    }
-    results.count = count;
-    return results;
-}
-
-static const ingot_value *op_cond(ingot_builder *b, const ingot_args *args) {
-    static const char *const names[] = {"true_fn", "false_fn"};
-    ingot_expr *condition = truth_of(args, "pred", ingot_arg(args, "pred"));
-    /* As when run eagerly, the other arm need not even be valid. */
-    if (ingot_is_constant(condition)) return ingot_call_arg(args, names[!condition->integer], NULL, 0, NULL);
-
-    ingot_region *outside = b->region, *arms[2];
-    const ingot_value *results[2];
-    for (int k = 0; k < 2; k++) {
-        arms[k] = ingot_begin_region(b);
-        results[k] = ingot_call_arg(args, names[k], NULL, 0, NULL);
-        b->region = outside;
-    }
-    /* A Python value in one arm takes the dtype of the tensor in the other. */
-    b->region = arms[0];
-    flatten(args, names[0], results[0], results[1], &arms[0]->results);
-    const ingot_value *like = rebuild(b, results[1], arms[0]->results.items);
-    b->region = arms[1];
-    flatten(args, names[1], results[1], like, &arms[1]->results);
-    b->region = outside;
-    return rebuild(b, like, branch(b, condition, arms).items);
-}
-
 #define FOLD_PARAMETERS                                                                                      \
     "fn, elems, initializer=None, parallel_iterations=10, back_prop=True, swap_memory=False"
 
-static const ingot_op control_ops[] = {
+const ingot_op ingot_loop_ops[] = {
     {"scan", FOLD_PARAMETERS ", infer_shape=True, reverse=False",
      "Steps state = fn(state, row) through the rows of elems, and stacks every state.", .value = op_scan,
      .ragged = true},
@@ -447,8 +339,4 @@ static const ingot_op control_ops[] = {
      "loop_vars, and "
      "then any values to stack; the result is the last loop_vars and the stacks. TensorFlow has no such op.",
      .value = op_loop},
-    {"cond", "pred, true_fn, false_fn", "The result of one function of no arguments; the other does not run.",
-     .value = op_cond},
     {0}};
-
-const ingot_op *const ingot_control_family[] = {control_ops, NULL};

@@ -1,6 +1,6 @@
 /* A dim may depend on the axes before it, so a size that depends on a loop's counter is just a ragged dim
  * once the counter is an axis. */
-#include "frontend/ops/control_batch.h"
+#include "frontend/ops/control/batch.h"
 #include "ir/rewrite.h"
 #include <stdlib.h>
 
