@@ -55,8 +55,9 @@ ingot_string ingot_rt_format_integer(ingot_worker *worker, ingot_string format, 
     return print(worker, format.bytes, (long long)value);
 }
 
+/* The sign of a computed NaN depends on the processor and on the order of operands, so it is not shown. */
 ingot_string ingot_rt_format_real(ingot_worker *worker, ingot_string format, double value) {
-    return print(worker, format.bytes, value);
+    return print(worker, format.bytes, isnan(value) ? fabs(value) : value);
 }
 
 typedef struct integer {

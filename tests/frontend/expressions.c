@@ -22,6 +22,7 @@ TEST(operators_bind_as_in_python) {
     expect_constant("1 < 2 <= 2 != 3", "True");
     expect_constant("3 > 2 > 2", "False");
     expect_constant("0 and 1 // 0", "the integer 0");
+    expect_constant("None or 0. or 0j or '' or [] or relu and 5", "the integer 5");
 }
 
 TEST(constants_divide_as_in_python) {

@@ -278,6 +278,11 @@ static _Noreturn void report(trial *t, const char *what, const result *found, co
         ingot_session_fail(session, "%s: the call says \"%s\", not \"%s\"", what, found->message,
                            wanted->message);
     if (g.at < 0) ingot_session_fail(session, "%s: output %d has another shape", what, output);
+    if (x->dtype == INGOT_STRING) {
+        ingot_string p = ((const ingot_string *)x->data)[g.at], q = ((const ingot_string *)y->data)[g.at];
+        ingot_session_fail(session, "%s: element %lld of output %d is \"%.*s\", not \"%.*s\"", what,
+                           (long long)g.at, output, (int)p.length, p.bytes, (int)q.length, q.bytes);
+    }
     ingot_session_fail(session, "%s: element %lld of output %d is %.9g, not %.9g", what, (long long)g.at,
                        output, real_at(x, g.at), real_at(y, g.at));
 }

@@ -233,3 +233,73 @@ TEST(the_manual_lists_every_op) {
             if (!strstr(manual, text_of(" %s,", op->type)))
                 assert_contains(manual, text_of(" %s |", op->type));
 }
+
+/* ---- Ops that ONNX's own node tests, as Debian has them, are too old to cover ---- */
+
+#define LN_3 "1.09861229" /* as a score, it weighs two values 1 to 3 */
+
+TEST(attention_masks_shares_heads_and_extends_its_cache) {
+    write_model(23, "g (float[1, 1, s, 1] q, float[1, 1, s, 1] k, float[1, 1, s, 1] v, bool[1] first)"
+                    " => (float[?] plain, float[?] causal, float[?] masked) { plain = Attention(q, k, v)"
+                    "  causal = Attention<is_causal = 1>(q, k, v)  masked = Attention(q, k, v, first) }");
+    expect_outputs("{'q': [[[[0], [" LN_3 "]]]], 'k': [[[[0], [1]]]], 'v': [[[[4], [8]]]], 'first': [true]}",
+                   "{'plain': [[[[6], [7]]]], 'causal': [[[[4], [7]]]], 'masked': [[[[4], [4]]]]}");
+    write_model(23, "g (float[1, s, 2] q, float[1, s, 1] k, float[1, s, 1] v) => (float[?] y) {"
+                    "  y = Attention<q_num_heads = 2, kv_num_heads = 1>(q, k, v) }");
+    expect_outputs("{'q': [[[0, " LN_3 "], [" LN_3 ", 0]]], 'k': [[[0], [1]]], 'v': [[[4], [8]]]}",
+                   "{'y': [[[6, 7], [7, 6]]]}");
+    write_edited(23,
+                 "g (float[1, 1, 1, 1] q, float[1, 1, 1, 1] k, float[1, 1, 1, 1] v, float[1, 1, p, 1] pk,"
+                 " float[1, 1, p, 1] pv) => (float[?] y, float[?] nk, float[?] nv) {"
+                 "  y, nk, nv = Attention<is_causal = 1>(q, k, v, none, pk, pv) }",
+                 "g.node[0].input[3] = ''");
+    expect_outputs("{'q': [[[[" LN_3
+                   "]]]], 'k': [[[[1]]]], 'v': [[[[8]]]], 'pk': [[[[0]]]], 'pv': [[[[4]]]]}",
+                   "{'y': [[[[7]]]], 'nk': [[[[0], [1]]]], 'nv': [[[[4], [8]]]]}");
+}
+
+TEST(a_rotary_embedding_turns_halves_or_neighbours) {
+    write_model(23,
+                "g (float[1, 1, 1, 4] x, float[1, 1, 2] c, float[1, 1, 2] s) => (float[?] y, float[?] z) {"
+                "  y = RotaryEmbedding(x, c, s)  z = RotaryEmbedding<interleaved = 1>(x, c, s) }");
+    expect_outputs("{'x': [[[[1, 2, 3, 4]]]], 'c': [[[0, 1]]], 's': [[[1, 0]]]}",
+                   "{'y': [[[[-3, 2, 1, 4]]]], 'z': [[[[-2, 1, 3, 4]]]]}");
+}
+
+TEST(norms_and_pools_follow_their_formulas) {
+    write_model(
+        23, "g (float[1, 2, 2] x, float[2] scale, float[2] bias) => (float[?] r, float[?] g, float[?] p) {"
+            "  r = RMSNormalization<epsilon = 0.0>(x, scale)  p = LpPool<kernel_shape = [2], p = 1>(x)"
+            "  g = GroupNormalization<epsilon = 0.0, num_groups = 2>(x, scale, bias) }");
+    expect_outputs("{'x': [[[1, 7], [70, -10]]], 'scale': [2, 3], 'bias': [0, 1]}",
+                   "{'r': [[[0.4, 4.2], [2.8, -0.6]]], 'g': [[[-2, 2], [4, -2]]], 'p': [[[8], [80]]]}");
+}
+
+TEST(uneven_splits_and_centred_crops_round_as_onnx_does) {
+    write_model(18, "g (int32[n] x, int64[1] size) => (int32[?] a, int32[?] b, int32[?] c) {"
+                    "  a, b = Split<num_outputs = 2>(x)  c = CenterCropPad(x, size) }");
+    expect_outputs("{'x': [1, 2, 3, 4, 5], 'size': [2]}", "{'a': [1, 2, 3], 'b': [4, 5], 'c': [2, 3]}");
+    expect_outputs("{'x': [1, 2], 'size': [5]}", "{'a': [1], 'b': [2], 'c': [0, 1, 2, 0, 0]}");
+}
+
+TEST(sequences_are_edited_at_compile_time) {
+    write_model(13, "g (int32[3, 2] x) => (int32[?] y, int32[?] z, int64 n) {"
+                    "  zero = Constant<value = int64 {0}>()  sizes = Constant<value = int64[2] {2, 1}>()"
+                    "  rows = SplitToSequence<keepdims = 0>(x)  first = SequenceAt(rows, zero)"
+                    "  rest = SequenceErase(rows, zero)  turned = SequenceInsert(rest, first)"
+                    "  y = ConcatFromSequence<axis = 1, new_axis = 1>(turned)  n = SequenceLength(rest)"
+                    "  parts = SplitToSequence(x, sizes)  z = SequenceAt(parts, zero) }");
+    expect_outputs("{'x': [[1, 2], [3, 4], [5, 6]]}",
+                   "{'y': [[3, 5, 1], [4, 6, 2]], 'z': [[1, 2], [3, 4]], 'n': 2}");
+}
+
+TEST(categories_are_translated_with_their_defaults) {
+    write_edited(13,
+                 "g (string[n] s, int64[n] i) => (float[n] f, int64[n] j, string[n] t) {"
+                 "  f = ai.onnx.ml.LabelEncoder<keys_strings = [\"a\", \"b\"], values_floats = [0.5, 2.0],"
+                 "      default_float = 9.0>(s)"
+                 "  j = ai.onnx.ml.CategoryMapper<cats_strings = [\"a\", \"b\"], cats_int64s = [7, 8]>(s)"
+                 "  t = ai.onnx.ml.CategoryMapper<cats_strings = [\"a\", \"b\"], cats_int64s = [7, 8]>(i) }",
+                 "m.opset_import.add(domain='ai.onnx.ml', version=2)");
+    expect_outputs("{'s': ['b', 'c'], 'i': [0, 7]}", "{'f': [2, 9], 'j': [8, -1], 't': ['_Unused', 'a']}");
+}
