@@ -6,14 +6,11 @@
 #include "passes/estimate.h"
 
 enum {
+    SHALLOW_STEPS = 4,
     LEAST_ROWS = 2,             /* to pay for packing the columns at run time */
     FREE_PADDING = 4096,        /* elements that packing may add to any weight */
     CACHED_ROW_BYTES = 64 << 10 /* rows that are read across their layout must fit here */
 };
-
-int ingot_tile_rows(const ingot_node *node) {
-    return node->primitive == INGOT_REDUCE && node->arguments.count ? INGOT_PAIRED_ROWS : INGOT_TILE_ROWS;
-}
 
 int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_expr *column_count) {
     /* Each column of vectors needs a register for every row and one for its operand. */
@@ -22,6 +19,14 @@ int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_
            columns < column_count->max && 2 * columns <= INGOT_MAX_LANES)
         columns *= 2;
     return columns;
+}
+
+int ingot_tile_rows(ingot_builder *b, const ingot_target *target, const ingot_node *node) {
+    ingot_contraction c;
+    if (!ingot_match_contraction(b, NULL, node, &c)) return 0;
+    int width = ingot_tile_columns(target, c.columns->type, node->domain.dims[c.column_axis]);
+    bool is_narrow = width * ingot_type_bytes(c.columns->type) <= target->vector_bytes;
+    return is_narrow || c.excess ? INGOT_NARROW_TILE_ROWS : INGOT_TILE_ROWS;
 }
 
 bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr *e) {
@@ -73,6 +78,16 @@ bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_n
     return loads > 0;
 }
 
+/* A few steps over long rows of columns are no more than an ordinary reduction, which stores its results
+ * directly. */
+static bool is_shallow(const ingot_node *node, const ingot_contraction *c) {
+    int64_t depth = ingot_fixed_count(&node->domain, node->shape.rank, node->domain.rank);
+    const ingot_expr *load = c->columns;
+    return depth >= 0 && depth <= SHALLOW_STEPS &&
+           node->domain.dims[c->column_axis]->min >= INGOT_MAX_LANES && load->op == INGOT_LOAD &&
+           load->operands[load->count - 1] == node->domain.at[c->column_axis];
+}
+
 bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                              ingot_contraction *out) {
     if (node->primitive != INGOT_REDUCE || node->combiner != INGOT_COMBINE_ADD ||
@@ -90,6 +105,8 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
     if (is_second == ingot_uses(factors[0], domain->at[column_axis])) return false;
     *out = (ingot_contraction){factors[!is_second], factors[is_second], column_axis,
                                node->arguments.count ? node->arguments.items[0] : NULL};
+
+    if (is_shallow(node, out) && !ingot_has_weights(b, usage, node, out)) return false;
 
     double rows = 1;
     for (int axis = 0; axis < column_axis; axis++)

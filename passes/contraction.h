@@ -21,13 +21,15 @@ bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_n
 /* Whether `e` is a load that moves by a fixed step along each axis that `node` folds. */
 bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr *e);
 
-#define INGOT_TILE_ROWS 6 /* each takes an address register */
+/* Each row of a tile takes an address register, so it has more only if it is narrow. */
+#define INGOT_TILE_ROWS 6
+#define INGOT_NARROW_TILE_ROWS 8
 /* A step of a paired sum has three parts, each of which takes a register for every vector of columns. */
 #define INGOT_PAIRED_PARTS 3
-#define INGOT_PAIRED_ROWS 8
+
 #define INGOT_PAIRED_VECTORS 2
-/* The rows of the tallest tile. */
-int ingot_tile_rows(const ingot_node *node);
+/* The rows of the tallest tile; 0 if the node is no contraction. */
+int ingot_tile_rows(ingot_builder *b, const ingot_target *target, const ingot_node *node);
 /* The columns of a register tile: a power of two, which for a narrower target divides a wider one's. */
 int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_expr *column_count);
 

@@ -38,7 +38,7 @@ static void lower_lone_task(ingot_lowering *l, const ingot_kernel *kernel, ingot
     if (node->primitive == INGOT_CHECK) {
         ingot_lower_check(l, node, nest);
     } else if (kernel->has_contraction) {
-        ingot_lower_contraction(l, nest, node->panel);
+        ingot_lower_contraction(l, nest, node);
     } else {
         if (l->optimize) ingot_simplify_nest(l->b, &nest, NULL);
         ingot_lower_nest(l, nest);
@@ -127,7 +127,7 @@ static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *r
     else if (node->primitive == INGOT_ROWS)
         ingot_lower_row_calls(l, node, rows);
     else if (l->optimize && ingot_match_contraction(l->b, NULL, node, &c))
-        ingot_lower_contraction(l, ingot_contraction_nest(l, node, &c, rows), node->panel);
+        ingot_lower_contraction(l, ingot_contraction_nest(l, node, &c, rows), node);
     else
         ingot_lower_nest(l, ingot_nest_of(l, node, rows, overlapped));
     ingot_seal_buffer(l, node);

@@ -33,12 +33,13 @@ bool ingot_lower_padded_window(ingot_lowering *l, const ingot_nest *nest);
 bool ingot_lower_sliding_window(ingot_lowering *l, const ingot_nest *nest);
 
 /* A contraction's result loops are any others, then its rows, then its columns. Its `value` is the rows'
- * factor and its first argument the columns'. */
+ * factor, its first argument the columns', and its second their excess. */
 ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ingot_contraction *c,
                                   const ingot_rows *rows);
 /* The most rows and columns that one task should have. */
-void ingot_contraction_task(const ingot_nest *nest, int64_t out_sizes[2]);
-void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, int panel);
+int64_t ingot_rows_in_task(const ingot_nest *nest);
+ingot_expr *ingot_columns_in_task(ingot_builder *b, const ingot_nest *nest, const ingot_node *node);
+void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, const ingot_node *node);
 
 void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
 /* If `is_divided`, the rows are those of the result alone, and any update may fall in them. */

@@ -104,12 +104,14 @@ static ingot_expr *block_for(ingot_builder *b, int64_t budget, ingot_expr *steps
 }
 
 /* The least multiple of the kernel's tiles that cuts `extent` into as few blocks as `most` would. */
-static ingot_expr *even_block(ingot_builder *b, const ingot_kernel *kernel, ingot_expr *extent,
+static ingot_expr *even_block(ingot_lowering *l, const ingot_kernel *kernel, ingot_expr *extent,
                               int64_t most) {
-    int height = 0;
-    for (int k = 0; k < kernel->stages.count; k++)
-        if (height < ingot_tile_rows(kernel->stages.items[k]))
-            height = ingot_tile_rows(kernel->stages.items[k]);
+    ingot_builder *b = l->b;
+    int height = 1;
+    for (int k = 0; k < kernel->stages.count; k++) {
+        int rows = ingot_tile_rows(b, l->target, kernel->stages.items[k]);
+        if (height < rows) height = rows;
+    }
     most -= most % height;
     ingot_expr *one = ingot_index(b, 1), *size = ingot_index(b, height);
     if (extent->max <= most) return ingot_index(b, most);
@@ -135,11 +137,9 @@ static ingot_expr *choose_block(ingot_lowering *l, const ingot_kernel *kernel, c
                                 int loop, ingot_expr *steps) {
     ingot_builder *b = l->b;
     bool is_last = loop == nest->rank - 1;
-    if (kernel->has_contraction && loop >= nest->rank - 2) {
-        int64_t sizes[2];
-        ingot_contraction_task(nest, sizes);
-        return is_last ? ingot_index(b, sizes[1]) : even_block(b, kernel, nest->extents[loop], sizes[0]);
-    }
+    if (kernel->has_contraction && is_last) return ingot_columns_in_task(b, nest, kernel->stages.items[0]);
+    if (kernel->has_contraction && loop == nest->rank - 2)
+        return even_block(l, kernel, nest->extents[loop], ingot_rows_in_task(nest));
     int across = l->optimize && nest->finish ? ingot_transposed_loop(l, nest) : -1;
     if (across >= 0 && is_last) { /* wider if the other side is short */
         ingot_expr *side = ingot_min(b, nest->extents[across], ingot_index(b, TRANSPOSED_BLOCK));
@@ -192,7 +192,7 @@ static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, 
     /* Each task packs the columns anew, so it takes as many rows as the cache holds. */
     double rows =
         packs_columns ? fmin(fmax(l->target->l2_bytes / 2.0 / bytes, LEAST_ROWS), MOST_ROWS) : LEAST_ROWS;
-    return even_block(b, kernel, extent, (int64_t)rows);
+    return even_block(l, kernel, extent, (int64_t)rows);
 }
 
 ingot_tasks ingot_open_shared_tasks(ingot_lowering *l, const ingot_kernel *kernel) {

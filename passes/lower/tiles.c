@@ -1,103 +1,29 @@
-/* Contractions, in register tiles.
+/* The register tiles of a contraction.
  *
- * A block of the columns' factor stays in the second-level cache: panels that were packed at compile time, or
- * else are evaluated into a local buffer. Strips of a few rows, read in place, go through it one tile at a
- * time, each row broadcast against a few vectors of columns. The totals go to a second local buffer, and the
- * finish is an ordinary map over the strip. So a tile is always whole, and there is no code for its tails. */
-
+ * Strips of a few rows, read in place, go through a block of columns one tile at a time, each row broadcast
+ * against a few vectors of columns. The totals go to a local buffer, and the finish is an ordinary map over
+ * the strip. So a tile is always whole, and there is no code for its tails. */
+#include "passes/lower/tiles.h"
 #include "ir/index.h"
-#include "ir/intern.h"
-#include "passes/estimate.h"
-#include "passes/lower/schedules.h"
-#include <math.h>
 
 enum {
-    SHORT_TILE_ROWS = 4, /* with the tall ones, these make up any multiple of the difference but 2 */
-    ROW_VECTORS = 8,     /* the totals of a single row, enough to keep the multipliers busy */
-    BLOCK_COLUMNS = INGOT_MAX_LANES,
-    BLOCK_ROWS = 12 * INGOT_TILE_ROWS * INGOT_PAIRED_ROWS,
+    ROW_VECTORS = 8, /* the totals of a single row, enough to keep the multipliers busy */
 
-    MAX_TILE = INGOT_TILE_ROWS * 4
+    WIDE_TILE = 4, /* vectors */
+    MAX_TILE = INGOT_TILE_ROWS * WIDE_TILE
 };
 
-/* Moves the loops that only the rows use next to the columns, as one. */
-static void gather_row_loops(ingot_builder *b, ingot_nest *nest) {
-    int columns = nest->rank - 1, first = columns;
-    for (int loop = columns - 1; loop >= 0; loop--)
-        if (!ingot_uses(nest->arguments[0], nest->vars[loop]) && !ingot_extents_use(nest, nest->vars[loop]))
-            ingot_sink_loop(nest, loop, --first);
-    if (first == columns - 1) return;
-    ingot_expr *count = ingot_index(b, 1);
-    for (int loop = first; loop < columns; loop++)
-        count = ingot_mul(b, count, nest->extents[loop]);
-    ingot_expr *position = ingot_insert_loop(b, nest, columns, count, true);
-    for (int loop = columns - 1; loop >= first; loop--) {
-        ingot_expr *extent = nest->extents[loop];
-        ingot_fix_loop(b, nest, loop, loop > first ? ingot_mod(b, position, extent) : position);
-        position = ingot_div(b, position, extent);
-    }
-}
-
-ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ingot_contraction *c,
-                                  const ingot_rows *rows) {
-    ingot_rewriter flattener;
-    ingot_nest nest = ingot_begin_nest(l, &node->domain, node->shape.rank, rows, &flattener);
-    ingot_aim_nest(l, &nest, node, ingot_rewrite(&flattener, node->offset));
-    nest.finish = ingot_rewrite(&flattener, node->finish);
-    nest.value = ingot_rewrite(&flattener, c->rows);
-    nest.arguments[0] = ingot_rewrite(&flattener, c->columns);
-    nest.arguments[1] = ingot_rewrite(&flattener, c->excess);
-    ingot_simplify_nest(l->b, &nest, nest.vars[c->column_axis]);
-    gather_row_loops(l->b, &nest);
-    if (nest.depth == nest.rank) ingot_insert_loop(l->b, &nest, nest.depth, ingot_index(l->b, 1), false);
-    return nest;
-}
-
-static double guess_depth(const ingot_nest *nest, int first) {
-    double depth = 1;
-    for (int loop = first; loop < nest->depth; loop++)
-        depth *= ingot_guess(nest->extents[loop]);
-    return depth;
-}
-
-/* How many steps of the first folding loop make a block of a quarter of the cache, which leaves room for the
- * next and for the rows; evenly, if their number is known. */
-static int64_t depth_block(const ingot_lowering *l, const ingot_nest *nest) {
-    const ingot_expr *extent = nest->extents[nest->rank];
-    double bytes = guess_depth(nest, nest->rank + 1) * ingot_type_bytes(nest->value->type);
-    int64_t most = (int64_t)fmax(l->target->l2_bytes / 4.0 / BLOCK_COLUMNS / fmax(bytes, 1), 1);
-    if (!ingot_is_constant(extent) || extent->integer <= most) return most;
-    int64_t blocks = (extent->integer + most / 2) / most;
-    return (extent->integer + blocks - 1) / blocks;
-}
-
-/* More rows share the cost of fetching or packing a block, if the columns give threads enough to share. */
-void ingot_contraction_task(const ingot_nest *nest, int64_t out_sizes[2]) {
-    bool is_wide = ingot_guess(nest->extents[nest->rank - 1]) >= 4 * BLOCK_COLUMNS;
-    out_sizes[0] = is_wide ? BLOCK_ROWS : BLOCK_ROWS / 4;
-    out_sizes[1] = BLOCK_COLUMNS;
-}
-
-/* A nest of rows, columns and folding loops, cut to one block. */
-typedef struct block {
-    ingot_nest nest;
-    ingot_expr *totals;             /* the buffer; it holds one strip unless the depth takes several blocks */
-    int64_t stride;                 /* of its rows */
-    ingot_expr *is_first, *is_last; /* of the blocks along the depth */
-    ingot_expr *to_next;      /* how far on the next block's weights lie, if they are worth prefetching */
-    int lanes, width, height; /* of a vector, of a tile, and of a tall one */
-    bool is_packed;
-} block;
+typedef ingot_cached_block block;
 
 typedef struct tile {
     int row_count, vector_count;
-    ingot_expr *rows[INGOT_PAIRED_ROWS], *columns[ROW_VECTORS];
+    ingot_expr *rows[INGOT_NARROW_TILE_ROWS], *columns[ROW_VECTORS];
     ingot_expr *first_row;           /* in the buffer */
     ingot_expr *strip, *strip_count; /* NULL if no other shares these columns */
     bool pairs;
 } tile;
 
-static ingot_expr *weight_read(const ingot_nest *nest) {
+ingot_expr *ingot_weight_read(const ingot_nest *nest) {
     ingot_expr *read = nest->arguments[0];
     if (read->op == INGOT_CAST) read = read->operands[0];
     return read->op == INGOT_READ ? read : NULL;
@@ -105,12 +31,12 @@ static ingot_expr *weight_read(const ingot_nest *nest) {
 
 /* The strips fetch the next block's panel between them, at an even pace, since memory is far slower than the
  * multipliers. A step takes `parts` of the panel's rows. It fetches from enough places to keep up with two
- * strips, which is as few as can wait for a whole block. */
+ * strips; one alone is a stream that the hardware follows. */
 static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, const ingot_nest *step,
                            ingot_expr *position, int parts) {
     ingot_builder *b = l->b;
     if (!k->to_next || !t->strip) return;
-    const ingot_expr *read = weight_read(step);
+    const ingot_expr *read = ingot_weight_read(step);
     int bytes = ingot_type_bytes(read->type), count = parts * k->width;
     ingot_expr *depth = ingot_index(b, 1);
     for (int loop = 2; loop < k->nest.depth - t->pairs; loop++)
@@ -119,8 +45,9 @@ static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, con
     ingot_expr *start = ingot_add(b, ingot_index_add(b, here, -count, position), k->to_next);
     int places = (count * bytes + 2 * INGOT_CACHE_LINE - 1) / (2 * INGOT_CACHE_LINE),
         share = count * bytes / places;
-    ingot_expr *strips = ingot_max(b, t->strip_count, ingot_index(b, share > INGOT_CACHE_LINE ? 2 : 1));
-    ingot_expr *pace = ingot_ceil_div(b, ingot_index(b, share), strips);
+    ingot_expr *one = ingot_index(b, 1), *is_shared = ingot_lt(b, one, t->strip_count);
+    ingot_expr *pace = ingot_ceil_div(b, ingot_index(b, share), ingot_max(b, t->strip_count, one));
+    pace = ingot_mul(b, pace, ingot_cast(b, INGOT_INDEX, is_shared));
     ingot_expr *done = ingot_add(b, ingot_mul(b, t->strip, depth), position);
     ingot_expr *offset = ingot_add(b, ingot_times(b, start, bytes), ingot_mul(b, done, pace));
     for (int place = 0; place < places; place++)
@@ -193,6 +120,7 @@ static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
         if (t->pairs) ingot_fix_loop(b, &parts[part], 0, ingot_index(b, part));
     }
     prefetch_panel(l, k, t, parts, position, part_count);
+
     for (int n = 0; n < count; n++)
         totals[n] = add_products(b, k, t, parts, n, totals[n]);
     while (depth--)
@@ -201,9 +129,12 @@ static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
 }
 
 /* Gives the tile `height` rows from `first` on. Those past the block's end repeat its last. */
-static void take_rows(ingot_lowering *l, const block *k, tile *t, ingot_expr *first, int height, int sure) {
+static void take_rows(ingot_lowering *l, const block *k, tile *t, ingot_expr *first, int height) {
     ingot_builder *b = l->b;
     ingot_expr *rows = k->nest.extents[0];
+    int unit = k->height - INGOT_SHORT_TILE_ROWS, sure = height - unit + 1;
+    if (ingot_is_int(ingot_mod(b, rows, ingot_index(b, unit)), 0)) sure = height;
+
     t->row_count = height;
     for (int r = 0; r < height; r++) {
         t->rows[r] = ingot_plus(b, first, r);
@@ -212,33 +143,51 @@ static void take_rows(ingot_lowering *l, const block *k, tile *t, ingot_expr *fi
     }
 }
 
-/* Takes `height` rows through every panel. */
-static void multiply_strip(ingot_lowering *l, const block *k, tile t, ingot_expr *first, int height) {
+/* Takes the tile's rows through `count` tiles of `width` columns, from `first` on. */
+static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr *first, ingot_expr *count,
+                           int width) {
     ingot_builder *b = l->b;
-    int unit = k->height - SHORT_TILE_ROWS;
-    bool is_whole = ingot_is_int(ingot_mod(b, k->nest.extents[0], ingot_index(b, unit)), 0);
-    take_rows(l, k, &t, first, height, is_whole ? height : height - unit + 1);
-    t.vector_count = k->width / k->lanes;
-    t.pairs = k->nest.arguments[1] != NULL;
-    ingot_scope loop =
-        ingot_open_loop(l, ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->width)), INGOT_NO_FLOW);
+    if (count->max <= 0) return;
+    t.vector_count = width / k->lanes;
+    ingot_scope loop = ingot_open_loop(l, count, INGOT_NO_FLOW);
     for (int v = 0; v < t.vector_count; v++)
-        t.columns[v] = ingot_plus(b, ingot_times(b, loop.counter, k->width), (int64_t)v * k->lanes);
+        t.columns[v] = ingot_plus(b, ingot_index_add(b, first, width, loop.counter), (int64_t)v * k->lanes);
     multiply_tile(l, k, &t);
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }
 
-/* Rows go one by one through several panels at once. A vector past the last column repeats the last. */
+/* Takes `height` rows through every panel. Where a wide tile would be half empty, single vectors end them. */
+static void multiply_strip(ingot_lowering *l, const block *k, tile t, ingot_expr *first, int height) {
+    ingot_builder *b = l->b;
+    take_rows(l, k, &t, first, height);
+    t.pairs = k->nest.arguments[1] != NULL;
+    int vectors = k->width / k->lanes, most_single = vectors >= WIDE_TILE ? vectors / 2 : 0;
+    ingot_expr *all = ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->lanes)),
+               *zero = ingot_index(b, 0);
+    ingot_expr *tiles = ingot_div(b, ingot_plus(b, all, vectors - 1 - most_single), ingot_index(b, vectors));
+    multiply_tiles(l, k, t, zero, tiles, k->width);
+    if (!most_single || k->is_even) return;
+    t.strip = NULL;
+    ingot_expr *rest = ingot_max(b, ingot_index_add(b, all, -vectors, tiles), zero);
+    multiply_tiles(l, k, t, ingot_times(b, tiles, k->width), rest, k->lanes);
+}
+
+/* Rows go one by one through several panels at once; by twos, if the weights are too large to read twice. A
+ * vector past the last column repeats the last. */
 static void multiply_rows(ingot_lowering *l, const block *k, ingot_expr *first, ingot_expr *count,
                           ingot_expr *buffer_row) {
     ingot_builder *b = l->b;
     ingot_expr *vectors = ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->lanes));
-    tile t = {1, vectors->max < ROW_VECTORS ? (int)vectors->max : ROW_VECTORS};
-    ingot_scope rows = ingot_open_loop(l, count, INGOT_NO_FLOW);
+    tile t = {k->to_next && count->max > 1 ? 2 : 1};
+    t.vector_count = vectors->max < ROW_VECTORS / t.row_count ? (int)vectors->max : ROW_VECTORS / t.row_count;
+    ingot_scope rows =
+        ingot_open_loop(l, ingot_ceil_div(b, count, ingot_index(b, t.row_count)), INGOT_NO_FLOW);
     ingot_scope groups =
         ingot_open_loop(l, ingot_ceil_div(b, vectors, ingot_index(b, t.vector_count)), INGOT_NO_FLOW);
-    t.rows[0] = ingot_add(b, first, rows.counter);
-    t.first_row = ingot_add(b, buffer_row, rows.counter);
+    ingot_expr *row = ingot_times(b, rows.counter, t.row_count), *last = ingot_plus(b, count, -1);
+    t.rows[0] = ingot_add(b, first, row);
+    t.rows[1] = ingot_add(b, first, ingot_min(b, ingot_plus(b, row, 1), last));
+    t.first_row = ingot_add(b, buffer_row, row);
     for (int v = 0; v < t.vector_count; v++) {
         ingot_expr *vector = ingot_plus(b, ingot_times(b, groups.counter, t.vector_count), v);
         t.columns[v] = ingot_times(b, ingot_min(b, vector, ingot_plus(b, vectors, -1)), k->lanes);
@@ -263,31 +212,6 @@ static ingot_expr *has_infinite_excess(ingot_lowering *l, const block *k, ingot_
     return found;
 }
 
-/* Evaluates the columns' factor into a buffer, and makes the block read it there. An odd number of cache
- * lines in each of its rows spreads a panel over all the sets of the cache. */
-static void pack_columns(ingot_lowering *l, block *k) {
-    ingot_builder *b = l->b;
-    ingot_nest copy = k->nest;
-    int64_t line = INGOT_CACHE_LINE / ingot_type_bytes(copy.value->type),
-            stride = ((k->stride + line - 1) / line | 1) * line;
-    ingot_expr *offset = ingot_index(b, 0), *count = ingot_index(b, stride);
-    for (int loop = 2; loop < copy.depth; loop++)
-        count = ingot_capped_product(b, count, copy.extents[loop]);
-    ingot_expr *buffer = ingot_reserve_local(l, copy.value->type, count);
-    for (int loop = 2; loop < copy.depth; loop++)
-        offset = ingot_add(b, ingot_mul(b, offset, copy.extents[loop]), copy.vars[loop]);
-    offset = ingot_index_add(b, copy.vars[1], stride, offset);
-    ingot_remove_loop(&copy, 0);
-    copy.rank = copy.depth;
-    ingot_sink_loop(&copy, 0, copy.depth - 1);
-    copy.finish = copy.arguments[0];
-    copy.value = copy.arguments[0] = NULL;
-    copy.pointer = buffer;
-    copy.offset = offset;
-    ingot_lower_nest(l, copy);
-    k->nest.arguments[0] = ingot_read(b, copy.finish->type, ingot_let(l, buffer), offset, NULL);
-}
-
 static void finish_strip(ingot_lowering *l, const block *k, ingot_expr *first, ingot_expr *count,
                          ingot_expr *buffer_row) {
     ingot_builder *b = l->b;
@@ -307,19 +231,20 @@ static void finish_strip(ingot_lowering *l, const block *k, ingot_expr *first, i
 
 /* Tall strips come first, then up to two short ones. One or two rows are a strip of their own kind, and so
  * are rows that must not be paired. */
-static void multiply_block(ingot_lowering *l, const block *k) {
+void ingot_multiply_block(ingot_lowering *l, const block *k) {
     ingot_builder *b = l->b;
-    int unit = k->height - SHORT_TILE_ROWS;
+    int unit = k->height - INGOT_SHORT_TILE_ROWS;
     ingot_expr *rows = k->nest.extents[0], *zero = ingot_index(b, 0), *height = ingot_index(b, k->height);
     ingot_expr *units = ingot_ceil_div(b, rows, ingot_index(b, unit));
     ingot_expr *strips = ingot_let_within(l, ingot_ceil_div(b, rows, height), 0, units->max);
-    ingot_expr *talls = ingot_max(b, ingot_index_add(b, units, -SHORT_TILE_ROWS / unit, strips), zero);
+    ingot_expr *talls = ingot_max(b, ingot_index_add(b, units, -INGOT_SHORT_TILE_ROWS / unit, strips), zero);
     talls = ingot_let_within(l, talls, 0, rows->max);
     ingot_scope loop = ingot_open_loop(l, strips, INGOT_NO_FLOW);
     ingot_expr *is_tall = ingot_lt(b, loop.counter, talls);
     ingot_expr *first = ingot_times(b, ingot_min(b, loop.counter, talls), unit);
-    first = ingot_let_within(l, ingot_index_add(b, first, SHORT_TILE_ROWS, loop.counter), 0, rows->max - 1);
-    ingot_expr *count = ingot_select(b, is_tall, height, ingot_index(b, SHORT_TILE_ROWS));
+    first =
+        ingot_let_within(l, ingot_index_add(b, first, INGOT_SHORT_TILE_ROWS, loop.counter), 0, rows->max - 1);
+    ingot_expr *count = ingot_select(b, is_tall, height, ingot_index(b, INGOT_SHORT_TILE_ROWS));
     count = ingot_let_within(l, ingot_min(b, count, ingot_sub(b, rows, first)), 1, k->height);
     tile t = {.first_row = ingot_is_constant(k->is_first) ? zero : first,
               .strip = loop.counter,
@@ -330,92 +255,13 @@ static void multiply_block(ingot_lowering *l, const block *k) {
     if (!ingot_is_int(is_flat, 0)) multiply_rows(l, k, first, count, t.first_row);
     ingot_open_else(l, &flat, INGOT_NO_FLOW);
     ingot_scope tall = ingot_open_if(l, is_tall, INGOT_NO_FLOW);
-    if (rows->max > SHORT_TILE_ROWS && !ingot_is_int(is_tall, 0)) multiply_strip(l, k, t, first, k->height);
+    if (rows->max > INGOT_SHORT_TILE_ROWS && !ingot_is_int(is_tall, 0))
+        multiply_strip(l, k, t, first, k->height);
     ingot_open_else(l, &tall, INGOT_NO_FLOW);
     if (!ingot_is_int(is_flat, 1) && !ingot_is_int(is_tall, 1))
-        multiply_strip(l, k, t, first, SHORT_TILE_ROWS);
+        multiply_strip(l, k, t, first, INGOT_SHORT_TILE_ROWS);
     ingot_close(l, &tall, INGOT_NO_FLOW);
     ingot_close(l, &flat, INGOT_NO_FLOW);
     finish_strip(l, k, first, count, t.first_row);
     ingot_close(l, &loop, INGOT_NO_FLOW);
-}
-
-/* The weights' offset at a column, and at an index of the first folding loop. */
-static ingot_expr *weight_at(ingot_builder *b, const ingot_nest *nest, int64_t column, ingot_expr *step) {
-    ingot_expr *index[] = {ingot_index(b, column), step};
-    return ingot_substitute(b, weight_read(nest)->operands[1], 2, &nest->vars[1], index);
-}
-
-static void find_next_weights(ingot_lowering *l, block *k, ingot_expr *first, int64_t size) {
-    ingot_builder *b = l->b;
-    const ingot_expr *read = weight_read(&k->nest);
-    if (!read || ingot_buffer_at(l, read->operands[0])->count->max * ingot_type_bytes(read->type) <=
-                     l->target->l2_bytes / 2)
-        return;
-    ingot_expr *here = weight_at(b, &k->nest, 0, first);
-    ingot_expr *deeper = ingot_sub(b, weight_at(b, &k->nest, 0, ingot_plus(b, first, size)), here);
-    ingot_expr *beside = ingot_sub(b, weight_at(b, &k->nest, BLOCK_COLUMNS, ingot_index(b, 0)), here);
-    ingot_expr *distance = ingot_select(b, k->is_last, beside, deeper);
-    if (!ingot_uses_loops(&k->nest, 0, distance)) k->to_next = ingot_let(l, distance);
-}
-
-static void sum_block(ingot_lowering *l, block k) {
-    ingot_builder *b = l->b;
-    ingot_type type = k.nest.value->type;
-    ingot_expr *one = ingot_index(b, 1), *depth = k.nest.extents[2], *rows = ingot_index(b, k.height);
-    int64_t size = depth_block(l, &k.nest);
-    /* An empty sum takes one step too, for its finish. */
-    ingot_expr *count =
-        depth->max <= size ? one : ingot_max(b, ingot_ceil_div(b, depth, ingot_index(b, size)), one);
-    if (count != one) rows = ingot_plus(b, k.nest.extents[0], k.height - SHORT_TILE_ROWS - 1);
-    k.totals = ingot_reserve_local(l, type, ingot_times(b, rows, k.stride));
-    ingot_scope steps = ingot_open_loop(l, count, INGOT_NO_FLOW);
-    k.is_first = ingot_lt(b, steps.counter, one);
-    k.is_last = ingot_le(b, count, ingot_plus(b, steps.counter, 1));
-    ingot_expr *first = ingot_times(b, steps.counter, size), *length = ingot_index(b, size);
-    if (k.is_packed) find_next_weights(l, &k, first, size);
-    if (!ingot_is_constant(depth) || depth->integer % size)
-        length = ingot_let_within(l, ingot_min(b, length, ingot_sub(b, depth, first)), 0, size);
-    ingot_narrow_loop(b, &k.nest, 2, first, count == one ? depth : length);
-    if (!k.is_packed) pack_columns(l, &k);
-    multiply_block(l, &k);
-    ingot_close(l, &steps, INGOT_NO_FLOW);
-}
-
-/* One row uses each column once, so packing them would only add work. */
-static void multiply_in_place(ingot_lowering *l, ingot_nest nest) {
-    nest.value = ingot_mul(l->b, nest.value, nest.arguments[0]);
-    nest.arguments[0] = NULL;
-    ingot_fix_loop(l->b, &nest, 0, ingot_index(l->b, 0));
-    ingot_find_streams(l, &nest);
-    ingot_lower_nest(l, nest);
-}
-
-void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, int panel) {
-    if (ingot_nest_is_empty(&nest)) return;
-    if (nest.rank > 2) {
-        ingot_scope loop = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
-        ingot_lower_contraction(l, nest, panel);
-        ingot_close(l, &loop, INGOT_NO_FLOW);
-        return;
-    }
-    ingot_type type = nest.value->type;
-    ingot_scope single = {0};
-    if (!panel && nest.extents[0]->min <= 1) {
-        single = ingot_open_if(l, ingot_eq(l->b, nest.extents[0], ingot_index(l->b, 1)), INGOT_NO_FLOW);
-        multiply_in_place(l, nest);
-        ingot_open_else(l, &single, INGOT_NO_FLOW);
-    }
-    ingot_scope rows = ingot_enter_blocks(l, &nest, 0, BLOCK_ROWS, INGOT_NO_FLOW);
-    ingot_scope columns = ingot_enter_blocks(l, &nest, 1, BLOCK_COLUMNS, INGOT_NO_FLOW);
-    block k = {nest, .lanes = l->target->vector_bytes / ingot_type_bytes(type),
-               .width = ingot_tile_columns(l->target, type, nest.extents[1]),
-               .height = nest.arguments[1] ? INGOT_PAIRED_ROWS : INGOT_TILE_ROWS, .is_packed = panel != 0};
-    if (panel && k.width > panel) k.width = panel;
-    if (k.lanes > k.width) k.lanes = k.width;
-    k.stride = (nest.extents[1]->max + k.width - 1) / k.width * k.width;
-    sum_block(l, k);
-    ingot_close(l, &columns, INGOT_NO_FLOW);
-    ingot_close(l, &rows, INGOT_NO_FLOW);
-    ingot_close(l, &single, INGOT_NO_FLOW);
 }

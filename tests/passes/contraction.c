@@ -53,12 +53,14 @@ TEST(many_rows_are_cut_into_tasks) {
 }
 
 TEST(weights_that_are_larger_than_the_cache_are_read_in_panels) {
-    expect_product("w=700x1030", "x: float32[m, 700]", "x @ w", "m=1,3,26");
+    expect_product("w=700x1030", "x: float32[m, 700]", "x @ w", "m=1,2,3,26");
+    expect_product("w=5000x70", "x: float32[m, 5000]", "x @ w", "m=1,2,3");
 }
 
 TEST(a_bias_an_activation_and_a_residual_run_on_the_finished_tile) {
     const char *graph =
-        with_weights("w=600x600 bias=600", expression_graph("x: float32[m, 600]", "gelu(x @ w + bias) + x"));
+        with_weights("w=600x600 bias=600",
+                     expression_graph("x: float32[m, 600]", "gelu(x @ Variable(round(w)) + bias) + x"));
     assert_int_equal(count_kernels(graph), 1);
     assert_contains(explain_text(graph), "scratch: none");
     expect_like_reference(graph, "m=1,15");
@@ -124,4 +126,23 @@ TEST(a_wide_3x3_convolution_takes_fewer_products) {
 TEST(a_nan_reaches_only_the_results_whose_window_holds_it) {
     const char *y = "is_nan(conv2d(where(marks == 0, nan, x), f, 1, 'SAME'))";
     expect_product("f=3x3x64x64", "x: float32[1, 12, 12, 64], marks: int32[1, 12, 12, 1]", y, "marks=30");
+}
+
+TEST(one_row_reads_a_wide_input_by_its_rows) {
+    expect_formula("a: float32[m, k], b: float32[k, n]", "a @ b + 1",
+                   "m=1 k=0,1,16,17,100 n=1,15,130,513,1100");
+    expect_formula("a: float16[m, 70], b: float16[70, 529]", "a @ b", "m=1,2");
+}
+
+TEST(a_shallow_product_takes_wide_blocks_or_no_tiles) {
+    expect_formula("a: float32[m, 3], b: float32[3, 100]", "a @ b", "m=1,7,200");
+    expect_formula("a: float32[m, 9], b: float32[9, n]", "a @ b + 1", "m=1,7,200 n=33,511,513,2100");
+    expect_product("w=17x1100", "x: float32[m, 17]", "x @ w", "m=1,2,7,600");
+}
+
+TEST(the_last_columns_may_fill_any_part_of_a_tile) {
+    const int columns[] = {33, 49, 65, 81, 97, 113};
+    for (size_t k = 0; k < INGOT_COUNT_OF(columns); k++)
+        expect_product(text_of("w=40x%d", columns[k]), "x: float32[m, 40]", "x @ w", "m=2,3,6,11");
+    expect_formula("a: float32[m, 40], b: float32[40, n]", "a @ b", "m=3,11 n=16,17,33,49,65,81,97,113");
 }

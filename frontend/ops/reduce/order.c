@@ -192,6 +192,7 @@ static void top_one(ingot_builder *b, ingot_node *x, ingot_expr *k, ingot_node *
 
 /* A ragged row that is shorter than k gives all that it has. */
 static const ingot_value *op_top_k(ingot_builder *b, const ingot_args *args) {
+    enum { LONG_ROW = 32768 };
     static const char *const fields[] = {"values", "indices"};
     ingot_node *x = with_rank(args, "input", ingot_arg_tensor(args, "input", INGOT_REALS), 1);
     ingot_type index_type = ingot_arg_dtype(args, "index_type", INGOT_INDICES | INGOT_ONLY(INGOT_INT16));
@@ -207,7 +208,8 @@ static const ingot_value *op_top_k(ingot_builder *b, const ingot_args *args) {
     require_positions(b, &rows, length, index_type);
 
     ingot_node *values, *order;
-    if (k->max <= 1) {
+    /* On a long row the routine is as quick as folds, and a product before it need not store its scores. */
+    if (k->max <= 1 && length->min < LONG_ROW) {
         top_one(b, x, k, &values, &order);
     } else {
         order = ingot_order_rows(b, x, true, k);
