@@ -249,6 +249,7 @@ void ingot_group_kernels(ingot_passes *passes) {
     ingot_nodes order = plan->usage.order, steps = {0};
     for (int n = order.count - 1; n >= 0; n--) {
         ingot_node *node = order.items[n];
+        ingot_session_release(b->scratch); /* a user of many nodes is searched for each */
         plan->of[node->id].position = n;
         if (ingot_is_computed(node) && passes->pipeline->optimize && join_user(passes, node)) continue;
         if (ingot_is_computed(node) || node->primitive == INGOT_CHECK) {
