@@ -1,5 +1,6 @@
 /* The files that compile and build write, and what is left when they fail. */
 #include "tests/support/examples.h"
+#include <string.h>
 
 TEST(outputs_are_named_after_the_graph_and_directories_are_made) {
     copy_example("bag");
@@ -43,6 +44,15 @@ TEST(an_interrupt_keeps_the_old_files_and_leaves_no_new_ones) {
     expect_no_trace(
         128 + 15,
         "chmod +x interrupting-cc; ingot build bag.yaml -o out/bag --cc ./interrupting-cc; exit $?");
+}
+
+TEST(a_closed_pipe_keeps_the_old_files_and_leaves_no_new_ones) {
+    copy_example("bag");
+    const char *status =
+        expect_no_trace(0, "{ cat /dev/zero; ingot compile bag.yaml -o out/bag.o --depfile /dev/stdout; "
+                           "echo status $? >&2; } | true");
+    assert_null(strstr(status, "status 0"));
+    assert_contains(status, "status ");
 }
 
 static void write_graph_of(const char *weight_file) {
