@@ -81,41 +81,52 @@ ingot_expr *ingot_real_atanh(ingot_builder *b, ingot_expr *x) {
     return ingot_copysign(b, times(b, ingot_real_log1p(b, ingot_div(b, ingot_add(b, a, a), gap)), 0.5), x);
 }
 
-/* A number with more digits than a float has. `high` has half a float's, so its products are exact. */
+/* A number with more digits than a float has. */
 typedef struct extended {
     ingot_expr *high, *low;
 } extended;
 
-/* log(x) with about six more bits than a float holds, which is how many the exponential of a large
- * product loses. */
+/* The part of x whose products with such parts lose nothing in a multiply-add. */
+static ingot_expr *exact_factor(ingot_builder *b, ingot_expr *x) {
+    return b->lacks_fma ? ingot_high_half(b, x) : x;
+}
+
+/* f - s * (2 + f), for an exact factor s that is near f / (2 + f). */
+static ingot_expr *residue_of(ingot_builder *b, ingot_expr *f, ingot_expr *s) {
+    ingot_expr *back = ingot_neg(b, s), *f_high = exact_factor(b, f);
+    ingot_expr *residue = ingot_fma(b, back, f_high, times_add(b, s, -2, f));
+    return b->lacks_fma ? ingot_fma(b, back, ingot_sub(b, f, f_high), residue) : residue;
+}
+
+/* log(x) for a positive, finite x, with about six more bits than a float holds, which is how many the
+ * exponential of a large product loses. */
 static extended extended_log(ingot_builder *b, ingot_expr *x) {
     const ingot_float_format *format = ingot_float_format_of(x);
     decomposed parts = decompose(b, x, true);
-    ingot_expr *divisor = plus(b, parts.f, 2), *divisor_high = ingot_high_half(b, divisor);
-    ingot_expr *divisor_low = ingot_sub(b, parts.f, plus(b, divisor_high, -2));
-    ingot_expr *s_high = ingot_high_half(b, parts.s), *back = ingot_neg(b, s_high);
-    ingot_expr *residue = ingot_fma(b, back, divisor_low, ingot_fma(b, back, divisor_high, parts.f));
-    ingot_expr *s_low = ingot_div(b, residue, divisor);
-
-    ingot_expr *rest = times_add(b, s_low, 2, times(b, parts.e, format->ln2_low));
-    rest = ingot_fma(b, parts.s, curvature(b, parts.s), rest);
+    ingot_expr *s_high = exact_factor(b, parts.s), *residue = residue_of(b, parts.f, s_high);
+    /* Twice the rest of s, since 2 / (2 + f) = 1 - s. */
+    ingot_expr *rest = ingot_fma(b, ingot_neg(b, parts.s), residue, residue);
+    rest = ingot_fma(b, parts.s, curvature(b, parts.s), times_add(b, parts.e, format->ln2_low, rest));
     ingot_expr *whole = times(b, parts.e, format->ln2_high);
-    ingot_expr *high = ingot_high_half(b, ingot_add(b, times_add(b, s_high, 2, whole), rest));
-    ingot_expr *low = ingot_add(b, times_add(b, s_high, 2, ingot_sub(b, whole, high)), rest);
-    return (extended){with_edges(b, x, high), low};
+    ingot_expr *high = exact_factor(b, ingot_add(b, times_add(b, s_high, 2, whole), rest));
+    return (extended){high, ingot_add(b, times_add(b, s_high, 2, ingot_sub(b, whole, high)), rest)};
 }
 
-/* a^y for a >= 0, but NaN for 1^inf, 0^0 and inf^0. */
+/* a^y for a positive, finite a, but NaN for 1^inf. */
 static ingot_expr *positive_power(ingot_builder *b, ingot_expr *a, ingot_expr *y) {
     extended log_a = extended_log(b, a);
-    ingot_expr *y_high = ingot_high_half(b, y), *y_low = ingot_sub(b, y, y_high);
-    ingot_expr *high = ingot_mul(b, y_high, log_a.high);
-    ingot_expr *low = ingot_fma(b, y_low, log_a.high, ingot_mul(b, y, log_a.low));
-
     double reach = ingot_exp_reach(a);
-    ingot_expr *rough = ingot_mul(b, y, log_a.high), *in_reach = below(b, ingot_abs(b, rough), reach);
-    high = ingot_select(b, in_reach, high, between(b, rough, -reach, reach));
-    return ingot_exp_of_sum(b, high, ingot_select(b, in_reach, low, like(b, a, 0)));
+    ingot_expr *y_high = exact_factor(b, y), *rough = ingot_mul(b, y, log_a.high), *high, *lost;
+    ingot_expr *in_reach = below(b, ingot_abs(b, rough), reach), *bounded = between(b, rough, -reach, reach);
+    if (b->lacks_fma) {
+        high = ingot_select(b, in_reach, ingot_mul(b, y_high, log_a.high), bounded);
+        lost = ingot_mul(b, ingot_sub(b, y, y_high), log_a.high);
+    } else {
+        high = bounded;
+        lost = ingot_fma(b, y, log_a.high, ingot_neg(b, rough));
+    }
+    return ingot_exp_of_sum(b, high,
+                            ingot_select(b, in_reach, ingot_fma(b, y, log_a.low, lost), like(b, a, 0)));
 }
 
 ingot_expr *ingot_simple_power(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
@@ -137,12 +148,11 @@ static ingot_expr *is_whole(ingot_builder *b, ingot_expr *x) {
     return ingot_eq(b, ingot_unary(b, INGOT_TRUNC, x), x);
 }
 
-/* The special cases are those of C's pow. */
-ingot_expr *ingot_real_pow(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
-    ingot_expr *result = ingot_simple_power(b, x, y);
-    if (result) return result;
-    ingot_expr *a = ingot_abs(b, x);
-    result = positive_power(b, a, y);
+/* The special cases are those of C's pow. `result` is |x|^y, if |x| is positive and finite. */
+static ingot_expr *special_power(ingot_builder *b, ingot_expr *x, ingot_expr *y, ingot_expr *result) {
+    ingot_expr *a = ingot_abs(b, x), *exponent = ingot_mul(b, y, with_edges(b, a, like(b, a, 1)));
+    ingot_expr *extreme = at_least(b, times(b, exponent, INFINITY), 0);
+    result = ingot_select(b, ingot_and(b, above(b, a, 0), below(b, a, INFINITY)), result, extreme);
 
     ingot_expr *whole = is_whole(b, y), *even = ingot_and(b, whole, is_whole(b, times(b, y, 0.5)));
     ingot_expr *odd = ingot_and(b, whole, ingot_not(b, even));
@@ -154,4 +164,16 @@ ingot_expr *ingot_real_pow(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     ingot_expr *one = ingot_and(b, equals(b, a, 1), even); /* infinities count as even */
     one = ingot_or(b, one, equals(b, x, 1));
     return replace_if(b, ingot_or(b, one, equals(b, y, 0)), 1, result);
+}
+
+ingot_expr *ingot_real_pow(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
+    ingot_expr *result = ingot_simple_power(b, x, y);
+    if (result) return result;
+    result = positive_power(b, ingot_abs(b, x), y);
+    ingot_expr *is_usual = ingot_and(b, above(b, x, 0), below(b, x, INFINITY));
+    is_usual = ingot_and(b, is_usual, below(b, ingot_abs(b, y), INFINITY));
+    /* The select has the result computed once, before the vectors that need no special case are told apart.
+     */
+    ingot_expr *special = ingot_cases(b, is_usual, like(b, x, 0), special_power(b, x, y, result));
+    return ingot_select(b, is_usual, result, special);
 }
