@@ -132,11 +132,12 @@ LLVMValueRef ingot_llvm_temporary(const ingot_emitter *em, int64_t bytes) {
     return frame->temporary;
 }
 
-void ingot_llvm_mark_unlikely(const ingot_emitter *em, LLVMValueRef branch) {
+void ingot_llvm_mark_unlikely(const ingot_emitter *em, LLVMValueRef branch, bool is_second) {
+    enum { USUAL = 1 << 20 };
     static const char kind[] = "prof", label[] = "branch_weights";
     LLVMMetadataRef weights[] = {LLVMMDStringInContext2(em->context, label, strlen(label)),
-                                 LLVMValueAsMetadata(ingot_llvm_int(em->i32, 1)),
-                                 LLVMValueAsMetadata(ingot_llvm_int(em->i32, 1 << 20))};
+                                 LLVMValueAsMetadata(ingot_llvm_int(em->i32, is_second ? USUAL : 1)),
+                                 LLVMValueAsMetadata(ingot_llvm_int(em->i32, is_second ? 1 : USUAL))};
     LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(em->context, kind, strlen(kind)),
                     LLVMMetadataAsValue(em->context, LLVMMDNodeInContext2(em->context, weights, 3)));
 }

@@ -61,6 +61,7 @@ typedef struct ingot_emitter {
     int64_t common_bytes;
     ingot_table kernels; /* the frame of each original */
     ingot_memo **memos;  /* by the expression's id, for those that have been met */
+    int call_count;      /* so far */
     int walk;            /* counts walks over expressions */
 } ingot_emitter;
 
@@ -92,8 +93,8 @@ LLVMBasicBlockRef ingot_llvm_block(const ingot_emitter *em);
 void ingot_llvm_branch(const ingot_emitter *em, LLVMValueRef condition, LLVMBasicBlockRef next,
                        LLVMBasicBlockRef otherwise);
 void ingot_llvm_continue_at(const ingot_emitter *em, LLVMBasicBlockRef block);
-/* Tells LLVM that a branch seldom goes to its first target. */
-void ingot_llvm_mark_unlikely(const ingot_emitter *em, LLVMValueRef branch);
+/* Tells LLVM that a branch seldom goes to its first target, or to its second. */
+void ingot_llvm_mark_unlikely(const ingot_emitter *em, LLVMValueRef branch, bool is_second);
 LLVMValueRef ingot_llvm_stack(const ingot_emitter *em, int64_t bytes, int alignment);
 /* Stack that the whole function shares, so its contents last only until the next request. */
 LLVMValueRef ingot_llvm_temporary(const ingot_emitter *em, int64_t bytes);

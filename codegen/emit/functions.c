@@ -67,7 +67,7 @@ static LLVMValueRef pass_captures(ingot_emitter *em, const ingot_frame *callee,
 static void leave_unless_zero(const ingot_emitter *em, LLVMValueRef status) {
     LLVMBasicBlockRef failed = ingot_llvm_block(em), next = ingot_llvm_block(em);
     ingot_llvm_mark_unlikely(
-        em, LLVMBuildCondBr(em->builder, LLVMBuildIsNotNull(em->builder, status, ""), failed, next));
+        em, LLVMBuildCondBr(em->builder, LLVMBuildIsNotNull(em->builder, status, ""), failed, next), false);
     ingot_llvm_continue_at(em, failed);
     ingot_emit_return(em, true);
     ingot_llvm_continue_at(em, next);

@@ -196,7 +196,7 @@ LLVMValueRef ingot_emit_op(ingot_emitter *em, const ingot_expr *e) {
     case INGOT_LANE: return emit_lane_numbers(em, e->lanes);
     case INGOT_SUM:
     case INGOT_PRODUCT: return ingot_emit_polynomial(em, e);
-    case INGOT_CALL: return ingot_emit_call(em, e, true);
+    case INGOT_CALL: em->call_count++; return ingot_emit_call(em, e, true);
     case INGOT_READ: return ingot_emit_read(em, e);
     case INGOT_SHUFFLE: return emit_shuffle(em, e);
     case INGOT_MASK_BITS:

@@ -81,7 +81,7 @@ static void emit_if(ingot_emitter *em, const ingot_statement *s) {
     LLVMBasicBlockRef arms[] = {ingot_llvm_block(em), ingot_llvm_block(em)}, join = ingot_llvm_block(em);
     LLVMValueRef branch = LLVMBuildCondBr(em->builder, condition, arms[0], arms[1]);
     if (s->body.count && s->body.items[s->body.count - 1]->kind == INGOT_RETURN)
-        ingot_llvm_mark_unlikely(em, branch);
+        ingot_llvm_mark_unlikely(em, branch, false);
     edge edges[2];
     for (int k = 0; k < 2; k++) {
         ingot_llvm_continue_at(em, arms[k]);

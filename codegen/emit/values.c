@@ -160,12 +160,15 @@ static LLVMValueRef emit_cases(ingot_emitter *em, const ingot_expr *e) {
     evaluate_shared_parts(em, e);
     LLVMBasicBlockRef arms[] = {ingot_llvm_block(em), ingot_llvm_block(em)}, join = ingot_llvm_block(em);
     LLVMValueRef values[2];
-    LLVMBuildCondBr(em->builder, ingot_operand_value(em, e, 0), arms[0], arms[1]);
+    LLVMValueRef branch = LLVMBuildCondBr(em->builder, ingot_operand_value(em, e, 0), arms[0], arms[1]);
     for (int k = 0; k < 2; k++) {
+        int earlier_calls = em->call_count;
         ingot_llvm_continue_at(em, arms[k]);
         ingot_open_scope(em, NULL);
         values[k] = ingot_emit_value(em, e->operands[1 + k], e->lanes);
         ingot_close_scope(em);
+        /* A loop is in vectors only if its calls are rare, and their spills should not slow the rest. */
+        if (e->lanes > 1 && em->call_count > earlier_calls) ingot_llvm_mark_unlikely(em, branch, k == 1);
         arms[k] = LLVMGetInsertBlock(em->builder);
         LLVMBuildBr(em->builder, join);
     }

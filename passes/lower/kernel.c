@@ -8,13 +8,27 @@ enum {
     SMALL_KERNEL = 48 /* operations, which are worth compiling twice */
 };
 
+/* Whether a node's last axis, and not that of its fold, is the last of something that it reads. */
+static bool reads_across(ingot_builder *b, const ingot_node *node) {
+    ingot_expr_set set = {0};
+    ingot_collect(b, &set, node->value);
+    for (int k = 0; k < set.list.count && node->shape.rank > 1; k++) {
+        const ingot_expr *e = set.list.items[k];
+        if (e->op == INGOT_LOAD && e->count &&
+            e->operands[e->count - 1] == node->shape.at[node->shape.rank - 1])
+            return true;
+    }
+    return false;
+}
+
 /* A last dim that only the call knows, and that would leave the vectors one lane if it were 1. That case gets
  * code of its own, in which the loop before it is the last. */
 static ingot_expr *uncertain_width(const ingot_lowering *l, const ingot_kernel *kernel) {
     if (!l->optimize || kernel->has_contraction || kernel->cost > SMALL_KERNEL) return NULL;
     for (int k = 0; k < kernel->stages.count; k++) {
         const ingot_node *stage = kernel->stages.items[k];
-        const ingot_shape *shapes[] = {&stage->domain, &stage->shape};
+        const ingot_shape *shapes[] = {reads_across(l->b, stage) ? &stage->shape : &stage->domain,
+                                       &stage->shape};
         for (int j = 0; j < 2 && stage->primitive != INGOT_CHECK; j++) {
             ingot_expr *dim = shapes[j]->rank > 1 ? shapes[j]->dims[shapes[j]->rank - 1] : NULL;
             if (dim && dim->op == INGOT_SYMBOL && dim->min <= 1) return dim;

@@ -116,7 +116,6 @@ static bool lower_versions(ingot_lowering *l, const ingot_nest *nest) {
  * width, those of up to two cache lines get loops of their own. Without masks, narrower vectors follow in the
  * same way. */
 static bool lower_widths(ingot_lowering *l, const ingot_nest *nest) {
-    ingot_builder *b = l->b;
     ingot_expr *width = nest->extents[1];
     if (ingot_is_constant(width) || nest->extents[0]->max < MANY_ROWS || nest->is_border ||
         l->pieces_left <= SPARED_PIECES || ingot_extents_use(nest, nest->vars[1]))
@@ -128,17 +127,13 @@ static bool lower_widths(ingot_lowering *l, const ingot_nest *nest) {
     while (limit > fit.lanes && limit >= width->max)
         limit /= 2;
     if (limit == fit.lanes && !masks) limit--;
-    if (width->min > limit || width->max <= limit) return false;
+    ingot_nest versions[2];
+    ingot_scope choice = ingot_open_versions(l, nest, 1, limit, versions);
+    if (!choice.statement) return false;
     l->pieces_left--;
-    ingot_scope choice = ingot_open_if(l, ingot_le(b, width, ingot_index(b, limit)), INGOT_NO_FLOW);
-    for (int is_wide = 0; is_wide < 2; is_wide++) {
-        if (is_wide) ingot_open_else(l, &choice, INGOT_NO_FLOW);
-        ingot_nest version = *nest;
-        ingot_narrow_loop(
-            b, &version, 1, ingot_index(b, 0),
-            ingot_let_within(l, width, is_wide ? limit + 1 : width->min, is_wide ? width->max : limit));
-        ingot_lower_nest(l, version);
-    }
+    ingot_lower_nest(l, versions[0]);
+    ingot_open_else(l, &choice, INGOT_NO_FLOW);
+    ingot_lower_nest(l, versions[1]);
     ingot_close(l, &choice, INGOT_NO_FLOW);
     return true;
 }

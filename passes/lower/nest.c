@@ -160,3 +160,16 @@ ingot_scope ingot_enter_blocks(ingot_lowering *l, ingot_nest *nest, int loop, in
     ingot_narrow_loop(b, nest, loop, first, block);
     return scope;
 }
+
+ingot_scope ingot_open_versions(ingot_lowering *l, const ingot_nest *nest, int loop, int64_t limit,
+                                ingot_nest out_versions[2]) {
+    ingot_builder *b = l->b;
+    ingot_expr *extent = nest->extents[loop], *zero = ingot_index(b, 0);
+    out_versions[0] = out_versions[1] = *nest;
+    if (extent->min > limit || extent->max <= limit || ingot_uses_loops(nest, 0, extent))
+        return (ingot_scope){0};
+    /* Each bound is used only in the arm where it holds. */
+    ingot_narrow_loop(b, &out_versions[0], loop, zero, ingot_let_within(l, extent, extent->min, limit));
+    ingot_narrow_loop(b, &out_versions[1], loop, zero, ingot_let_within(l, extent, limit + 1, extent->max));
+    return ingot_open_if(l, ingot_le(b, extent, ingot_index(b, limit)), INGOT_NO_FLOW);
+}

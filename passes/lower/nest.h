@@ -67,6 +67,11 @@ ingot_scope ingot_enter_loop(ingot_lowering *l, ingot_nest *nest, ingot_flow flo
 /* Opens a loop over blocks of `size` indices of a loop, if it can have more, and narrows it to the block. */
 ingot_scope ingot_enter_blocks(ingot_lowering *l, ingot_nest *nest, int loop, int64_t size, ingot_flow flow);
 
+/* If only the call knows whether a loop has more than `limit` steps, opens an IF for when it has not, and
+ * gives a nest for each arm. Otherwise the scope has no statement. */
+ingot_scope ingot_open_versions(ingot_lowering *l, const ingot_nest *nest, int loop, int64_t limit,
+                                ingot_nest out_versions[2]);
+
 /* Drops loops of one step, cuts a loop in two where that removes divisions, and joins neighbours that walk
  * memory as one. The loop of `fixed`, which may be NULL, is left alone. */
 void ingot_simplify_nest(ingot_builder *b, ingot_nest *nest, const ingot_expr *fixed);

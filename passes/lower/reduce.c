@@ -1,15 +1,17 @@
 /* Reductions. Vectors run across the results, which then stay in registers for the whole fold; or along the
  * fold, which ends by combining their lanes. Short folds of the second kind go several results at a time, so
  * that they share that ending and their finish is a vector too. */
+#include "ir/index.h"
 #include "ir/intern.h"
 #include "passes/estimate.h"
 #include "passes/lower/schedules.h"
 
 enum {
-    ACCUMULATORS = 8,   /* enough to cover the latency of two adders */
-    LONG_SUM = 4096,    /* additions to one float, beyond which rounding errors would pile up */
-    SUM_BLOCK = 1024,   /* so longer sums add up blocks of this many */
-    SHORT_FOLD = 256,   /* elements */
+    ACCUMULATORS = 8, /* enough to cover the latency of two adders */
+    LONG_SUM = 4096,  /* additions to one float, beyond which rounding errors would pile up */
+    SUM_BLOCK = 1024, /* so longer sums add up blocks of this many */
+    SHORT_FOLD = 256, /* elements */
+    PARTED_RESULTS = 64,
     SMALL_VALUE = 16,   /* operations that are worth copying for each accumulator */
     COMBINING_COST = 8, /* of a vector's lanes */
     MANY_LANES = 32,    /* a row that is too short for so many is still worth narrower vectors */
@@ -216,9 +218,7 @@ static ingot_vector_fit fit_along(ingot_lowering *l, ingot_nest nest) {
     return nest.depth > nest.rank ? ingot_fit_vectors(l, &nest, nest.depth - 1) : (ingot_vector_fit){1, 1};
 }
 
-ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest) {
-    ingot_builder *b = l->b;
-    ingot_vector_fit fit = fit_along(l, *nest);
+static fold plan_fold(ingot_builder *b, const ingot_nest *nest, ingot_vector_fit fit) {
     fold f = {
         .count = 1, .lanes = fit.lanes, .unroll = 1, .masks = fit.can_mask, .counts = is_count(b, nest)};
     f.has_rest = f.lanes > 1 && (f.counts || !f.masks);
@@ -228,6 +228,12 @@ ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest) {
         while (2 * f.unroll * fit.registers <= registers && 4 * f.unroll <= vectors)
             f.unroll *= 2;
     }
+    return f;
+}
+
+/* The total of a nest with no result loops, as `lanes` parts that are still to be combined. */
+static ingot_expr *fold_to_lanes(ingot_lowering *l, const ingot_nest *nest, fold f, int lanes) {
+    ingot_builder *b = l->b;
     ingot_expr *totals[MAX_TOTALS];
     run_fold(l, &f, *nest, f.counts ? 1 : f.lanes, totals);
     if (f.counts && f.has_rest) return totals[f.unroll];
@@ -235,21 +241,32 @@ ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest) {
         for (int k = 0; k < half; k++)
             totals[k] = ingot_combine(b, nest->combiner, totals[k], totals[k + half]);
     ingot_expr *total = totals[0];
-    for (int half = f.lanes / 2; half; half /= 2) {
+    for (int half = f.lanes / 2; half >= lanes; half /= 2) {
         ingot_expr *low = ingot_take_lanes(b, total, 0, half);
         total = ingot_combine(b, nest->combiner, low, ingot_take_lanes(b, total, half, half));
     }
-    bool is_unused = !f.has_rest || totals[f.unroll] == ingot_identity(b, nest->combiner, total->type);
-    return is_unused ? total : ingot_combine(b, nest->combiner, total, totals[f.unroll]);
+    ingot_expr *nothing = ingot_identity(b, nest->combiner, total->type);
+    if (!f.has_rest || totals[f.unroll] == nothing) return total;
+    ingot_expr *is_first = ingot_eq(b, ingot_lanes_from(b, ingot_index(b, 0), lanes), ingot_index(b, 0));
+    return ingot_combine(b, nest->combiner, total, ingot_select(b, is_first, totals[f.unroll], nothing));
+}
+
+ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest) {
+    return fold_to_lanes(l, nest, plan_fold(l->b, nest, fit_along(l, *nest)), 1);
+}
+
+/* The nest of one result, if it has any more. */
+static ingot_nest pick_result(ingot_lowering *l, ingot_nest nest, ingot_expr *index) {
+    if (!nest.rank) return nest;
+    ingot_expr *var = nest.vars[0];
+    ingot_remove_loop(&nest, 0);
+    ingot_prefetch_rows(l, &nest, var, index, INGOT_NO_COLUMNS);
+    ingot_replace_in_nest(l->b, &nest, var, index);
+    return nest;
 }
 
 static void fold_one(ingot_lowering *l, ingot_nest nest, ingot_expr *index) {
-    if (nest.rank) {
-        ingot_expr *var = nest.vars[0];
-        ingot_remove_loop(&nest, 0);
-        ingot_prefetch_rows(l, &nest, var, index, INGOT_NO_COLUMNS);
-        ingot_replace_in_nest(l->b, &nest, var, index);
-    }
+    nest = pick_result(l, nest, index);
     store_results(l, &nest, NULL, ingot_fold_nest(l, &nest), NULL);
 }
 
@@ -279,21 +296,65 @@ static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context)
     store_results(l, nest, ingot_lanes_from(b, tile->first[0], f.count), totals[0], NULL);
 }
 
-/* How many results to fold together along their last loop. */
-static int results_together(ingot_lowering *l, const ingot_nest *nest, ingot_vector_fit along) {
+/* How many results could share the combining of their lanes, and their finish. */
+static int results_in_vector(ingot_lowering *l, const ingot_nest *nest, ingot_vector_fit along) {
+    if (is_count(l->b, nest) || ingot_is_pair(nest->value->type) || ingot_is_pair(nest->finish->type) ||
+        ingot_has_op(l->b, nest->finish, INGOT_CASES) || ingot_has_op(l->b, nest->finish, INGOT_CALL))
+        return 1;
+    int count = along.lanes < ACCUMULATORS ? along.lanes : ACCUMULATORS;
+    return nest->extents[0]->max >= count ? count : 1;
+}
+
+/* Whether that many are best folded side by side. */
+static bool folds_together(ingot_lowering *l, const ingot_nest *nest, ingot_vector_fit along) {
     const ingot_expr *extent = nest->extents[nest->depth - 1];
     bool shares_operand = false;
     for (int k = 0; nest->value->op == INGOT_MUL && k < 2; k++)
         shares_operand |= nest->value->operands[k]->op == INGOT_READ &&
                           !ingot_uses(nest->value->operands[k], nest->vars[0]);
     bool is_short = extent->max <= (shares_operand ? LONG_SUM * along.lanes : SHORT_FOLD);
-    if (nest->depth != 2 || !ingot_is_constant(extent) || !is_short || along.cost > SMALL_VALUE ||
-        along.scattered || along.registers > 1 || is_count(l->b, nest) || ingot_is_pair(nest->value->type) ||
-        ingot_is_pair(nest->finish->type) || ingot_nest_has(l->b, nest, INGOT_CASES) ||
-        ingot_nest_has(l->b, nest, INGOT_CALL))
-        return 1;
-    int count = along.lanes < ACCUMULATORS ? along.lanes : ACCUMULATORS;
-    return nest->extents[0]->max >= count ? count : 1;
+    return nest->depth == 2 && ingot_is_constant(extent) && is_short && along.cost <= SMALL_VALUE &&
+           !along.scattered && along.registers == 1 && !ingot_has_op(l->b, nest->value, INGOT_CASES) &&
+           !ingot_has_op(l->b, nest->value, INGOT_CALL);
+}
+
+/* As in a map, rows of one vector and of two get loops of their own. */
+static void store_parts(ingot_lowering *l, const ingot_nest *nest, fold f, int lanes, ingot_expr *parts) {
+    ingot_nest versions[2];
+    ingot_scope scope = {0};
+    bool may_be_long = nest->extents[1]->max > 2 * (int64_t)f.lanes;
+    if (nest->depth == 2 && !may_be_long) f.unroll = 1;
+    if (nest->depth == 2 && ingot_expr_cost(l->b, nest->value) <= SMALL_VALUE)
+        scope = ingot_open_versions(l, nest, 1, may_be_long ? 2 * f.lanes : f.lanes - !f.masks, versions);
+    if (scope.statement) {
+        store_parts(l, &versions[0], f, lanes, parts);
+        ingot_open_else(l, &scope, INGOT_NO_FLOW);
+        store_parts(l, &versions[1], f, lanes, parts);
+    } else {
+        scope = ingot_open_loop(l, nest->extents[0], INGOT_NO_FLOW);
+        ingot_nest one = pick_result(l, *nest, scope.counter);
+        ingot_expr *place = ingot_lanes_from(l->b, ingot_times(l->b, scope.counter, lanes), lanes);
+        ingot_put(l, parts, place, fold_to_lanes(l, &one, f, lanes), NULL);
+    }
+    ingot_close(l, &scope, INGOT_NO_FLOW);
+}
+
+/* Otherwise each is folded alone to `lanes` parts, and the parts of a block of them are folded side by side.
+ */
+static void fold_in_two_steps(ingot_lowering *l, ingot_nest nest, ingot_vector_fit along, int lanes) {
+    ingot_builder *b = l->b;
+    ingot_type type = nest.value->type;
+    ingot_expr *parts = ingot_reserve_local(l, type, ingot_index(b, (int64_t)PARTED_RESULTS * lanes));
+    ingot_scope block = ingot_enter_blocks(l, &nest, 0, PARTED_RESULTS, INGOT_NO_FLOW);
+    store_parts(l, &nest, plan_fold(b, &nest, along), lanes, parts);
+
+    nest.depth = 1;
+    for (int k = 0; k < INGOT_MAX_STREAMS; k++)
+        nest.ahead[k] = NULL;
+    ingot_expr *part = ingot_insert_loop(b, &nest, 1, ingot_index(b, lanes), false);
+    nest.value = ingot_get(b, type, ingot_let(l, parts), ingot_index_add(b, part, lanes, nest.vars[0]));
+    ingot_for_each_tile(l, nest.extents[0], &(ingot_tiling){lanes, 1, .body = fold_along, .context = &nest});
+    ingot_close(l, &block, INGOT_NO_FLOW);
 }
 
 /* The time for each element, if `lanes` of them go together. */
@@ -325,7 +386,13 @@ void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
         tiling.masks = ingot_mask_pays(l, across, across.cost * steps);
         tiling.repeats = true;
     } else if (along.lanes > 1) {
-        tiling.lanes = results_together(l, nest, along);
+        int count = results_in_vector(l, nest, along);
+        if (folds_together(l, nest, along)) {
+            tiling.lanes = count;
+        } else if (count > 1 && steps <= SHORT_FOLD) {
+            fold_in_two_steps(l, *nest, along, count);
+            return;
+        }
     }
     ingot_for_each_tile(l, nest->extents[0], &tiling);
 }

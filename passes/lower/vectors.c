@@ -155,42 +155,43 @@ static void tile_variable_loop(ingot_lowering *l, const ingot_tiling *t, ingot_e
     ingot_close(l, &loop, t->flow);
 }
 
-/* The extent is at most one vector. What the lanes share is read only if there are any. */
-static void tile_short_loop(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
+static void tile_masked_loop(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
     ingot_builder *b = l->b;
     ingot_tile tile = {
         1, t->lanes, {ingot_index(b, 0)}, .mask = ingot_lt(b, ingot_lane(b, t->lanes), extent)};
-    ingot_scope any = {0};
+    ingot_scope any = {0}; /* for what the lanes share is read with no mask */
     if (extent->min < 1) any = ingot_open_if(l, ingot_lt(b, tile.first[0], extent), t->flow);
     t->body(l, &tile, t->context);
     ingot_close(l, &any, t->flow);
 }
 
+/* The extent is less than one vector, or with a mask at most one. */
+static void tile_short_loop(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
+    ingot_tiling narrow = *t;
+    narrow.lanes = t->narrows && t->lanes >= 2 * NARROWING ? t->lanes / NARROWING : 1;
+    narrow.unroll = 1;
+    if (t->masks)
+        tile_masked_loop(l, t, extent);
+    else
+        ingot_for_each_tile(l, extent, &narrow);
+}
+
 void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tiling *t) {
     ingot_builder *b = l->b;
-    if (extent->max <= 0) return;
-    if (t->masks && t->lanes > 1 && extent->min < t->lanes && extent->max <= t->lanes) {
-        tile_short_loop(l, t, extent);
-    } else if (t->lanes == 1 || extent->max < t->lanes) {
+    if (t->lanes == 1 || extent->max <= 0) {
         loop_over_tiles(l, t, extent, 1, 1);
+    } else if (extent->min < t->lanes && extent->max < t->lanes + t->masks) {
+        tile_short_loop(l, t, extent);
     } else if (ingot_is_constant(extent)) {
         tile_fixed_loop(l, t, extent->integer);
-    } else if (tile_ends(l, t, extent)) {
-        return;
     } else if (extent->min >= t->lanes ||
                (extent->min >= 0 && ingot_is_int(ingot_mod(b, extent, ingot_index(b, t->lanes)), 0))) {
-        tile_variable_loop(l, t, extent);
+        if (!tile_ends(l, t, extent)) tile_variable_loop(l, t, extent);
     } else {
         ingot_scope choice = ingot_open_if(l, ingot_le(b, ingot_index(b, t->lanes), extent), t->flow);
         tile_variable_loop(l, t, extent);
         ingot_open_else(l, &choice, t->flow);
-        ingot_tiling rest = *t;
-        rest.lanes = t->narrows && t->lanes >= 2 * NARROWING ? t->lanes / NARROWING : 1;
-        rest.unroll = 1;
-        if (t->masks)
-            tile_short_loop(l, t, extent);
-        else
-            ingot_for_each_tile(l, extent, &rest);
+        tile_short_loop(l, t, extent);
         ingot_close(l, &choice, t->flow);
     }
 }

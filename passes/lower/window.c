@@ -97,24 +97,21 @@ static void slide_columns(ingot_lowering *l, const ingot_tile *columns, void *co
  * neighbouring places share is read once. */
 bool ingot_lower_sliding_window(ingot_lowering *l, const ingot_nest *nest) {
     ingot_builder *b = l->b;
-    ingot_expr *places = nest->extents[0], *zero = ingot_index(b, 0);
+    ingot_expr *places = nest->extents[0];
     if (!nest->value || places->max < PLACES || !ingot_is_small_window(l, nest) ||
         !places_share_reads(b, nest))
         return false;
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 1);
     if (fit.lanes == 1 || fit.scattered || fit.spread) return false;
-    ingot_nest many = *nest, few = *nest;
-    ingot_scope choice = {0};
-    if (places->min < PLACES) {
-        choice = ingot_open_if(l, ingot_lt(b, places, ingot_index(b, PLACES)), INGOT_NO_FLOW);
-        ingot_narrow_loop(b, &few, 0, zero, ingot_let_within(l, places, 0, PLACES - 1));
-        ingot_lower_nest(l, few);
+    ingot_nest versions[2];
+    ingot_scope choice = ingot_open_versions(l, nest, 0, PLACES - 1, versions);
+    if (choice.statement) {
+        ingot_lower_nest(l, versions[0]);
         ingot_open_else(l, &choice, INGOT_NO_FLOW);
-        ingot_narrow_loop(b, &many, 0, zero, ingot_let_within(l, places, PLACES, places->max));
     }
     ingot_for_each_tile(l, nest->extents[1],
-                        &(ingot_tiling){fit.lanes / fit.registers, 1, .body = slide_columns, .context = &many,
-                                        .masks = fit.can_mask});
+                        &(ingot_tiling){fit.lanes / fit.registers, 1, .body = slide_columns,
+                                        .context = &versions[1], .masks = fit.can_mask});
     ingot_close(l, &choice, INGOT_NO_FLOW);
     return true;
 }

@@ -107,6 +107,13 @@ TEST(a_fold_along_rows_counts_each_element_once) {
     expect_for_each_width("x: float32[n", "reduce_sum(x, axis=1)", "n=1,7,8,9,3001");
 }
 
+TEST(short_folds_of_any_length_finish_together) {
+    const char *grid = "n=7,8,64,71,200 m=0,1,7,8,16,17,32,33,70";
+    expect_for_each_size_of_element("[n, m]", "reduce_min(x, axis=1)", grid);
+    expect_formula("x: float64[n, m]", "sqrt(reduce_sum(x * x, axis=1))", grid);
+    expect_formula("x: int16[n, m]", "reduce_sum(x[:, ::2], axis=1)", grid);
+}
+
 TEST(a_fold_across_rows_keeps_its_results_apart) {
     expect_for_each_size_of_element("[n, m]", "reduce_sum(x, axis=0)", MATRICES);
     expect_for_each_width("x: float32[a, b", "reduce_sum(x, axis=1)", "a=1,30 b=0,1,50");
