@@ -6,6 +6,8 @@
 
 enum {
     UNROLL = 4,
+    SHORTEST_ROWS = 3,
+    UNROLLED_UPDATES = 8,
     SMALL_VALUE = 8,
     PICKED_AT_ONCE = 2048,
     WIDE_ROW =
@@ -15,27 +17,35 @@ enum {
 
 static const ingot_routine thread_count = {"ingot_rt_thread_count", .takes_worker = true};
 
-/* The nest's `finish` is the element that is there now; it is a part so that it is prefetched. */
+/* The nest's `finish` is the element that is there now; it is a part so that it is prefetched. All of a tile
+ * is read before any is stored, since a read that overlaps a recent store waits for it. */
 static void update_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
     ingot_builder *b = l->b;
     const ingot_nest *nest = context;
-    ingot_expr *var = nest->depth ? nest->vars[0] : NULL;
+    ingot_expr *var = nest->depth ? nest->vars[0] : NULL, *values[INGOT_MAX_CHUNKS],
+               *offsets[INGOT_MAX_CHUNKS];
+    if (var) ingot_prefetch_streams(l, nest, var, tile);
     for (int k = 0; k < tile->count; k++) {
         ingot_expr *index = ingot_lanes_from(b, tile->first[k], tile->lanes);
-        ingot_expr *value = ingot_vectorize(b, nest->value, var, index);
-        ingot_expr *offset = ingot_vectorize(b, nest->offset, var, index);
-        if (nest->combiner != INGOT_COMBINE_REPLACE) {
-            ingot_expr *old = ingot_get_now(l, value->type, nest->pointer, offset);
-            value = ingot_unless_repeated(b, tile, k, ingot_combine(b, nest->combiner, old, value), old);
-        }
-        ingot_put(l, nest->pointer, offset, value, NULL);
+        values[k] = ingot_vectorize_masked(b, nest->value, var, index, tile->mask);
+        offsets[k] = ingot_vectorize(b, nest->offset, var, index);
+        if (nest->combiner == INGOT_COMBINE_REPLACE) continue;
+        ingot_type type = values[k]->type;
+        ingot_expr *old =
+            tile->mask
+                ? ingot_let(l, ingot_read(b, type, ingot_let(l, nest->pointer), offsets[k], tile->mask))
+                : ingot_get_now(l, type, nest->pointer, offsets[k]);
+        values[k] = ingot_combine(b, nest->combiner, old, values[k]);
+        if (tile->count == 1 && tile->repeated) values[k] = ingot_unless_repeated(b, tile, k, values[k], old);
     }
+    for (int k = 0; k < tile->count; k++)
+        ingot_put(l, nest->pointer, offsets[k], values[k], tile->mask);
 }
 
-static int row_lanes(ingot_lowering *l, const ingot_nest *nest) {
-    if (nest->depth != 1 || !ingot_is_int(nest->condition, 1)) return 1;
+static ingot_vector_fit fit_row(ingot_lowering *l, const ingot_nest *nest) {
+    if (nest->depth != 1 || !ingot_is_int(nest->condition, 1)) return (ingot_vector_fit){1};
     ingot_expr *slope = ingot_slope(l->b, nest->offset, nest->vars[0]);
-    return slope && ingot_is_int(slope, 1) ? ingot_fit_vectors(l, nest, 0).lanes : 1;
+    return slope && ingot_is_int(slope, 1) ? ingot_fit_vectors(l, nest, 0) : (ingot_vector_fit){1};
 }
 
 static void apply_updates(ingot_lowering *l, ingot_nest nest);
@@ -53,14 +63,18 @@ static void update_elements(ingot_lowering *l, ingot_nest nest) {
     address = ingot_index_add(b, address, ingot_type_bytes(nest.value->type), base);
     nest.pointer = ingot_let(l, ingot_cast(b, INGOT_POINTER, address));
     nest.offset = ingot_sub(b, nest.offset, base);
-    int unroll = ingot_expr_cost(b, nest.value) <= SMALL_VALUE && extent->max >= UNROLL ? UNROLL : 1;
+    int unroll = ingot_expr_cost(b, nest.value) <= SMALL_VALUE && extent->max >= UNROLLED_UPDATES
+                     ? UNROLLED_UPDATES
+                     : 1;
     ingot_expr *done = ingot_index(b, 0);
-    for (; unroll; unroll /= UNROLL) {
+    for (; unroll; unroll /= UNROLLED_UPDATES) {
         ingot_expr *count = ingot_div(b, ingot_sub(b, extent, done), ingot_index(b, unroll));
         ingot_scope loop = ingot_open_loop(l, count, INGOT_NO_FLOW);
+        ingot_expr *first = ingot_index_add(b, done, unroll, loop.counter);
+        ingot_prefetch_streams(l, &nest, nest.vars[0], &(ingot_tile){1, unroll, {first}});
         for (int k = 0; k < unroll; k++) {
             ingot_nest step = nest;
-            ingot_fix_loop(b, &step, 0, ingot_plus(b, ingot_index_add(b, done, unroll, loop.counter), k));
+            ingot_fix_loop(b, &step, 0, ingot_plus(b, first, k));
             apply_updates(l, step);
         }
         ingot_close(l, &loop, INGOT_NO_FLOW);
@@ -68,10 +82,26 @@ static void update_elements(ingot_lowering *l, ingot_nest nest) {
     }
 }
 
+/* A masked read waits for recent stores to the rows beside its own, so the shortest rows go as scalars. */
+static void update_row(ingot_lowering *l, const ingot_nest *nest, ingot_vector_fit fit) {
+    ingot_nest versions[2] = {*nest, *nest};
+    ingot_scope choice = {0};
+    bool masks = ingot_mask_pays(l, fit, fit.cost);
+    if (masks) choice = ingot_open_versions(l, nest, 0, SHORTEST_ROWS, versions);
+    if (choice.statement) {
+        update_elements(l, versions[0]);
+        ingot_open_else(l, &choice, INGOT_NO_FLOW);
+    }
+    ingot_for_each_tile(l, versions[1].extents[0],
+                        &(ingot_tiling){fit.lanes, UNROLL, 2 * UNROLL, .body = update_tile,
+                                        .context = &versions[1], .masks = masks, .masks_tail = masks});
+    ingot_close(l, &choice, INGOT_NO_FLOW);
+}
+
 static void apply_updates(ingot_lowering *l, ingot_nest nest) {
     ingot_builder *b = l->b;
     ingot_scope scope = {0};
-    int lanes = row_lanes(l, &nest);
+    ingot_vector_fit fit = fit_row(l, &nest);
     if (nest.depth <= 1 && !ingot_is_int(nest.condition, 1) && !ingot_uses_loops(&nest, 0, nest.condition)) {
         ingot_expr *has_row =
             nest.depth ? ingot_lt(b, ingot_index(b, 0), nest.extents[0]) : ingot_bool(b, true);
@@ -79,9 +109,8 @@ static void apply_updates(ingot_lowering *l, ingot_nest nest) {
             ingot_open_if(l, ingot_cases(b, has_row, nest.condition, ingot_bool(b, false)), INGOT_NO_FLOW);
         nest.condition = ingot_bool(b, true);
         apply_updates(l, nest);
-    } else if (lanes > 1) {
-        ingot_for_each_tile(l, nest.extents[0],
-                            &(ingot_tiling){lanes, UNROLL, .body = update_tile, .context = &nest});
+    } else if (fit.lanes > 1) {
+        update_row(l, &nest, fit);
     } else if (nest.depth == 1 && l->optimize) {
         update_elements(l, nest);
     } else if (nest.depth) {
@@ -159,6 +188,7 @@ void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *
     nest.finish = ingot_get(l->b, node->dtype, nest.pointer, nest.offset);
     if (l->optimize) ingot_simplify_nest(l->b, &nest, is_divided ? nest.vars[0] : NULL);
     if (ingot_nest_is_empty(&nest)) return;
+    ingot_find_streams(l, &nest);
     ingot_scope part = {0};
     if (is_divided) {
         ingot_nest own = nest;

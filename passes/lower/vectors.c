@@ -135,7 +135,7 @@ static bool tile_ends(ingot_lowering *l, const ingot_tiling *t, ingot_expr *exte
     return true;
 }
 
-/* The extent is at least one vector. */
+/* The extent is at least one vector, unless the tail is masked. */
 static void tile_variable_loop(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
     ingot_builder *b = l->b;
     int count = t->repeats && t->unroll > 2 && extent->min >= 2 * (int64_t)t->lanes ? 2 : 1;
@@ -147,9 +147,12 @@ static void tile_variable_loop(ingot_lowering *l, const ingot_tiling *t, ingot_e
     }
     ingot_scope loop = ingot_open_loop(l, ingot_ceil_div(b, ingot_sub(b, extent, done), step), t->flow);
     ingot_expr *start = ingot_add(b, done, ingot_mul(b, loop.counter, step)), *first = start;
-    if (!ingot_is_int(ingot_mod(b, extent, step), 0))
+    bool is_even = ingot_is_int(ingot_mod(b, extent, step), 0);
+    if (!is_even && !t->masks_tail)
         first = ingot_let_within(l, ingot_min(b, start, ingot_sub(b, extent, step)), 0, extent->max);
     ingot_tile tile = tile_at(b, first, count, t->lanes);
+    if (!is_even && t->masks_tail)
+        tile.mask = ingot_lt(b, ingot_lane(b, t->lanes), ingot_sub(b, extent, start));
     if (first != start) tile.repeated = ingot_sub(b, start, first);
     t->body(l, &tile, t->context);
     ingot_close(l, &loop, t->flow);
@@ -185,7 +188,8 @@ void ingot_for_each_tile(ingot_lowering *l, ingot_expr *extent, const ingot_tili
     } else if (ingot_is_constant(extent)) {
         tile_fixed_loop(l, t, extent->integer);
     } else if (extent->min >= t->lanes ||
-               (extent->min >= 0 && ingot_is_int(ingot_mod(b, extent, ingot_index(b, t->lanes)), 0))) {
+               (extent->min >= 0 &&
+                (t->masks_tail || ingot_is_int(ingot_mod(b, extent, ingot_index(b, t->lanes)), 0)))) {
         if (!tile_ends(l, t, extent)) tile_variable_loop(l, t, extent);
     } else {
         ingot_scope choice = ingot_open_if(l, ingot_le(b, ingot_index(b, t->lanes), extent), t->flow);

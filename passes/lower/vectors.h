@@ -50,9 +50,10 @@ typedef struct ingot_tiling {
     ingot_flow flow;
     void (*body)(ingot_lowering *l, const ingot_tile *tile, void *context);
     void *context;
-    bool narrows; /* short loops first try narrower vectors, which suits a small body that can take them */
-    bool masks;   /* short loops take one masked vector instead */
-    bool repeats; /* the body may take an index any number of times, so the loop's tail goes in pairs */
+    bool narrows;    /* short loops first try narrower vectors, which suits a small body that can take them */
+    bool masks;      /* short loops take one masked vector instead */
+    bool masks_tail; /* so does the tail of a long one, unless its length is fixed */
+    bool repeats;    /* the body may take an index any number of times, so the loop's tail goes in pairs */
 } ingot_tiling;
 
 /* Whether a masked store pays for a body that does `work` simple operations on each element. */
