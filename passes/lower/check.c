@@ -31,11 +31,30 @@ static void find_failure(ingot_lowering *l, ingot_node *check, ingot_nest nest) 
     ingot_close(l, &failed, INGOT_NO_FLOW);
 }
 
+/* 0 <= x && x < n => one comparison without signs, if n is not negative. */
+static ingot_expr *join_bounds(ingot_rewriter *rewriter, ingot_expr *e) {
+    for (int side = 0; e->op == INGOT_AND && side < 2; side++) {
+        const ingot_expr *low = e->operands[side], *high = e->operands[!side];
+        if (low->op != INGOT_LE || high->op != INGOT_LT || !ingot_is_int(low->operands[0], 0) ||
+            low->operands[1] != high->operands[0] || high->operands[1]->min < 0)
+            continue;
+        ingot_builder *b = rewriter->b;
+        ingot_expr *x = high->operands[0], *n = high->operands[1];
+        bool is_narrow =
+            x->min >= INT32_MIN && x->max <= INT32_MAX && n->max <= INT32_MAX && x->type != INGOT_UINT64;
+        ingot_type type = is_narrow ? INGOT_UINT32 : INGOT_UINT64;
+        x = ingot_cast(b, type, x);
+        return ingot_lt(b, x, ingot_cast(b, type, n));
+    }
+    return NULL;
+}
+
 void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest) {
     ingot_scope any = {0};
     if (l->optimize && nest.depth) {
+        ingot_expr *holds = ingot_rewrite(&(ingot_rewriter){l->b, join_bounds}, nest.condition);
         ingot_nest all = {
-            .depth = nest.depth, .value = ingot_not(l->b, nest.condition), .combiner = INGOT_COMBINE_MAX};
+            .depth = nest.depth, .value = ingot_not(l->b, holds), .combiner = INGOT_COMBINE_MAX};
         for (int loop = 0; loop < nest.depth; loop++) {
             all.vars[loop] = nest.vars[loop];
             all.extents[loop] = nest.extents[loop];

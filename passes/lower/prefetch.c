@@ -6,6 +6,7 @@
 enum {
     LINES_IN_FLIGHT = 192, /* about a memory latency's worth */
     MAX_DISTANCE = 48,
+    SHORT_LOOP = 1024,
     USUAL_LINES = 4, /* of a row whose length only the call knows */
     NEAR_TABLE = 8,  /* times the second-level cache */
     MAX_LINES = 16   /* of one row; the hardware follows a longer one by itself */
@@ -34,7 +35,8 @@ static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr
 
 typedef struct gather {
     ingot_expr *read, *id, *var, *index;
-    ingot_nest inner; /* the loops that the row may lie along */
+    ingot_expr *steps; /* of the loop, if `index` is its counter */
+    ingot_nest inner;  /* the loops that the row may lie along */
 } gather;
 
 /* Only our own memory is aligned, and then only if its rows are whole lines or divide one. */
@@ -55,6 +57,17 @@ static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_ex
         if (is_even && table->node->primitive != INGOT_INPUT) return;
     }
     ingot_prefetch(l, table->pointer, ingot_plus(b, ingot_add(b, start, span), -1));
+}
+
+/* The place of an id some way ahead, but among the ids. In a short loop over a few of an input's, the last
+ * step decides how far, so that no step has to compare. */
+static ingot_expr *place_ahead(ingot_builder *b, const gather *g, int64_t distance, const ingot_buffer *ids) {
+    ingot_expr *place = g->id->operands[1];
+    if (!g->steps || g->steps->max > SHORT_LOOP || !ids->node || ids->node->primitive != INGOT_INPUT ||
+        !ids->node->shape.ragged_rank)
+        return ingot_min(b, ingot_plus(b, place, distance), ingot_plus(b, ids->count, -1));
+    ingot_expr *end = ingot_substitute(b, place, 1, &g->var, &g->steps);
+    return ingot_add(b, place, ingot_min(b, ingot_index(b, distance), ingot_sub(b, ids->count, end)));
 }
 
 static void prefetch_row(ingot_lowering *l, const gather *g) {
@@ -80,8 +93,7 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
     int64_t lines =
         ingot_is_constant(span) ? (span->integer + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE : USUAL_LINES;
     int64_t distance = LINES_IN_FLIGHT / lines < MAX_DISTANCE ? LINES_IN_FLIGHT / lines : MAX_DISTANCE;
-    ingot_expr *place = ingot_plus(b, g->id->operands[1], distance);
-    place = ingot_min(b, place, ingot_plus(b, ids->count, -1));
+    ingot_expr *place = place_ahead(b, g, distance, ids);
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, NULL);
     offset = ingot_substitute(b, offset, 1, &g->id, &later);
     prefetch_span(l, table,
@@ -92,7 +104,8 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
 void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,
                          ingot_columns columns) {
     if (!l->optimize) return;
-    gather g = {.var = var, .index = index, .inner = *nest};
+    gather g = {
+        .var = var, .index = index, .steps = index->op == INGOT_VAR ? index->extent : NULL, .inner = *nest};
     const ingot_tile *tile = columns.tile;
     if (columns.var) {
         if (!tile || tile->lanes == 1) return;
