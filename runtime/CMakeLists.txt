@@ -16,9 +16,12 @@ function(ingot_add_runtime_library name folder)
 endfunction()
 
 ingot_add_runtime_library(ingot_rt "${PROJECT_SOURCE_DIR}")
-# These run as a model is loaded, or spend their time in libm, so their size matters more than their speed.
-set_source_files_properties(context.c cpu.c special_gamma.c stored_array.c system.c tensor.c weight_files.c weights.c
-                            PROPERTIES COMPILE_OPTIONS -Os)
+# These run as a model is loaded, or spend their time waiting or in libc, so their size matters more than their speed.
+set_source_files_properties(context.c cpu.c feedback.c pool.c special_gamma.c stored_array.c system.c tensor.c
+                            weight_files.c weights.c PROPERTIES COMPILE_OPTIONS -Os)
+# Nearly every x86-64 processor sorts with wider vectors.
+set_source_files_properties(order_128.c PROPERTIES COMPILE_OPTIONS
+                            "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-Os>")
 add_library(Ingot::runtime ALIAS ingot_rt)
 target_link_libraries(ingot_rt PUBLIC m)
 if(INGOT_THREADS)

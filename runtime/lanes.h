@@ -9,6 +9,13 @@
 #define INLINE TARGET static inline __attribute__((always_inline))
 /* Loops over a block's vectors must unroll for them to stay in registers, and for shuffles to be constant. */
 #define UNROLL _Pragma("GCC unroll 8")
+/* AVX-512 does any shuffle in one instruction, even one that is not constant, so its code can be smaller. */
+#if LANES == 16
+#include <immintrin.h>
+#define UNROLL_SHUFFLES _Pragma("GCC unroll 1")
+#else
+#define UNROLL_SHUFFLES UNROLL
+#endif
 
 typedef uint32_t lanes __attribute__((vector_size(4 * LANES), may_alias));
 typedef int32_t signed_lanes __attribute__((vector_size(4 * LANES)));
@@ -34,7 +41,9 @@ INLINE lanes lane_numbers(void) {
 
 /* Lane i is lane from[i] of `x` and `y` side by side. */
 INLINE lanes shuffle(lanes x, lanes y, lanes from) {
-#ifdef __clang__
+#if LANES == 16
+    return (lanes)_mm512_permutex2var_epi32((__m512i)x, (__m512i)from, (__m512i)y);
+#elif defined(__clang__)
 #define PICK(i) (from[i] < LANES ? x : y)[from[i] % LANES]
     return (lanes){EACH_LANE(PICK)};
 #else
@@ -52,11 +61,16 @@ INLINE lanes blend(lanes x, lanes y, unsigned bit) {
     return shuffle(x, y, lane_numbers() + ((lanes)((lane_numbers() & bit) != 0) & LANES));
 }
 
-/* Within each four lanes, `x` gets x0 y0 x1 y1, and `y` gets x2 y2 x3 y3. */
-INLINE void interleave(lanes *x, lanes *y) {
-    lanes i = lane_numbers(), from = (i & 4) + (i >> 1 & 1) + (i & 1) * LANES, first = shuffle(*x, *y, from);
-    *y = shuffle(*x, *y, from + 2);
+/* Within each `size` lanes, `x` gets the first half of x0 y0 x1 y1 ..., and `y` the second. */
+INLINE void zip(lanes *x, lanes *y, unsigned size) {
+    lanes i = lane_numbers(), from = (i & -size) + ((i & (size - 1)) >> 1) + (i & 1) * LANES;
+    lanes first = shuffle(*x, *y, from);
+    *y = shuffle(*x, *y, from + size / 2);
     *x = first;
+}
+
+INLINE void interleave(lanes *x, lanes *y) {
+    zip(x, y, 4);
 }
 
 /* `x` gets both first halves, and `y` both second halves. */

@@ -10,10 +10,12 @@
 #include <string.h>
 
 #define LONGEST_NETWORK 4096 /* beyond it, too few of a key's bits fit beside its index */
-#define SEGMENT_KEYS 1024    /* neighbouring bins are joined up to this size */
-#define BIN_BITS 11
-#define BINS (1 << BIN_BITS)
-#define DEALS 3         /* of BIN_BITS each, after which a segment's keys are all equal */
+#define SEGMENT_KEYS 1024    /* neighbouring bins are joined up to this size, or to keep their number down */
+#define MOST_SEGMENTS 2048
+#define LEAST_BIN_BITS 11
+#define MOST_BIN_BITS 15 /* floats crowd into few bins, so a long row takes many */
+/* Each either takes LEAST_BIN_BITS from a segment's keys, or leaves it a thousandth of them. */
+#define DEALS 5
 #define CYCLES_A_KEY 10 /* for deciding on threads */
 #define BATCH 256
 #define MOST_SHORTLISTED 8192
@@ -44,8 +46,14 @@ static int64_t network_words(int64_t count) {
     return 2 * whole_blocks(count < LONGEST_NETWORK ? count : LONGEST_NETWORK);
 }
 
+static int bin_bits(int64_t count) {
+    int bits = ingot_bit_width((uint64_t)count >> 4);
+    return bits < LEAST_BIN_BITS ? LEAST_BIN_BITS : bits < MOST_BIN_BITS ? bits : MOST_BIN_BITS;
+}
+
 static int64_t sorter_words(int64_t count) {
-    return network_words(count) + (count > LONGEST_NETWORK ? (1 + DEALS) * BINS : 0);
+    return network_words(count) +
+           (count > LONGEST_NETWORK ? DEALS * MOST_SEGMENTS + (1 << bin_bits(count)) : 0);
 }
 
 static sorter new_sorter(ingot_worker *worker, uint32_t *memory, int64_t count) {
@@ -54,8 +62,8 @@ static sorter new_sorter(ingot_worker *worker, uint32_t *memory, int64_t count) 
     if (worker->context->cpu_features & INGOT_CPU_BIT(AVX2)) s.vectors = &ingot_order_vectors_avx2;
 #endif
     if (count <= LONGEST_NETWORK) return s;
-    s.bins = memory + network_words(count);
-    s.ends = s.bins + BINS;
+    s.ends = memory + network_words(count);
+    s.bins = s.ends + (ptrdiff_t)DEALS * MOST_SEGMENTS;
     return s;
 }
 
@@ -108,10 +116,12 @@ static void order_segments(ingot_worker *worker, const void *captures, int64_t b
 }
 
 /* Turns each bin's count into its segment's number, and returns how many segments there are. */
-static int64_t join_bins(uint32_t *bins, uint32_t *starts) {
+static int64_t join_bins(uint32_t *bins, uint32_t bin_count, int64_t count, uint32_t *starts) {
+    /* Any two neighbouring segments have more keys than this. */
+    int64_t most = count / (MOST_SEGMENTS / 2) + SEGMENT_KEYS;
     uint32_t segment = 0, total = starts[0] = 0;
-    for (uint32_t bin = 0, size = 0; bin < BINS; bin++) {
-        if (bins[bin] && size && size + bins[bin] > SEGMENT_KEYS) starts[++segment] = total, size = 0;
+    for (uint32_t bin = 0, size = 0; bin < bin_count; bin++) {
+        if (bins[bin] && size && size + bins[bin] > most) starts[++segment] = total, size = 0;
         size += bins[bin];
         total += bins[bin];
         bins[bin] = segment;
@@ -122,12 +132,13 @@ static int64_t join_bins(uint32_t *bins, uint32_t *starts) {
 /* Leaves the segments' ends in the sorter. */
 static int64_t deal_keys(const sorter *s, ingot_keys from, ingot_keys to, int64_t count,
                          ingot_key_range range) {
-    int excess_bits = ingot_bit_width(range.high - range.low) - BIN_BITS,
+    int excess_bits = ingot_bit_width(range.high - range.low) - bin_bits(count),
         shift = excess_bits > 0 ? excess_bits : 0;
-    uint32_t *bins = memset(s->bins, 0, BINS * sizeof *bins), *next = s->ends;
+    uint32_t bin_count = ((range.high - range.low) >> shift) + 1;
+    uint32_t *bins = memset(s->bins, 0, bin_count * sizeof *bins), *next = s->ends;
     for (int64_t i = 0; i < count; i++)
         bins[(from.keys[i] - range.low) >> shift]++;
-    int64_t segment_count = join_bins(bins, next);
+    int64_t segment_count = join_bins(bins, bin_count, count, next);
     /* In one loop, each load of a place would wait to learn where the last key was stored. */
     for (int64_t start = 0; start < count; start += BATCH) {
         uint32_t places[BATCH];
@@ -143,18 +154,23 @@ static int64_t deal_keys(const sorter *s, ingot_keys from, ingot_keys to, int64_
 }
 
 static void order_short_row(const sorter *s, ingot_keys from, int64_t count, void *out) {
+    ingot_network *network = s->vectors->network;
+#ifdef __x86_64__
+    if (count > INGOT_SORT_BLOCK && s->worker->context->cpu_features & INGOT_CPU_BIT(AVX512F))
+        network = ingot_sort_words_avx512;
+#endif
     if (s->gives_keys)
-        s->vectors->sort(from.keys, count, s->encoding, s->words, out);
+        s->vectors->sort(from.keys, count, s->encoding, network, s->words, out);
     else if (count < INGOT_SORT_MIN)
         order_by_counting(from.keys, false, from.positions, count, count, out);
     else
-        s->vectors->order(from, count, s->words, out);
+        s->vectors->order(from, count, network, s->words, out);
 }
 
 static void order_equal_keys(const sorter *s, ingot_keys from, int64_t count, void *out) {
     if (s->gives_keys) {
         uint32_t *sorted = out;
-        s->vectors->sort(from.keys, 1, s->encoding, s->words, sorted);
+        s->vectors->sort(from.keys, 1, s->encoding, s->vectors->network, s->words, sorted);
         for (int64_t done = 1; done < count; done *= 2)
             memcpy(sorted + done, sorted,
                    (size_t)(done < count - done ? done : count - done) * sizeof *sorted);
@@ -181,7 +197,7 @@ static int64_t order(const sorter *s, ingot_keys from, ingot_keys to, ingot_keys
     while (segment_count > 1 && s->ends[segment_count - 2] >= wanted)
         segment_count--;
     deal d = {*s, to, spare, s->ends, out};
-    d.sorter.ends += BINS;
+    d.sorter.ends += MOST_SEGMENTS;
     count = s->ends[segment_count - 1];
     ingot_rt_parallel(s->worker, order_segments, &d, segment_count, count * CYCLES_A_KEY);
     return count;

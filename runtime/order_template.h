@@ -3,126 +3,11 @@
 #ifndef INGOT_RUNTIME_ORDER_TEMPLATE_H
 #define INGOT_RUNTIME_ORDER_TEMPLATE_H
 
-#include "runtime/lanes.h"
+#include "runtime/order_network.h"
 #include "runtime/order_vectors.h"
 #include <stdbool.h>
 
-enum { LEVELS = LANES == 8 ? 3 : 2, BLOCK = LANES * LANES, LONGEST_INSERTION = 12 };
-
-/* ---- A bitonic sorting network ----
- *
- * Each merge first compares the two runs from opposite ends, so every comparator points the same way and
- * those that reach past the last block can be left out. A block is LANES vectors, and holds its words column
- * by column, so that near neighbours, which are compared most often, need no shuffle. */
-
-INLINE void order_pair(lanes *x, lanes *y) {
-    lanes low = lower(*x, *y);
-    *y = higher(*x, *y);
-    *x = low;
-}
-
-/* Compares vector i of a block with vector i ^ `bits`. */
-INLINE void compare_vectors(lanes *block, int bits) {
-    UNROLL for (int i = 0; i < LANES; i++) {
-        if (i < (i ^ bits)) order_pair(&block[i], &block[i ^ bits]);
-    }
-}
-
-/* Sorts each bitonic run of 2^level vectors. */
-INLINE void clean_vectors(lanes *block, int level) {
-    UNROLL for (int bit = LEVELS - 1; bit >= 0; bit--) {
-        if (bit < level) compare_vectors(block, 1 << bit);
-    }
-}
-
-/* Sorts each bitonic run of 2^level columns. Two vectors trade lanes so that the pairs to be compared face
- * each other; each step brings up the next bit of the lanes' numbers, and the last puts all back. */
-INLINE void clean_columns(lanes *block, int level) {
-    UNROLL for (int i = 0; i < LANES; i += 2) {
-        lanes *x = &block[i], *y = &block[i + 1];
-        if (!level) continue;
-        if (level == 3) trade_halves(x, y), order_pair(x, y);
-        interleave(x, y);
-        if (level >= 2) order_pair(x, y);
-        interleave(x, y);
-        order_pair(x, y);
-        interleave(x, y);
-        if (level == 3) trade_halves(x, y);
-    }
-    clean_vectors(block, LEVELS);
-}
-
-INLINE void copy_block(lanes *to, const lanes *from) {
-    UNROLL for (int i = 0; i < LANES; i++) {
-        to[i] = from[i];
-    }
-}
-
-INLINE void sort_block(lanes *stored) {
-    lanes block[LANES];
-    copy_block(block, stored);
-    UNROLL for (int level = 0; level < LEVELS; level++) {
-        compare_vectors(block, (2 << level) - 1);
-        clean_vectors(block, level);
-    }
-    UNROLL for (int level = 0; level < LEVELS; level++) {
-        unsigned half = 1u << level, mirror = 2 * half - 1;
-        UNROLL for (int i = 0; i < LANES / 2; i++) {
-            lanes low = block[i], high = exchange_lanes(block[LANES - 1 - i], mirror);
-            order_pair(&low, &high);
-            block[i] = blend(low, high, half);
-            block[LANES - 1 - i] = exchange_lanes(blend(high, low, half), mirror);
-        }
-        clean_columns(block, level);
-    }
-    copy_block(stored, block);
-}
-
-INLINE void compare_blocks(lanes *restrict x, lanes *restrict y, bool from_opposite_ends) {
-    UNROLL for (int i = 0; i < LANES; i++) {
-        int opposite = from_opposite_ends ? LANES - 1 : 0;
-        lanes low = x[i], high = exchange_lanes(y[i ^ opposite], (unsigned)opposite);
-        order_pair(&low, &high);
-        x[i] = low;
-        y[i ^ opposite] = exchange_lanes(high, (unsigned)opposite);
-    }
-}
-
-INLINE void transpose(lanes *stored) {
-    lanes block[LANES];
-    copy_block(block, stored);
-    UNROLL for (int level = LEVELS - 1; level >= 0; level--) {
-        UNROLL for (int i = 0; i < LANES; i++) {
-            if (i >> level & 1) continue;
-            level == 2 ? trade_halves(&block[i], &block[i + 4])
-                       : interleave(&block[i], &block[i + (1 << level)]);
-        }
-    }
-    copy_block(stored, block);
-}
-
-/* Words after `count` in the last block must be UINT32_MAX. */
-TARGET __attribute__((noinline)) static void sort_words(uint32_t *words, int64_t count) {
-    lanes(*blocks)[LANES] = (void *)words;
-    int64_t block_count = (count + BLOCK - 1) / BLOCK;
-    for (int64_t i = 0; i < block_count; i++)
-        sort_block(blocks[i]);
-    for (int64_t half = 1; half < block_count; half *= 2) {
-        for (int64_t i = half; i < block_count; i = (i + 1) | half)
-            compare_blocks(blocks[i ^ (2 * half - 1)], blocks[i], true);
-        for (int64_t step = half / 2; step; step /= 2)
-            for (int64_t i = step; i < block_count; i = (i + 1) | step)
-                compare_blocks(blocks[i - step], blocks[i], false);
-        for (int64_t i = 0; i < block_count; i++) {
-            lanes block[LANES];
-            copy_block(block, blocks[i]);
-            clean_columns(block, LEVELS);
-            copy_block(blocks[i], block);
-        }
-    }
-    for (int64_t i = 0; i < block_count; i++)
-        transpose(blocks[i]);
-}
+enum { LONGEST_INSERTION = 12 };
 
 /* Before the words themselves are written. Returns the end of the padding. */
 INLINE uint32_t *pad_words(uint32_t *words, int64_t count) {
@@ -225,9 +110,9 @@ TARGET __attribute__((noinline)) static bool encode(const uint32_t *floats, int6
 }
 
 TARGET static void sort_short_row(const uint32_t *keys, int64_t count, ingot_encoding encoding,
-                                  uint32_t *words, uint32_t *out) {
+                                  ingot_network *network, uint32_t *words, uint32_t *out) {
     pad_words(words, count);
-    sort_words(memcpy(words, keys, (size_t)count * sizeof *words), count);
+    network(memcpy(words, keys, (size_t)count * sizeof *words), count);
     for (int64_t i = 0; encoding != INGOT_PLAIN_KEYS && i < count; i += LANES)
         store(words + i, decode_lanes(load(words + i), flip_of(encoding)));
     memcpy(out, words, (size_t)count * sizeof *words);
@@ -308,7 +193,8 @@ INLINE void order_by_counting(ingot_keys from, int64_t count, int64_t *out) {
     }
 }
 
-TARGET static void order_short_row(ingot_keys from, int64_t count, uint32_t *words, int64_t *out) {
+TARGET static void order_short_row(ingot_keys from, int64_t count, ingot_network *network, uint32_t *words,
+                                   int64_t *out) {
     if (count <= BLOCK / 3) {
         order_by_counting(from, count, out);
         return;
@@ -325,7 +211,7 @@ TARGET static void order_short_row(ingot_keys from, int64_t count, uint32_t *wor
         store(words + i, pack(&p, i, indices));
     store(words + last, pack(&p, last, lane_numbers() + (uint32_t)last));
 
-    sort_words(words, count);
+    network(words, count);
     *spare = 0;
     if (p.dropped_bits) break_ties(&p, words, count, spare);
     if (from.positions) {
@@ -425,6 +311,6 @@ TARGET static int64_t shortlist(const uint32_t *row, ingot_encoding encoding, in
 }
 
 #define ORDER_VECTORS                                                                                        \
-    { find_range, find_wide_range, narrow, encode, order_short_row, sort_short_row, shortlist }
+    { sort_words, find_range, find_wide_range, narrow, encode, order_short_row, sort_short_row, shortlist }
 
 #endif

@@ -27,7 +27,13 @@ typedef struct ingot_wide_range {
     uint64_t low, high;
 } ingot_wide_range;
 
+/* Sorts words in place. They are followed by UINT32_MAX to the end of their last block, and then by room for
+ * one more. */
+typedef void ingot_network(uint32_t *words, int64_t count);
+ingot_network ingot_sort_words_avx512;
+
 typedef struct ingot_order_vectors {
+    ingot_network *network;
     ingot_key_range (*range)(const uint32_t *keys, int64_t count);
     ingot_wide_range (*wide_range)(const uint64_t *keys, int64_t count);
     /* digits[i] = (keys[i] - low) >> shift */
@@ -36,10 +42,10 @@ typedef struct ingot_order_vectors {
      * Returns whether the keys can be turned back, as they can if there is no NaN and no -0. */
     bool (*encode)(const uint32_t *floats, int64_t count, ingot_encoding encoding, uint32_t *keys);
     /* Orders up to 65536 keys. `words` has room for twice their count in whole blocks. */
-    void (*order)(ingot_keys from, int64_t count, uint32_t *words, int64_t *out);
-    /* Sorts the keys themselves, and writes what they encode. `words` has room for them in whole blocks. */
-    void (*sort)(const uint32_t *keys, int64_t count, ingot_encoding encoding, uint32_t *words,
-                 uint32_t *out);
+    void (*order)(ingot_keys from, int64_t count, ingot_network *network, uint32_t *words, int64_t *out);
+    /* Sorts the keys themselves, and writes what they encode. `words` has the same room. */
+    void (*sort)(const uint32_t *keys, int64_t count, ingot_encoding encoding, ingot_network *network,
+                 uint32_t *words, uint32_t *out);
     /* Copies to `to`, in order, some keys that include the `wanted` lowest, and returns how many. It may
      * leave out keys equal to the highest of those once it has `ties` of them. `width` is whole blocks and at
      * least `wanted`; the wider, the fewer keys too many. The row is at least twice as long, or if it holds

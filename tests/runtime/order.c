@@ -1,5 +1,6 @@
 /* Ordering and classifying, against qsort, at the lengths where the method changes and on awkward keys. */
 #include "runtime/context.h"
+#include "runtime/cpu.h"
 #include "tests/support/files.h"
 #include <math.h>
 #include <stdio.h>
@@ -173,7 +174,7 @@ static void check_length(row_check *check, ingot_context *context, int64_t count
 
 static void check_lengths(row_check *check, uint64_t allowed_features) {
     static const int64_t lengths[] = {192,  255,  256,  257,  512,  513,  1000,
-                                      1024, 2049, 4096, 4097, 9001, 50021};
+                                      1024, 2049, 4096, 4097, 9001, 70021};
     ingot_context *context;
     assert_int_equal(ingot_context_create(&(ingot_options){3}, &context), INGOT_OK);
     context->cpu_features &= allowed_features;
@@ -190,6 +191,10 @@ TEST(keys_are_ordered_stably) {
 
 TEST(keys_are_ordered_stably_with_baseline_instructions) {
     check_lengths(check_orders, 0);
+}
+
+TEST(keys_are_ordered_stably_with_avx2_alone) {
+    check_lengths(check_orders, INGOT_CPU_BIT(AVX2));
 }
 
 TEST(floats_are_ordered_either_way_with_nan_largest) {
