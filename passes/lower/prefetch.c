@@ -5,6 +5,7 @@
 
 enum {
     LINES_IN_FLIGHT = 192, /* about a memory latency's worth */
+    NEAR_LINES_IN_FLIGHT = 80,
     MAX_DISTANCE = 48,
     SHORT_LOOP = 1024,
     USUAL_LINES = 4, /* of a row whose length only the call knows */
@@ -39,6 +40,12 @@ typedef struct gather {
     ingot_nest inner;  /* the loops that the row may lie along */
 } gather;
 
+/* Whether a table is likely to stay in the last-level cache. */
+static bool is_near(const ingot_lowering *l, const ingot_buffer *table) {
+    return table->count->max <=
+           NEAR_TABLE * (int64_t)l->target->l2_bytes / ingot_type_bytes(table->node->dtype);
+}
+
 /* Only our own memory is aligned, and then only if its rows are whole lines or divide one. */
 static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_expr *start, ingot_expr *span) {
     ingot_builder *b = l->b;
@@ -49,9 +56,7 @@ static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_ex
         ingot_close(l, &loop, INGOT_NO_FLOW);
     } else {
         /* From the last-level cache, a short row's second line comes soon enough by itself. */
-        bool is_near = table->count->max <=
-                       NEAR_TABLE * (int64_t)l->target->l2_bytes / ingot_type_bytes(table->node->dtype);
-        for (int64_t line = 0; line < (is_near && lines->integer == 2 ? 1 : lines->integer); line++)
+        for (int64_t line = 0; line < (is_near(l, table) && lines->integer == 2 ? 1 : lines->integer); line++)
             ingot_prefetch(l, table->pointer, ingot_plus(b, start, line * INGOT_CACHE_LINE));
         bool is_even = span->integer % INGOT_CACHE_LINE == 0 || INGOT_CACHE_LINE % span->integer == 0;
         if (is_even && table->node->primitive != INGOT_INPUT) return;
@@ -92,7 +97,8 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
         ingot_times(b, ingot_min(b, length, ingot_index(b, MAX_LINES * INGOT_CACHE_LINE / bytes)), bytes);
     int64_t lines =
         ingot_is_constant(span) ? (span->integer + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE : USUAL_LINES;
-    int64_t distance = LINES_IN_FLIGHT / lines < MAX_DISTANCE ? LINES_IN_FLIGHT / lines : MAX_DISTANCE;
+    int64_t distance = (is_near(l, table) ? NEAR_LINES_IN_FLIGHT : LINES_IN_FLIGHT) / lines;
+    if (distance > MAX_DISTANCE) distance = MAX_DISTANCE;
     ingot_expr *place = place_ahead(b, g, distance, ids);
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, NULL);
     offset = ingot_substitute(b, offset, 1, &g->id, &later);

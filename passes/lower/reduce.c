@@ -378,9 +378,12 @@ void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
         bool is_large =
             across.cost > SMALL_VALUE || across.scattered || across.spread || ingot_is_small_window(l, nest);
         int registers = is_large ? 2 : nest->is_border ? ACCUMULATORS / 2 : ACCUMULATORS;
+        /* Each tile walks the fold anew, so a row of known width takes all the registers that it can. */
+        if (registers == ACCUMULATORS && ingot_is_constant(nest->extents[0]))
+            registers = l->target->vector_registers / 2;
         tiling.lanes = across.lanes;
         tiling.unroll = (registers + across.registers - 1) / across.registers;
-        tiling.most = tiling.unroll * 3 / 2;
+        tiling.most = tiling.unroll * 3 / 2 < INGOT_MAX_CHUNKS ? tiling.unroll * 3 / 2 : INGOT_MAX_CHUNKS;
         tiling.body = ingot_fold_across;
         tiling.narrows = across.lanes >= MANY_LANES;
         tiling.masks = ingot_mask_pays(l, across, across.cost * steps);
