@@ -28,6 +28,7 @@ const ingot_value *ingot_complex_value(ingot_builder *b, double real, double ima
 }
 
 const ingot_value *ingot_number_value(ingot_builder *b, ingot_expr *number) {
+    number = ingot_store_if_deep(b, number);
     bool is_known = ingot_is_constant(number);
     if (number->type == INGOT_BOOL)
         return is_known ? ingot_bool_value(b, number->integer)

@@ -5,7 +5,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { SMALL_COUNT = 64, SMALL_WEIGHT = 48, MAX_ELEMENT_DEPTH = 64, TRIVIAL_WEIGHT = 8, DEEPEST_DIM = 48 };
+enum {
+    SMALL_COUNT = 64,
+    SMALL_WEIGHT = 48,
+    MAX_ELEMENT_DEPTH = 64,
+    TRIVIAL_WEIGHT = 8,
+    DEEPEST_FORMULA = 48
+};
 
 /* ---- Reading ---- */
 
@@ -258,20 +264,30 @@ ingot_node *ingot_reshape(ingot_builder *b, ingot_node *node, const ingot_shape 
     return ingot_map(b, shape, ingot_load(b, node, index));
 }
 
+/* ---- Deep formulas ---- */
+
+/* Only at the top level, since the sizes that leave a loop must not read what is inside it. */
+static bool should_store(const ingot_builder *b, const ingot_expr *e) {
+    return e->depth > DEEPEST_FORMULA && b->region == b->top;
+}
+
+ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar) {
+    if (!should_store(b, scalar)) return scalar;
+    return ingot_cast(b, scalar->type, ingot_load(b, ingot_scalar(b, scalar), NULL));
+}
+
 ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node) {
     const ingot_shape *given = &node->shape;
     int axis = 0;
-    while (axis < given->rank && given->dims[axis]->depth <= DEEPEST_DIM)
+    while (axis < given->rank && !should_store(b, given->dims[axis]))
         axis++;
-    /* The sizes that leave a loop must not read what is inside it. */
-    if (axis == given->rank || b->region != b->top) return node;
+    if (axis == given->rank) return node;
     ingot_shape shape = ingot_outer_shape(given, axis);
     ingot_expr *index[INGOT_MAX_AXES];
     memcpy(index, given->at, sizeof index);
-    index[axis] =
-        ingot_dim_varies(given, axis)
-            ? ingot_add_ragged_axis(b, &shape, ingot_row_splits(b, given, axis))
-            : ingot_add_axis(b, &shape, ingot_load_index(b, ingot_scalar(b, given->dims[axis]), NULL));
+    index[axis] = ingot_dim_varies(given, axis)
+                      ? ingot_add_ragged_axis(b, &shape, ingot_row_splits(b, given, axis))
+                      : ingot_add_axis(b, &shape, ingot_store_if_deep(b, given->dims[axis]));
     ingot_copy_axes(b, &shape, given, axis + 1, given->rank, index);
     shape.ragged_rank = given->ragged_rank;
     return ingot_map(b, &shape, ingot_load(b, node, index));

@@ -202,8 +202,9 @@ ingot_node *ingot_map(ingot_builder *b, const ingot_shape *shape, ingot_expr *va
 /* The same elements in row-major order under another shape with as many: reshape, flat_values,
  * merge_dims, from_row_splits. It fuses unless it merges the rows of a computed ragged node. */
 ingot_node *ingot_reshape(ingot_builder *b, ingot_node *node, const ingot_shape *shape);
-/* The same tensor, but that a dim whose formula has grown deep is computed once and stored. Each op would
- * otherwise work through the sizes of all those before it. */
+/* The same scalar or tensor, but that a formula for it or for a dim that has grown deep is computed once and
+ * stored. Each op would otherwise work through the sizes of all those before it. */
+ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar);
 ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node);
 /* Folds `value` over the domain's dims from `rank` on. An empty fold gives 0, 1, ingot_lowest or
  * ingot_highest. It accumulates in the value's type, which must not be a 16-bit float. A sum of

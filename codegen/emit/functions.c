@@ -2,7 +2,10 @@
 #include "codegen/emit/emitter.h"
 #include <string.h>
 
-enum { MAX_STATEMENTS = 400 }; /* in a part of the entry, since LLVM's time grows faster than they do */
+enum {
+    MAX_STATEMENTS = 400, /* in a part of the entry, since LLVM's time grows faster than they do */
+    OPERATIONS_A_STATEMENT = 2
+};
 
 static void set_attribute(const ingot_emitter *em, LLVMValueRef function, const char *key,
                           const char *value) {
@@ -104,12 +107,14 @@ static void emit_part(ingot_emitter *em, const ingot_block *statements) {
                                          arguments, 4, ""));
 }
 
-/* With those nested in them, but for a kernel's. */
+/* With those nested in them, but for a kernel's. A long chain of scalar operations counts as several. */
 static int count_statements(const ingot_block *block) {
     int count = block->count;
-    for (int k = 0; k < block->count; k++)
-        if (block->items[k]->kind != INGOT_KERNEL)
-            count += count_statements(&block->items[k]->body) + count_statements(&block->items[k]->otherwise);
+    for (int k = 0; k < block->count; k++) {
+        const ingot_statement *s = block->items[k];
+        if (s->value) count += s->value->depth / OPERATIONS_A_STATEMENT;
+        if (s->kind != INGOT_KERNEL) count += count_statements(&s->body) + count_statements(&s->otherwise);
+    }
     return count;
 }
 

@@ -20,6 +20,13 @@ static const char *repeated(const char *pattern, int count) {
     return until_test_ends(text);
 }
 
+static int count_lines_of_longest_function(const char *graph) {
+    write_text("g.yaml", graph);
+    return (int)strtol(shell(0, "ingot compile g.yaml --dump-after emit 2>&1 | "
+                                "awk '/^define/ { n = NR } /^}/ { print NR - n }' | sort -n | tail -1"),
+                       NULL, 10);
+}
+
 TEST(a_long_chain_needs_no_deep_stack) {
     write_text("g.yaml", text_of(X "nodes:\n  y: v10000\n%s  v0: x%s\n", repeated("  v#: relu(v$)\n", 10000),
                                  repeated(" + x", 10000)));
@@ -30,6 +37,16 @@ TEST(nested_divisions_of_a_dim_do_not_explode) {
     assert_contains(
         check_text(text_of(X "nodes:\n  y: x\n%s  d0: n\n", repeated("  d#: d$ // 2 + d$ % 7\n", 50))),
         "d50: the integer");
+}
+
+TEST(long_chains_of_scalars_are_cut_into_functions) {
+    static const char *const starts[] = {"n", "size(x)"};
+    for (int k = 0; k < 2; k++) {
+        const char *graph =
+            text_of(X "nodes:\n  y: v1500\n%s  v0: %s\n", repeated("  v#: v$ // 2 + v0\n", 1500), starts[k]);
+        expect_results(graph, "{'x': [0, 0, 0, 0, 0]}", "{'y': 9}");
+        assert_in_range(count_lines_of_longest_function(graph), 1, 2000);
+    }
 }
 
 TEST(deep_nesting_is_refused) {
@@ -103,13 +120,6 @@ TEST(a_long_chain_of_kernels_shares_their_code_and_runs) {
     write_text("g.yaml", graph);
     const char *count = shell(0, "ingot compile g.yaml --dump-after emit 2>&1 | grep -c '^define.*_kernel'");
     assert_in_range(strtol(count, NULL, 10), 1, 10);
-}
-
-static int count_lines_of_longest_function(const char *graph) {
-    write_text("g.yaml", graph);
-    return (int)strtol(shell(0, "ingot compile g.yaml --dump-after emit 2>&1 | "
-                                "awk '/^define/ { n = NR } /^}/ { print NR - n }' | sort -n | tail -1"),
-                       NULL, 10);
 }
 
 /* `small` lies on the stack, and leaves the arm. Only the last of the links checks `k`. */
