@@ -7,11 +7,9 @@
 #include "runtime/strings.h"
 #include <string.h>
 
-#define DIRECT_SPREAD                                                                                        \
-    4                /* entries an element, up to which clearing a direct table is cheaper than hashing      \
-                      */
-#define BATCH 256    /* keys between looks at the hash table's load, or at the keys' range */
-#define LOOKAHEAD 32 /* keys between a slot's prefetch and its use */
+#define DIRECT_SPREAD 4 /* entries an element, up to which clearing a table is cheaper than hashing */
+#define BATCH 512       /* keys between looks at the hash table's load, or at the keys' range */
+#define LOOKAHEAD 64    /* keys between a slot's prefetch and its use */
 #define FIRST_SLOTS 4096
 #define CACHED_SLOTS (1 << 18)
 #define GROWTH 4
@@ -99,6 +97,7 @@ INGOT_INLINE void classify_batch(hash_table *shared, const uint64_t *keys, const
     memset(homes + known, 0, (size_t)(end + LOOKAHEAD - known) * sizeof *homes);
     for (int64_t i = 0; i < end; i++) {
         __builtin_prefetch(&table.slots[homes[i + LOOKAHEAD]], 1);
+        __builtin_prefetch(&keys[start + i] + 2 * BATCH);
         uint64_t key = keys[start + i];
         slot *s = find_slot(&table, homes[i], key, strings, start + i);
         uint32_t is_new = !s->class, class = s->class | (table.next_class & -is_new);
