@@ -84,10 +84,12 @@ static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot
         ingot_expr *row = ingot_times(b, ingot_plus(b, t->first_row, n / t->vector_count), k->stride);
         offsets[n] = ingot_lanes_from(b, ingot_add(b, row, t->columns[n % t->vector_count]), k->lanes);
     }
-    ingot_scope later = ingot_open_if(l, ingot_not(b, k->is_first), flow);
-    for (int n = 0; n < flow.count && !ingot_is_constant(k->is_first); n++)
+    bool has_later = !ingot_is_constant(k->is_first);
+    ingot_scope later = {0};
+    if (has_later) later = ingot_open_if(l, ingot_not(b, k->is_first), flow);
+    for (int n = 0; n < flow.count && has_later; n++)
         totals[n] = ingot_add(b, totals[n], ingot_get_now(l, totals[n]->type, k->totals, offsets[n]));
-    ingot_open_else(l, &later, flow);
+    if (has_later) ingot_open_else(l, &later, flow);
     for (int n = 0; n < flow.count && t->pairs; n++)
         totals[n] = ingot_sub(b, totals[n], in_tile(b, k, t, n, k->nest.arguments[1]));
     ingot_close(l, &later, flow);

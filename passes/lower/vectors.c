@@ -122,13 +122,13 @@ static void tile_fixed_loop(ingot_lowering *l, const ingot_tiling *t, int64_t ex
     t->body(l, &tile, t->context);
 }
 
-/* One vector from each end, if that covers the loop. */
+/* One vector from each end, if that covers the loop and the body takes two. */
 static bool tile_ends(ingot_lowering *l, const ingot_tiling *t, ingot_expr *extent) {
     ingot_builder *b = l->b;
     int lanes = t->lanes;
     if (t->repeats && t->unroll > 2 && 2 * lanes <= INGOT_MAX_LANES && extent->max > 2 * (int64_t)lanes)
         lanes *= 2;
-    if (extent->min < lanes || extent->max > 2 * (int64_t)lanes) return false;
+    if (t->unroll < 2 || extent->min < lanes || extent->max > 2 * (int64_t)lanes) return false;
     ingot_tile tile = {2, lanes, {ingot_index(b, 0), ingot_plus(b, extent, -lanes)}};
     tile.repeated = ingot_sub(b, ingot_index(b, lanes), tile.first[1]);
     t->body(l, &tile, t->context);

@@ -232,3 +232,12 @@ TEST(the_narrowest_vectors_give_the_same_results) {
     expect_close(models[0], outputs[1], outputs[0], "on the baseline CPU");
     ingot_session_release(&session);
 }
+
+TEST(a_transposition_covers_a_loop_of_one_or_two_squares) {
+    for (int rows = 196; rows <= 204; rows += 4)
+        expect_formula(
+            text_of("w: float32[%d, 3, 33]", rows),
+            text_of("transpose(reshape(pad(w, [[0, %d], [0, 0], [0, 0]]), [13, 16, 3, 33]), [2, 0, 3, 1])",
+                    208 - rows),
+            "");
+}
