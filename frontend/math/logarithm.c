@@ -112,21 +112,16 @@ static extended extended_log(ingot_builder *b, ingot_expr *x) {
     return (extended){high, ingot_add(b, times_add(b, s_high, 2, ingot_sub(b, whole, high)), rest)};
 }
 
-/* a^y for a positive, finite a, but NaN for 1^inf. */
-static ingot_expr *positive_power(ingot_builder *b, ingot_expr *a, ingot_expr *y) {
-    extended log_a = extended_log(b, a);
-    double reach = ingot_exp_reach(a);
-    ingot_expr *y_high = exact_factor(b, y), *rough = ingot_mul(b, y, log_a.high), *high, *lost;
-    ingot_expr *in_reach = below(b, ingot_abs(b, rough), reach), *bounded = between(b, rough, -reach, reach);
-    if (b->lacks_fma) {
-        high = ingot_select(b, in_reach, ingot_mul(b, y_high, log_a.high), bounded);
-        lost = ingot_mul(b, ingot_sub(b, y, y_high), log_a.high);
-    } else {
-        high = bounded;
-        lost = ingot_fma(b, y, log_a.high, ingot_neg(b, rough));
-    }
-    return ingot_exp_of_sum(b, high,
-                            ingot_select(b, in_reach, ingot_fma(b, y, log_a.low, lost), like(b, a, 0)));
+/* exp(y * log_a), where that product is within the exponential's reach. */
+static ingot_expr *power_in_reach(ingot_builder *b, extended log_a, ingot_expr *y) {
+    ingot_expr *y_high = exact_factor(b, y), *high = ingot_mul(b, y_high, log_a.high);
+    ingot_expr *lost = b->lacks_fma ? ingot_mul(b, ingot_sub(b, y, y_high), log_a.high)
+                                    : ingot_fma(b, y, log_a.high, ingot_neg(b, high));
+    return ingot_exp_of_sum(b, high, ingot_fma(b, y, log_a.low, lost));
+}
+
+static ingot_expr *is_in_reach(ingot_builder *b, ingot_expr *exponent) {
+    return below(b, ingot_abs(b, exponent), ingot_exp_reach(exponent));
 }
 
 ingot_expr *ingot_simple_power(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
@@ -148,11 +143,11 @@ static ingot_expr *is_whole(ingot_builder *b, ingot_expr *x) {
     return ingot_eq(b, ingot_unary(b, INGOT_TRUNC, x), x);
 }
 
-/* The special cases are those of C's pow. `result` is |x|^y, if |x| is positive and finite. */
-static ingot_expr *special_power(ingot_builder *b, ingot_expr *x, ingot_expr *y, ingot_expr *result) {
-    ingot_expr *a = ingot_abs(b, x), *exponent = ingot_mul(b, y, with_edges(b, a, like(b, a, 1)));
-    ingot_expr *extreme = at_least(b, times(b, exponent, INFINITY), 0);
-    result = ingot_select(b, ingot_and(b, above(b, a, 0), below(b, a, INFINITY)), result, extreme);
+/* The special cases are those of C's pow. `log_a` and `result` are right if |x| is positive and finite. */
+static ingot_expr *special_power(ingot_builder *b, ingot_expr *x, ingot_expr *y, ingot_expr *log_a,
+                                 ingot_expr *result) {
+    ingot_expr *a = ingot_abs(b, x), *exponent = ingot_mul(b, y, with_edges(b, a, log_a));
+    result = ingot_select(b, is_in_reach(b, exponent), result, at_least(b, times(b, exponent, INFINITY), 0));
 
     ingot_expr *whole = is_whole(b, y), *even = ingot_and(b, whole, is_whole(b, times(b, y, 0.5)));
     ingot_expr *odd = ingot_and(b, whole, ingot_not(b, even));
@@ -169,11 +164,12 @@ static ingot_expr *special_power(ingot_builder *b, ingot_expr *x, ingot_expr *y,
 ingot_expr *ingot_real_pow(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     ingot_expr *result = ingot_simple_power(b, x, y);
     if (result) return result;
-    result = positive_power(b, ingot_abs(b, x), y);
+    extended log_a = extended_log(b, ingot_abs(b, x));
+    result = power_in_reach(b, log_a, y);
     ingot_expr *is_usual = ingot_and(b, above(b, x, 0), below(b, x, INFINITY));
-    is_usual = ingot_and(b, is_usual, below(b, ingot_abs(b, y), INFINITY));
+    is_usual = ingot_and(b, is_usual, is_in_reach(b, ingot_mul(b, y, log_a.high)));
     /* The select has the result computed once, before the vectors that need no special case are told apart.
      */
-    ingot_expr *special = ingot_cases(b, is_usual, like(b, x, 0), special_power(b, x, y, result));
+    ingot_expr *special = ingot_cases(b, is_usual, like(b, x, 0), special_power(b, x, y, log_a.high, result));
     return ingot_select(b, is_usual, result, special);
 }

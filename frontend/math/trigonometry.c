@@ -13,16 +13,22 @@ typedef struct angle {
     ingot_expr *turns; /* in its low two bits */
 } angle;
 
-/* Reduces in float64 whatever the type, so that the result keeps its relative accuracy beside a zero. */
+/* With fused steps, three float32 parts of pi / 2 serve below this. */
+#define REDUCIBLE_IN_FLOAT32 1e5
+static const double narrow_quarter_turn[] = {0x1.921fb4p0, 0x1.4442dp-24, 0x1.84698ap-48};
+
+static bool reduces_in_float32(const ingot_builder *b, const ingot_expr *x) {
+    return x->type == INGOT_FLOAT32 && !b->lacks_fma;
+}
+
+/* Keeps so many digits that the result has its relative accuracy beside a zero. */
 static angle reduce_angle(ingot_builder *b, ingot_expr *x) {
-    ingot_expr *r = ingot_cast(b, INGOT_FLOAT64, x);
+    bool is_narrow = reduces_in_float32(b, x);
+    ingot_expr *r = is_narrow ? x : ingot_cast(b, INGOT_FLOAT64, x);
     ingot_rounded n = ingot_round_product(b, r, M_2_PI, 0);
-    r = times_add(b, n.value, -quarter_turn[0], r);
-    if (x->type == INGOT_FLOAT32)
-        r = times_add(b, n.value, -(quarter_turn[1] + quarter_turn[2]), r);
-    else
-        for (size_t k = 1; k < INGOT_COUNT_OF(quarter_turn); k++)
-            r = times_add(b, n.value, -quarter_turn[k], r);
+    size_t count = is_narrow ? INGOT_COUNT_OF(narrow_quarter_turn) : INGOT_COUNT_OF(quarter_turn);
+    for (size_t k = 0; k < count; k++)
+        r = times_add(b, n.value, -(is_narrow ? narrow_quarter_turn : quarter_turn)[k], r);
     r = ingot_cast(b, x->type, r);
     ingot_expr *sin_r = odd_polynomial(b, sin_series, r), *cos_r = polynomial(b, cos_series, square(b, r));
     return (angle){sin_r, cos_r, ingot_cast(b, ingot_float_format_of(x)->bits, n.low_bits)};
@@ -38,7 +44,7 @@ static ingot_expr *sine_of(ingot_builder *b, angle x, int extra_turns) {
 /* Huge angles are rare, and need hundreds of digits of pi: they go to libm. */
 static ingot_expr *unless_huge(ingot_builder *b, ingot_expr *x, const ingot_routine *libm,
                                ingot_expr *usual) {
-    ingot_expr *huge = above(b, ingot_abs(b, x), REDUCIBLE);
+    ingot_expr *huge = above(b, ingot_abs(b, x), reduces_in_float32(b, x) ? REDUCIBLE_IN_FLOAT32 : REDUCIBLE);
     return ingot_cases(b, huge, ingot_call_in_double(b, libm, INGOT_EXPRS(x)), usual);
 }
 
