@@ -1,9 +1,11 @@
 /* Prefetches memory that is walked in order. The hardware does that too, but it stops at the end of each
  * page, and fetches nothing while a kernel works on rows that it already has. */
 #include "ir/index.h"
+#include "passes/estimate.h"
 #include "passes/lower/schedules.h"
 
 enum {
+    FEW_OPERATIONS = 4,
     STREAM_BYTES = 2048,      /* ahead: a memory latency at full speed */
     SHARED_STREAM_BYTES = 128 /* the same, for each of many rows that are walked together */
 };
@@ -49,8 +51,15 @@ static void add_if_walked(ingot_lowering *l, ingot_nest *nest, const ingot_expr 
     ingot_add_stream(l, nest, buffer, offset, ingot_index(l->b, distance));
 }
 
+/* A map that takes a line in a few instructions runs so far ahead by itself that prefetches only compete. */
+static bool runs_ahead(ingot_lowering *l, const ingot_nest *nest) {
+    return l->target->vector_bytes >= INGOT_CACHE_LINE && !nest->value && nest->finish &&
+           ingot_expr_cost(l->b, nest->finish) <= FEW_OPERATIONS &&
+           !ingot_has_op(l->b, nest->finish, INGOT_CAST);
+}
+
 void ingot_find_streams(ingot_lowering *l, ingot_nest *nest) {
-    if (!l->optimize) return;
+    if (!l->optimize || runs_ahead(l, nest)) return;
     ingot_exprs exprs = ingot_eager_exprs(l->b, nest).list;
     for (int k = 0; k < exprs.count; k++)
         if (exprs.items[k]->op == INGOT_READ)
