@@ -2,8 +2,10 @@
 #include "passes/estimate.h"
 #include "passes/lower/schedules.h"
 #include "passes/lower/tasks.h"
+#include <math.h>
 
 enum {
+    FEW_STEPS = 8,
     MAX_PIECES = 40,  /* that a stage's loops are cut into; conditions beyond that are masks */
     SMALL_KERNEL = 48 /* operations, which are worth compiling twice */
 };
@@ -21,6 +23,10 @@ static bool reads_across(ingot_builder *b, const ingot_node *node) {
     return false;
 }
 
+static bool is_uncertain(const ingot_expr *dim) {
+    return dim->op == INGOT_SYMBOL && dim->min <= 1;
+}
+
 /* A last dim that only the call knows, and that would leave the vectors one lane if it were 1. That case gets
  * code of its own, in which the loop before it is the last. */
 static ingot_expr *uncertain_width(const ingot_lowering *l, const ingot_kernel *kernel) {
@@ -31,7 +37,8 @@ static ingot_expr *uncertain_width(const ingot_lowering *l, const ingot_kernel *
                                        &stage->shape};
         for (int j = 0; j < 2 && stage->primitive != INGOT_CHECK; j++) {
             ingot_expr *dim = shapes[j]->rank > 1 ? shapes[j]->dims[shapes[j]->rank - 1] : NULL;
-            if (dim && dim->op == INGOT_SYMBOL && dim->min <= 1) return dim;
+            if (dim && dim->op == INGOT_SUM && dim->count == 1 && !dim->integer) dim = dim->operands[0];
+            if (dim && is_uncertain(dim)) return dim;
         }
     }
     return NULL;
@@ -43,11 +50,19 @@ static ingot_scope open_narrow_case(ingot_lowering *l, ingot_expr *width) {
 
 /* ---- A lone map, reduction or check, whose loops may be joined before they are cut ---- */
 
+/* Whether the loops from this one on have so few steps that every task takes them whole. */
+static bool is_never_cut(const ingot_nest *nest, int loop) {
+    double steps = 1;
+    for (; loop < nest->depth; loop++)
+        steps *= ingot_is_constant(nest->extents[loop]) ? (double)nest->extents[loop]->integer : INFINITY;
+    return steps <= FEW_STEPS;
+}
+
 static void lower_lone_task(ingot_lowering *l, const ingot_kernel *kernel, ingot_nest nest,
                             const ingot_rows *rows) {
     ingot_node *node = kernel->stages.items[0];
     for (int loop = 0; loop < rows->rank; loop++)
-        if (!ingot_is_int(nest.extents[loop], 1))
+        if (!ingot_is_int(nest.extents[loop], 1) && (kernel->has_contraction || !is_never_cut(&nest, loop)))
             ingot_narrow_loop(l->b, &nest, loop, rows->first[loop], rows->length[loop]);
     if (node->primitive == INGOT_CHECK) {
         ingot_lower_check(l, node, nest);
@@ -74,17 +89,22 @@ static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_tasks tasks = {0};
     if (nest.depth)
         tasks = ingot_open_nest_tasks(l, kernel, &nest); /* the entry does a scalar's work itself */
-    ingot_expr *width = nest.depth > 1 ? uncertain_width(l, kernel) : NULL;
-    ingot_scope narrow = {0};
-    if (width) {
+    ingot_expr *widths[] = {nest.depth > 1 ? uncertain_width(l, kernel) : NULL, NULL};
+    int across = l->optimize && nest.finish ? ingot_transposed_loop(l, &nest) : -1;
+    if (across >= 0 && is_uncertain(nest.extents[across]) && nest.extents[across] != widths[0])
+        widths[1] = nest.extents[across];
+    ingot_scope narrow[2] = {0};
+    for (int k = 0; k < 2; k++) {
+        if (!widths[k]) continue;
         ingot_nest column = nest;
-        ingot_replace_in_nest(l->b, &column, width, ingot_index(l->b, 1));
-        narrow = open_narrow_case(l, width);
+        ingot_replace_in_nest(l->b, &column, widths[k], ingot_index(l->b, 1));
+        narrow[k] = open_narrow_case(l, widths[k]);
         lower_lone_task(l, kernel, column, &tasks.rows);
-        ingot_open_else(l, &narrow, INGOT_NO_FLOW);
+        ingot_open_else(l, &narrow[k], INGOT_NO_FLOW);
     }
     lower_lone_task(l, kernel, nest, &tasks.rows);
-    ingot_close(l, &narrow, INGOT_NO_FLOW);
+    ingot_close(l, &narrow[1], INGOT_NO_FLOW);
+    ingot_close(l, &narrow[0], INGOT_NO_FLOW);
     ingot_close_tasks(l, &tasks);
 }
 

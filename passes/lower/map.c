@@ -64,7 +64,7 @@ static void lower_row(ingot_lowering *l, ingot_nest *nest) {
     int registers = fit.cost > HUGE_BODY ? 1 : UNROLLED_REGISTERS;
     int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;
     ingot_for_each_tile(l, nest->extents[0],
-                        &(ingot_tiling){fit.lanes, unroll, .body = store_tile, .context = nest,
+                        &(ingot_tiling){fit.lanes, unroll, 2, .body = store_tile, .context = nest,
                                         .narrows = fit.cost <= SMALL_BODY,
                                         .masks = ingot_mask_pays(l, fit, fit.cost), .repeats = true});
 }

@@ -167,7 +167,7 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
         bool narrows = may_repeat(&nest) && f->lanes >= MANY_LANES;
         ingot_for_each_tile(
             l, nest.extents[0],
-            &(ingot_tiling){f->lanes, f->unroll, 0, flow, fold_tile, &last, narrows, f->masks});
+            &(ingot_tiling){f->lanes, f->unroll, 2, flow, fold_tile, &last, narrows, f->masks});
     } else if (f->lanes == 1 && ingot_is_small_window(l, &nest)) {
         unroll_first_loop(l, f, &nest, totals);
     } else {
@@ -241,6 +241,11 @@ static ingot_expr *fold_to_lanes(ingot_lowering *l, const ingot_nest *nest, fold
         for (int k = 0; k < half; k++)
             totals[k] = ingot_combine(b, nest->combiner, totals[k], totals[k + half]);
     ingot_expr *total = totals[0];
+    if (total->type == INGOT_BOOL && may_repeat(nest) && lanes == 1) {
+        bool is_any = nest->combiner == INGOT_COMBINE_MAX;
+        total = is_any ? ingot_any_lane(b, total) : ingot_not(b, ingot_any_lane(b, ingot_not(b, total)));
+        f.lanes = 1;
+    }
     for (int half = f.lanes / 2; half >= lanes; half /= 2) {
         ingot_expr *low = ingot_take_lanes(b, total, 0, half);
         total = ingot_combine(b, nest->combiner, low, ingot_take_lanes(b, total, half, half));
@@ -339,8 +344,8 @@ static void store_parts(ingot_lowering *l, const ingot_nest *nest, fold f, int l
     ingot_close(l, &scope, INGOT_NO_FLOW);
 }
 
-/* Otherwise each is folded alone to `lanes` parts, and the parts of a block of them are folded side by side.
- */
+/* Otherwise each is folded alone to `lanes` parts. The parts of a block of them are then folded side by side,
+ * or if each has only one, finished as a map. */
 static void fold_in_two_steps(ingot_lowering *l, ingot_nest nest, ingot_vector_fit along, int lanes) {
     ingot_builder *b = l->b;
     ingot_type type = nest.value->type;
@@ -351,9 +356,17 @@ static void fold_in_two_steps(ingot_lowering *l, ingot_nest nest, ingot_vector_f
     nest.depth = 1;
     for (int k = 0; k < INGOT_MAX_STREAMS; k++)
         nest.ahead[k] = NULL;
-    ingot_expr *part = ingot_insert_loop(b, &nest, 1, ingot_index(b, lanes), false);
+    ingot_expr *part =
+        lanes > 1 ? ingot_insert_loop(b, &nest, 1, ingot_index(b, lanes), false) : ingot_index(b, 0);
     nest.value = ingot_get(b, type, ingot_let(l, parts), ingot_index_add(b, part, lanes, nest.vars[0]));
-    ingot_for_each_tile(l, nest.extents[0], &(ingot_tiling){lanes, 1, .body = fold_along, .context = &nest});
+    if (lanes > 1) {
+        ingot_for_each_tile(l, nest.extents[0],
+                            &(ingot_tiling){lanes, 1, .body = fold_along, .context = &nest});
+    } else {
+        nest.finish = ingot_vectorize(b, nest.finish, ingot_total(b, type), nest.value);
+        nest.value = NULL;
+        ingot_lower_nest(l, nest);
+    }
     ingot_close(l, &block, INGOT_NO_FLOW);
 }
 
@@ -392,8 +405,8 @@ void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
         int count = results_in_vector(l, nest, along);
         if (folds_together(l, nest, along)) {
             tiling.lanes = count;
-        } else if (count > 1 && steps <= SHORT_FOLD) {
-            fold_in_two_steps(l, *nest, along, count);
+        } else if (nest->extents[0]->max >= ACCUMULATORS && steps <= SHORT_FOLD) {
+            fold_in_two_steps(l, *nest, along, nest->value->type == INGOT_BOOL ? 1 : count);
             return;
         }
     }

@@ -35,9 +35,10 @@ static void transpose_read(ingot_lowering *l, const square *s, ingot_expr *read,
     ingot_expr *vectors[MAX_SIDE], *rows = ingot_lanes_from(b, s->rows->first[0], s->side);
     for (int k = 0; k < s->side; k++) {
         ingot_expr *index[] = {rows, ingot_plus(b, s->columns->first[0], k)};
-        vectors[k] = ingot_substitute(b, read, 2, s->nest->vars, index);
+        if (s->columns->mask) index[1] = ingot_min(b, index[1], ingot_plus(b, s->nest->extents[1], -1));
+        vectors[k] = ingot_vectorize_pair(b, read, s->nest->vars, index, s->rows->mask);
         index[0] = s->rows->first[0];
-        ingot_prefetch_one_of_many(l, ingot_substitute(b, read, 2, s->nest->vars, index));
+        if (!s->rows->mask) ingot_prefetch_one_of_many(l, ingot_substitute(b, read, 2, s->nest->vars, index));
     }
     for (int size = s->side / 2; size; size /= 2)
         for (int k = 0; k < s->side; k++)
@@ -56,24 +57,37 @@ static void store_square(ingot_lowering *l, const ingot_tile *tile, void *contex
     for (int k = 0; k < s->rows->lanes; k++) {
         rewriters[k] = (ingot_rewriter){.b = b};
         ingot_table_put(b->scratch, &rewriters[k].done, nest->vars[0], ingot_plus(b, s->rows->first[0], k));
-        ingot_table_put(b->scratch, &rewriters[k].done, nest->vars[1],
-                        ingot_lanes_from(b, columns->first[0], columns->lanes));
     }
     ingot_exprs exprs = ingot_nest_exprs(b, nest);
     for (int k = 0; k < exprs.count && columns->lanes > 1 && s->rows->lanes > 1; k++)
         if (is_transposed(b, exprs.items[k], nest->vars[0], nest->vars[1]))
             transpose_read(l, s, exprs.items[k], rewriters);
+    ingot_expr *index = ingot_lanes_from(b, columns->first[0], columns->lanes);
+    ingot_scope rows[MAX_SIDE] = {0}; /* nested, so that each finds the shuffles of those before */
     for (int k = 0; k < s->rows->lanes; k++) {
+        if (k && s->rows->mask)
+            rows[k] = ingot_open_if(l, ingot_lt(b, ingot_index(b, k), nest->extents[0]), INGOT_NO_FLOW);
         ingot_expr *value = ingot_rewrite(&rewriters[k], nest->finish);
-        ingot_put(l, nest->pointer, ingot_rewrite(&rewriters[k], nest->offset), value, NULL);
+        ingot_expr *offset =
+            ingot_vectorize(b, ingot_rewrite(&rewriters[k], nest->offset), nest->vars[1], index);
+        ingot_put(l, nest->pointer, offset,
+                  ingot_vectorize_masked(b, value, nest->vars[1], index, columns->mask), columns->mask);
     }
+    for (int k = s->rows->lanes - 1; k > 0; k--)
+        ingot_close(l, &rows[k], INGOT_NO_FLOW);
+}
+
+static void tile_side(ingot_lowering *l, square *s, int loop,
+                      void (*body)(ingot_lowering *, const ingot_tile *, void *)) {
+    bool masks = ingot_mask_pays(l, (ingot_vector_fit){.can_mask = true}, 0);
+    ingot_for_each_tile(l, s->nest->extents[loop],
+                        &(ingot_tiling){s->side, 1, .body = body, .context = s, .masks = masks});
 }
 
 static void store_squares(ingot_lowering *l, const ingot_tile *tile, void *context) {
     square *s = context;
     *(s->inner ? &s->rows : &s->columns) = tile;
-    ingot_for_each_tile(l, s->nest->extents[s->inner],
-                        &(ingot_tiling){s->side, 1, .body = store_square, .context = s});
+    tile_side(l, s, s->inner, store_square);
 }
 
 void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
@@ -82,8 +96,7 @@ void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
     square s = {nest, ingot_lanes_within(side, nest->extents[1]),
                 nest->extents[1]->max >= nest->extents[0]->max};
     if (s.side > 1 && !ingot_nest_has(l->b, nest, INGOT_CASES) && !ingot_nest_has(l->b, nest, INGOT_CALL)) {
-        ingot_for_each_tile(l, nest->extents[!s.inner],
-                            &(ingot_tiling){s.side, 1, .body = store_squares, .context = &s});
+        tile_side(l, &s, !s.inner, store_squares);
         return;
     }
     ingot_nest row = *nest;

@@ -128,7 +128,8 @@ static bool tile_ends(ingot_lowering *l, const ingot_tiling *t, ingot_expr *exte
     int lanes = t->lanes;
     if (t->repeats && t->unroll > 2 && 2 * lanes <= INGOT_MAX_LANES && extent->max > 2 * (int64_t)lanes)
         lanes *= 2;
-    if (t->unroll < 2 || extent->min < lanes || extent->max > 2 * (int64_t)lanes) return false;
+    if ((t->unroll < 2 && t->most < 2) || extent->min < lanes || extent->max > 2 * (int64_t)lanes)
+        return false;
     ingot_tile tile = {2, lanes, {ingot_index(b, 0), ingot_plus(b, extent, -lanes)}};
     tile.repeated = ingot_sub(b, ingot_index(b, lanes), tile.first[1]);
     t->body(l, &tile, t->context);

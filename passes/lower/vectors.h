@@ -46,7 +46,7 @@ typedef struct ingot_tile {
 
 typedef struct ingot_tiling {
     int lanes, unroll; /* the shape of a full tile */
-    int most;          /* vectors that a fixed loop may have and still be one tile; 0 for `unroll` */
+    int most;          /* vectors that a short loop may have and still be one tile; 0 for `unroll` */
     ingot_flow flow;
     void (*body)(ingot_lowering *l, const ingot_tile *tile, void *context);
     void *context;

@@ -42,6 +42,16 @@ TEST(a_width_that_only_the_call_knows_may_fall_in_any_version) {
     expect_formula("x: float32[n, m]", "log_softmax(x - 3)", grid);
 }
 
+TEST(a_dim_may_be_bounded_to_a_vector_or_two) {
+    const char *formulas[] = {"transpose(x)", "reduce_sum(x, axis=0)", "reduce_sum(x, axis=1)", "cumsum(x)",
+                              "x[:, :3] * x[:1, :3]"};
+    for (size_t k = 0; k < INGOT_COUNT_OF(formulas); k++)
+        for (int least = 4; least <= 16; least *= 2)
+            expect_like_reference(text_of("dims: {n: %d..%d}\n%s", least, 2 * least,
+                                          expression_graph("x: float32[n, m]", formulas[k])),
+                                  text_of("n=%d,%d,%d m=3,20", least, least + 3, 2 * least));
+}
+
 TEST(strided_and_reversed_reads_stay_inside_their_input) {
     expect_for_each_size_of_element("[n]", "concat([x[::2], x[1::3], x[::-1], x[::-4]], 0)", LENGTHS);
 }
@@ -133,6 +143,11 @@ TEST(an_argmax_takes_the_first_of_equals_on_any_axis) {
     const char *grid = "n=1,9,300 m=1,3,17,1000 x=3";
     expect_formula("x: int32[n, m]", "argmax(x, axis=1)", grid);
     expect_formula("x: int32[n, m]", "argmin(cast(x, float32), axis=0)", grid);
+}
+
+TEST(truths_are_folded_in_rows_of_any_length) {
+    expect_formula("x: float32[n, m]", "stack([reduce_any(x > 0.9, axis=1), reduce_all(x < 0.9, axis=1)])",
+                   MATRICES);
 }
 
 TEST(a_count_of_truths_may_pass_what_a_byte_holds) {
