@@ -100,9 +100,14 @@ static LLVMValueRef inherit(ingot_emitter *em, const ingot_expr *var) {
     return load_like(em, memo->value, ingot_common_memory(em), *offset);
 }
 
+static bool is_inherited(const ingot_emitter *em, const ingot_expr *e) {
+    const ingot_scope *scope = ingot_memo_of(em, e)->scope;
+    return ingot_is_variable(e) && is_open(scope) && scope->frame->exit &&
+           em->scope->frame->kind != INGOT_KERNEL_FRAME;
+}
+
 static LLVMValueRef foreign_value(ingot_emitter *em, const ingot_expr *var) {
-    bool has_returned = ingot_memo_of(em, var)->scope->frame->exit;
-    return has_returned && em->scope->frame->kind != INGOT_KERNEL_FRAME ? inherit(em, var) : capture(em, var);
+    return is_inherited(em, var) ? inherit(em, var) : capture(em, var);
 }
 
 /* ---- Expressions ---- */
@@ -113,7 +118,8 @@ LLVMValueRef ingot_operand_value(ingot_emitter *em, const ingot_expr *e, int k) 
 
 int ingot_operand_depth(const ingot_emitter *em, const ingot_expr *e, int k) {
     const ingot_scope *scope = ingot_memo_of(em, e->operands[k])->scope;
-    return encloses_here(em, scope) ? scope->depth : 0;
+    if (encloses_here(em, scope)) return scope->depth;
+    return is_inherited(em, e->operands[k]) ? em->scope->depth : 0; /* it is loaded where it is used */
 }
 
 static int eager_operand_count(const ingot_expr *e) {

@@ -128,3 +128,17 @@ TEST(a_model_with_an_unbounded_dim_asks_for_no_buffer) {
     assert_int_equal(ingot_buffer_bytes(load_graph(&session, chain("", 2), &(ingot_settings){0})), 0);
     ingot_session_release(&session);
 }
+
+/* The entry is long enough to be cut into functions, and a later loop uses a size that an earlier part found.
+ */
+TEST(a_size_passes_from_one_part_of_a_long_entry_to_a_loop_in_another) {
+    const char *graph = "inputs: {x: 'float32[a, b]', y: 'float32[16, 2, c]', z: 'float32[16, d, 6]'}\n"
+                        "nodes:\n"
+                        "  rows: reshape(pad(x, [[0, -shape(x)[0] % 16], [0, 0]]), [-1, 16, shape(x)[1]])\n"
+                        "  p: pad(transpose(rows, [1, 2, 0]), [[0, 0], [0, 1], [2, 1]])\n"
+                        "  s: 'loop(lambda i, p: (p - y, concat([p, z, p], 2)), [p], 2)[1]'\n"
+                        "  t: cumsum(s, 3)\n"
+                        "  u: 'map_fn(lambda s: where(s < 1, t, t), stack([s, t]))'\n"
+                        "outputs: [u]\n";
+    expect_like_reference(graph, "a=2 b=1 c=4 d=2");
+}
