@@ -10,6 +10,7 @@ typedef struct ingot_variant {
     ingot_target target;
     const char *cpu, *features; /* as LLVM names them */
     bool optimize;
+    int part_statements; /* how long a block of the entry may be before it is cut; 0 for the default */
 } ingot_variant;
 
 /* Adds entry number `index` of the program, and its kernels, to a module that has its triple and data

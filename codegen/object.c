@@ -67,7 +67,8 @@ static LLVMValueRef add_variant(const backend *b, const ingot_program *program, 
     const ingot_machine *machine = b->options->machine;
     const ingot_cpu *cpu = &machine->cpus.items[index];
     ingot_variant variant = {machine->targets[index], machine->architecture->baseline,
-                             ingot_llvm_features(b->session, cpu->features), b->options->optimize};
+                             ingot_llvm_features(b->session, cpu->features), b->options->optimize,
+                             b->options->part_statements};
     LLVMValueRef entry = ingot_emit_entry(b->module, program, index, &variant);
     LLVMAttributeRef tune =
         LLVMCreateStringAttribute(b->context, key, strlen(key), cpu->tune, strlen(cpu->tune));

@@ -18,6 +18,7 @@ typedef struct ingot_object_options {
     bool optimize;
     const char *dump_after; /* a stage's name, "all", or NULL */
     FILE *dump;
+    int part_statements; /* as in emit.h */
 } ingot_object_options;
 
 /* It lasts as long as the session. */

@@ -63,7 +63,8 @@ ingot_compilation ingot_lower(ingot_builder *graph, const ingot_settings *settin
 
 ingot_object ingot_compile(const ingot_compilation *compilation, ingot_object_kind kind) {
     const ingot_settings *s = &compilation->settings;
-    ingot_object_options options = {s->machine, kind, !s->is_reference, s->dump_after, s->dump};
+    ingot_object_options options = {s->machine,    kind,    !s->is_reference,
+                                    s->dump_after, s->dump, s->part_statements};
     return ingot_generate_object(compilation->program, compilation->descriptor, &options);
 }
 

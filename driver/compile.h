@@ -15,6 +15,7 @@ typedef struct ingot_settings {
     bool is_reference;      /* -O0: no fusion, and scalar loops */
     const char *dump_after; /* a name from ingot_step_name, "all", or NULL */
     FILE *dump;
+    int part_statements; /* as in codegen/emit.h; tests lower it */
 } ingot_settings;
 
 typedef struct ingot_compilation {

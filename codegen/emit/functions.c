@@ -119,12 +119,13 @@ static int count_statements(const ingot_block *block) {
 }
 
 void ingot_emit_block(ingot_emitter *em, const ingot_block *block) {
-    if (em->scope->frame->kind == INGOT_KERNEL_FRAME || count_statements(block) <= MAX_STATEMENTS) {
+    int most = em->variant->part_statements ? em->variant->part_statements : MAX_STATEMENTS;
+    if (em->scope->frame->kind == INGOT_KERNEL_FRAME || count_statements(block) <= most) {
         ingot_emit_statements(em, block);
         return;
     }
     for (int first = 0, end = 0; first < block->count; first = end) {
-        for (int count = 0; end < block->count && count < MAX_STATEMENTS; end++)
+        for (int count = 0; end < block->count && count < most; end++)
             count += count_statements(&(ingot_block){&block->items[end], 1});
         emit_part(em, &(ingot_block){&block->items[first], end - first});
     }

@@ -314,8 +314,10 @@ static void judge(void *argument) {
     t->verdict = TOO_LARGE;
     if (t->reference.status == INGOT_OUT_OF_MEMORY) return;
     t->out->step = "compiling";
-    const ingot_model *model =
-        load(read_random_graph(&t->session, t->graph)->graph, &(ingot_settings){machine_of(t)});
+    /* Short parts bring out the cutting of long entries. */
+    ingot_settings settings = {machine_of(t),
+                               .part_statements = t->graph->seed % 5 ? 0 : 1 + (int)(t->graph->seed % 23)};
+    const ingot_model *model = load(read_random_graph(&t->session, t->graph)->graph, &settings);
     t->out->step = manner_names[PLAINLY];
     result first = call(t, model, PLAINLY, NULL);
     t->verdict = compare(t, &first);
