@@ -16,10 +16,34 @@ static ingot_expr *plain_cast(ingot_builder *b, ingot_type type, ingot_expr *x) 
 
 /* ---- Division ---- */
 
+/* Divides as doubles unless some lane is too large for that. Only AVX-512 converts vectors of 64-bit
+ * integers, but one below 2^52 is the fraction of a double from 2^52 on. */
+static ingot_expr *divide_wide_lanes(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
+    ingot_expr *start = ingot_real(b, INGOT_FLOAT64, 0x1p52),
+               *exponent = ingot_bitcast(b, INGOT_UINT64, start);
+    ingot_expr *reals[] = {x, y};
+    for (int k = 0; k < 2; k++)
+        reals[k] = ingot_sub(b, ingot_bitcast(b, INGOT_FLOAT64, ingot_or(b, reals[k], exponent)), start);
+    ingot_expr *quotient = ingot_add(b, ingot_unary(b, INGOT_FLOOR, ingot_div(b, reals[0], reals[1])), start);
+    quotient = ingot_xor(b, ingot_bitcast(b, INGOT_UINT64, quotient), exponent);
+    ingot_expr *fits = with(b, ingot_eq, with(b, ingot_shr, ingot_or(b, x, y), 52), 0);
+    if (ingot_is_int(fits, 1)) return quotient;
+    ingot_expr *is_large = ingot_not(b, fits);
+    ingot_expr *large_lanes = ingot_intern(b, (ingot_expr){.op = INGOT_MASK_BITS,
+                                                           .type = INGOT_UINT64,
+                                                           .lanes = 1,
+                                                           .integer = is_large->lanes,
+                                                           .count = 1,
+                                                           .operands = &is_large});
+    return ingot_cases(b, with(b, ingot_eq, large_lanes, 0), quotient,
+                       ingot_make(b, INGOT_DIV, x->type, INGOT_EXPRS(x, y)));
+}
+
 /* No vector unit divides integers, but a double holds the quotient of two 32-bit ones closely enough. */
 static ingot_expr *divide_unsigned(ingot_builder *b, ingot_expr *x, ingot_expr *y, bool both_fit_int32) {
-    if (x->lanes * y->lanes == 1 || ingot_is_constant(y) || x->type == INGOT_UINT64)
+    if (x->lanes * y->lanes == 1 || ingot_is_constant(y))
         return ingot_make(b, INGOT_DIV, x->type, INGOT_EXPRS(x, y));
+    if (x->type == INGOT_UINT64) return divide_wide_lanes(b, x, y);
     ingot_type through = both_fit_int32 || x->type != INGOT_UINT32 ? INGOT_INT32 : INGOT_UINT32;
     ingot_expr *dividend = plain_cast(b, INGOT_FLOAT64, ingot_cast(b, through, x));
     ingot_expr *divisor = plain_cast(b, INGOT_FLOAT64, ingot_cast(b, through, y));

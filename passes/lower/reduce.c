@@ -12,6 +12,8 @@ enum {
     SUM_BLOCK = 1024, /* so longer sums add up blocks of this many */
     SHORT_FOLD = 256, /* elements */
     PARTED_RESULTS = 64,
+    SEARCHED_BLOCK = 128,
+    SMALL_TEST = 4,
     SMALL_VALUE = 16,   /* operations that are worth copying for each accumulator */
     COMBINING_COST = 8, /* of a vector's lanes */
     MANY_LANES = 32,    /* a row that is too short for so many is still worth narrower vectors */
@@ -46,8 +48,7 @@ static bool is_count(ingot_builder *b, const ingot_nest *nest) {
            !ingot_nest_has(b, nest, INGOT_CASES);
 }
 
-static ingot_expr *accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total,
-                              ingot_expr *value) {
+ingot_expr *ingot_accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total, ingot_expr *value) {
     if (nest->combiner == INGOT_COMBINE_ADD && value->op == INGOT_MUL)
         return ingot_fma(b, value->operands[0], value->operands[1], total);
     return ingot_combine(b, nest->combiner, total, value);
@@ -100,7 +101,7 @@ static void fold_tile(ingot_lowering *l, const ingot_tile *tile, void *context) 
             ingot_expr **total = &loop->totals[tile->lanes == 1 ? f->unroll : r * f->unroll + k % f->unroll];
             ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
             ingot_expr *lanes = ingot_vectorize_masked(l->b, value, nest->vars[0], index, tile->mask);
-            ingot_expr *next = accumulate(l->b, nest, *total, repeat_lanes(l->b, lanes, f->lanes));
+            ingot_expr *next = ingot_accumulate(l->b, nest, *total, repeat_lanes(l->b, lanes, f->lanes));
             *total =
                 may_repeat(nest) && !tile->mask ? next : ingot_unless_repeated(l->b, tile, k, next, *total);
         }
@@ -109,12 +110,16 @@ static void fold_tile(ingot_lowering *l, const ingot_tile *tile, void *context) 
 
 static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals);
 
+static bool sums_floats(const ingot_nest *nest) {
+    return nest->combiner == INGOT_COMBINE_ADD && ingot_is_float(ingot_part_type(nest->value->type));
+}
+
 static bool fold_in_blocks(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
     double inner = 1.0 / (f->lanes * f->unroll);
     for (int loop = 1; loop < nest.depth; loop++)
         inner *= (double)nest.extents[loop]->max;
-    if (nest.combiner != INGOT_COMBINE_ADD || !ingot_is_float(ingot_part_type(nest.value->type)) ||
-        inner * (double)nest.extents[0]->max <= LONG_SUM || (f->lanes > 1 && f->count > 1))
+    if (!sums_floats(&nest) || inner * (double)nest.extents[0]->max <= LONG_SUM ||
+        (f->lanes > 1 && f->count > 1))
         return false;
     int64_t size = (int64_t)(SUM_BLOCK / inner);
     ingot_flow flow = flow_of(f, totals);
@@ -147,14 +152,45 @@ static void open_first_loop(ingot_lowering *l, const fold *f, ingot_nest nest, i
     ingot_close(l, &loop, flow);
 }
 
+/* The least position at which something holds is in the first block where it does, so a quicker loop that
+ * tests whole blocks cuts the fold to that one, or to what follows them all. */
+static void skip_to_first_match(ingot_lowering *l, const fold *f, ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_expr *const *x = nest->value->operands, *var = nest->vars[0], *extent = nest->extents[0];
+    if (nest->combiner != INGOT_COMBINE_MIN || nest->value->op != INGOT_SELECT || f->count > 1 ||
+        ingot_expr_cost(b, x[0]) > SMALL_TEST || extent->max < 2 * SEARCHED_BLOCK ||
+        x[2] != ingot_highest(b, x[2]->type) || x[1]->op != INGOT_CAST)
+        return;
+    ingot_expr *position = x[1]->operands[0];
+    if (position->type != INGOT_INDEX || !ingot_is_integer(x[1]->type) || !ingot_fits(position, x[1]->type) ||
+        ingot_slope(b, position, var) != ingot_index(b, 1))
+        return;
+    ingot_expr *size = ingot_index(b, SEARCHED_BLOCK), *first = ingot_index(b, 0);
+    ingot_flow flow = {1, &first};
+    ingot_scope loop = ingot_open_counting(l, ingot_div(b, extent, size), flow);
+    ingot_expr *start = ingot_mul(b, loop.counter, size), *matches = ingot_bool(b, false);
+    for (int k = 0; k < SEARCHED_BLOCK; k += f->lanes)
+        matches =
+            ingot_or(b, matches,
+                     ingot_vectorize(b, x[0], var, ingot_lanes_from(b, ingot_plus(b, start, k), f->lanes)));
+    loop.statement->condition = ingot_not(b, ingot_any_lane(b, matches));
+    first = ingot_add(b, start, size);
+    ingot_close(l, &loop, flow);
+    first = ingot_let_within(l, first, 0, extent->max);
+    ingot_narrow_loop(
+        b, nest, 0, first,
+        ingot_let_within(l, ingot_min(b, size, ingot_sub(b, extent, first)), 0, SEARCHED_BLOCK));
+}
+
 static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_expr **totals) {
     ingot_flow flow = flow_of(f, totals);
     ingot_nest pieces[2];
     if (!nest.depth) {
         for (int r = 0; r < f->count; r++)
-            totals[r] = accumulate(l->b, &nest, totals[r],
-                                   ingot_vectorize_masked(l->b, nest.value, f->result_var, f->results[r],
-                                                          f->across ? f->across->mask : NULL));
+            totals[r] =
+                ingot_accumulate(l->b, &nest, totals[r],
+                                 ingot_vectorize_masked(l->b, nest.value, f->result_var, f->results[r],
+                                                        f->across ? f->across->mask : NULL));
     } else if (ingot_nest_is_empty(&nest)) {
         return;
     } else if (l->optimize && !nest.is_border && ingot_split_nest(l, &nest, 0, f->result_var, pieces)) {
@@ -163,6 +199,7 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
     } else if (fold_in_blocks(l, f, nest, totals)) {
         return;
     } else if (nest.depth == 1 && f->lanes > 1) {
+        skip_to_first_match(l, f, &nest);
         last_loop last = {f, &nest, totals};
         bool narrows = may_repeat(&nest) && f->lanes >= MANY_LANES;
         ingot_for_each_tile(
@@ -189,8 +226,8 @@ static void run_fold(ingot_lowering *l, fold *f, ingot_nest nest, int lanes, ing
     fold_loops(l, f, nest, out_totals);
 }
 
-static void store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total,
-                          ingot_expr *mask) {
+void ingot_store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total,
+                         ingot_expr *mask) {
     ingot_builder *b = l->b;
     ingot_expr *var = nest->rank ? nest->vars[0] : NULL, *total_var = ingot_total(b, total->type);
     ingot_expr *finish = ingot_vectorize_pair(b, nest->finish, (ingot_expr *[]){total_var, var},
@@ -200,14 +237,14 @@ static void store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr 
 
 /* ---- Across the results ---- */
 
-void ingot_fold_across(ingot_lowering *l, const ingot_tile *tile, void *context) {
+static void fold_across(ingot_lowering *l, const ingot_tile *tile, void *context) {
     fold f = {.count = tile->count, .across = tile, .lanes = 1, .unroll = 1};
     for (int k = 0; k < tile->count; k++)
         f.results[k] = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
     ingot_expr *totals[MAX_TOTALS];
     run_fold(l, &f, *(const ingot_nest *)context, tile->lanes, totals);
     for (int k = 0; k < tile->count; k++)
-        store_results(l, context, f.results[k], totals[k], tile->mask);
+        ingot_store_results(l, context, f.results[k], totals[k], tile->mask);
 }
 
 /* ---- Along the fold ---- */
@@ -272,7 +309,7 @@ static ingot_nest pick_result(ingot_lowering *l, ingot_nest nest, ingot_expr *in
 
 static void fold_one(ingot_lowering *l, ingot_nest nest, ingot_expr *index) {
     nest = pick_result(l, nest, index);
-    store_results(l, &nest, NULL, ingot_fold_nest(l, &nest), NULL);
+    ingot_store_results(l, &nest, NULL, ingot_fold_nest(l, &nest), NULL);
 }
 
 static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context) {
@@ -298,7 +335,7 @@ static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context)
             ingot_exchange_lanes(b, &totals[r], &totals[r + size], size);
             totals[r] = ingot_combine(b, nest->combiner, totals[r], totals[r + size]);
         }
-    store_results(l, nest, ingot_lanes_from(b, tile->first[0], f.count), totals[0], NULL);
+    ingot_store_results(l, nest, ingot_lanes_from(b, tile->first[0], f.count), totals[0], NULL);
 }
 
 /* How many results could share the combining of their lanes, and their finish. */
@@ -323,14 +360,15 @@ static bool folds_together(ingot_lowering *l, const ingot_nest *nest, ingot_vect
            !ingot_has_op(l->b, nest->value, INGOT_CALL);
 }
 
-/* As in a map, rows of one vector and of two get loops of their own. */
+/* As in a map, rows of one vector and of two get loops of their own. So do sums that need no blocks. */
 static void store_parts(ingot_lowering *l, const ingot_nest *nest, fold f, int lanes, ingot_expr *parts) {
     ingot_nest versions[2];
     ingot_scope scope = {0};
-    bool may_be_long = nest->extents[1]->max > 2 * (int64_t)f.lanes;
-    if (nest->depth == 2 && !may_be_long) f.unroll = 1;
-    if (nest->depth == 2 && ingot_expr_cost(l->b, nest->value) <= SMALL_VALUE)
-        scope = ingot_open_versions(l, nest, 1, may_be_long ? 2 * f.lanes : f.lanes - !f.masks, versions);
+    int64_t limits[] = {sums_floats(nest) ? SHORT_FOLD : 0, 2 * (int64_t)f.lanes, f.lanes - !f.masks};
+    bool has_versions = nest->depth == 2 && ingot_expr_cost(l->b, nest->value) <= SMALL_VALUE;
+    for (size_t k = 0; k < INGOT_COUNT_OF(limits) && has_versions && !scope.statement; k++)
+        if (limits[k]) scope = ingot_open_versions(l, nest, 1, limits[k], versions);
+    if (nest->depth == 2 && nest->extents[1]->max <= SHORT_FOLD) f.unroll = 1; /* the rows overlap instead */
     if (scope.statement) {
         store_parts(l, &versions[0], f, lanes, parts);
         ingot_open_else(l, &scope, INGOT_NO_FLOW);
@@ -397,7 +435,7 @@ void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
         tiling.lanes = across.lanes;
         tiling.unroll = (registers + across.registers - 1) / across.registers;
         tiling.most = tiling.unroll * 3 / 2 < INGOT_MAX_CHUNKS ? tiling.unroll * 3 / 2 : INGOT_MAX_CHUNKS;
-        tiling.body = ingot_fold_across;
+        tiling.body = fold_across;
         tiling.narrows = across.lanes >= MANY_LANES;
         tiling.masks = ingot_mask_pays(l, across, across.cost * steps);
         tiling.repeats = true;

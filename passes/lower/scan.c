@@ -15,16 +15,25 @@ static ingot_expr *scan_lanes(ingot_builder *b, ingot_combiner combiner, ingot_e
     return x;
 }
 
+/* Stores the scan of the vector at `first`, and returns it as it would be with nothing before it. */
+static ingot_expr *scan_vector(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first, int lanes,
+                               ingot_expr *mask, ingot_expr *total) {
+    ingot_builder *b = l->b;
+    ingot_expr *index = ingot_lanes_from(b, first, lanes);
+    ingot_expr *prefix = ingot_vectorize_masked(b, nest->value, nest->vars[0], index, mask);
+    if (lanes > 1) prefix = scan_lanes(b, nest->combiner, prefix, lanes);
+    ingot_expr *offset = ingot_vectorize(b, nest->offset, nest->vars[0], index);
+    ingot_put(l, nest->pointer, offset, ingot_combine(b, nest->combiner, total, prefix), mask);
+    return prefix;
+}
+
 static ingot_expr *scan_vectors(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first,
                                 ingot_expr *count, int lanes, ingot_expr *total) {
     ingot_builder *b = l->b;
     ingot_flow flow = {1, &total, &lanes};
     ingot_scope loop = ingot_open_loop(l, count, flow);
-    ingot_expr *index = ingot_lanes_from(b, ingot_add(b, first, ingot_times(b, loop.counter, lanes)), lanes);
-    ingot_expr *prefix = ingot_vectorize(b, nest->value, nest->vars[0], index);
-    if (lanes > 1) prefix = scan_lanes(b, nest->combiner, prefix, lanes);
-    ingot_expr *offset = ingot_vectorize(b, nest->offset, nest->vars[0], index);
-    ingot_put(l, nest->pointer, offset, ingot_combine(b, nest->combiner, total, prefix), NULL);
+    ingot_expr *prefix =
+        scan_vector(l, nest, ingot_add(b, first, ingot_times(b, loop.counter, lanes)), lanes, NULL, total);
     total = ingot_combine(b, nest->combiner, total, ingot_take_lanes(b, prefix, lanes - 1, 1));
     ingot_close(l, &loop, flow);
     return ingot_take_lanes(b, total, 0, 1);
@@ -36,7 +45,8 @@ static void scan_row(ingot_lowering *l, const ingot_nest *nest) {
     ingot_expr *total = ingot_identity(b, nest->combiner, type), *done = ingot_index(b, 0);
     /* Products in another order can overflow where TensorFlow's do not. */
     bool may_reorder = !ingot_is_pair(type) && !(ingot_is_float(type) && nest->combiner == INGOT_COMBINE_MUL);
-    int lanes = may_reorder ? ingot_fit_vectors(l, nest, 0).lanes : 1;
+    ingot_vector_fit fit = ingot_fit_vectors(l, nest, 0);
+    int lanes = may_reorder ? fit.lanes : 1;
     while (lanes * ingot_type_bytes(type) > l->target->vector_bytes)
         lanes /= 2;
     if (lanes > 1) {
@@ -44,7 +54,14 @@ static void scan_row(ingot_lowering *l, const ingot_nest *nest) {
         total = scan_vectors(l, nest, done, vectors, lanes, total);
         done = ingot_times(b, vectors, lanes);
     }
-    scan_vectors(l, nest, done, ingot_sub(b, nest->extents[0], done), 1, total);
+    ingot_expr *rest = ingot_sub(b, nest->extents[0], done);
+    if (lanes == 1 || rest->max <= 2 || !ingot_mask_pays(l, fit, fit.cost)) {
+        scan_vectors(l, nest, done, rest, 1, total);
+    } else {
+        ingot_scope any = ingot_open_if(l, ingot_lt(b, ingot_index(b, 0), rest), INGOT_NO_FLOW);
+        scan_vector(l, nest, done, lanes, ingot_lt(b, ingot_lane(b, lanes), rest), total);
+        ingot_close(l, &any, INGOT_NO_FLOW);
+    }
 }
 
 static void map_row(ingot_lowering *l, ingot_nest nest, ingot_expr *index, bool is_first) {
@@ -75,9 +92,10 @@ static void scan_columns(ingot_lowering *l, const ingot_tile *tile, void *contex
     ingot_scope loop = ingot_enter_loop(l, &nest, flow);
     for (int k = 0; k < tile->count; k++) {
         ingot_expr *index = ingot_lanes_from(b, tile->first[k], tile->lanes);
-        totals[k] =
-            ingot_combine(b, nest.combiner, totals[k], ingot_vectorize(b, nest.value, nest.vars[0], index));
-        ingot_put(l, nest.pointer, ingot_vectorize(b, nest.offset, nest.vars[0], index), totals[k], NULL);
+        totals[k] = ingot_combine(b, nest.combiner, totals[k],
+                                  ingot_vectorize_masked(b, nest.value, nest.vars[0], index, tile->mask));
+        ingot_put(l, nest.pointer, ingot_vectorize(b, nest.offset, nest.vars[0], index), totals[k],
+                  tile->mask);
     }
     ingot_close(l, &loop, flow);
 }
@@ -89,10 +107,12 @@ static void scan_rows(ingot_lowering *l, ingot_nest nest) {
     ingot_expr *is_narrow =
         nest.depth == 2 ? ingot_le(b, nest.extents[1], ingot_index(b, NARROW)) : ingot_bool(b, false);
     ingot_scope narrow = ingot_open_if(l, is_narrow, INGOT_NO_FLOW);
-    if (!ingot_is_int(is_narrow, 0))
+    if (!ingot_is_int(is_narrow, 0)) {
+        ingot_vector_fit fit = ingot_fit_vectors(l, &nest, 1);
         ingot_for_each_tile(l, nest.extents[1],
-                            &(ingot_tiling){ingot_fit_vectors(l, &nest, 1).lanes, UNROLL,
-                                            .body = scan_columns, .context = &nest});
+                            &(ingot_tiling){fit.lanes, UNROLL, .body = scan_columns, .context = &nest,
+                                            .masks = ingot_mask_pays(l, fit, fit.cost)});
+    }
     ingot_open_else(l, &narrow, INGOT_NO_FLOW);
     if (!ingot_is_int(is_narrow, 1)) {
         ingot_scope any = ingot_open_if(l, ingot_lt(b, zero, nest.extents[0]), INGOT_NO_FLOW);

@@ -21,11 +21,14 @@ void ingot_lower_interleaved(ingot_lowering *l, const ingot_nest *nest);
 
 /* A reduction with one result loop at most. */
 void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest);
-/* The same for one tile of that loop. Its context is the nest. */
-void ingot_fold_across(ingot_lowering *l, const ingot_tile *tile, void *context);
+/* A step of any reduction's fold, and the finish of its results at `index`. `mask` may be NULL. */
+ingot_expr *ingot_accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total, ingot_expr *value);
+void ingot_store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total,
+                         ingot_expr *mask);
 /* The total of a nest with no result loops. */
 ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest);
 
+#define INGOT_MAX_WINDOW 81 /* steps of a fold whose neighbouring results may go together */
 /* Whether a reduction has so few steps, and so simple, that they should be unrolled. */
 bool ingot_is_small_window(ingot_lowering *l, const ingot_nest *nest);
 /* These return false, having written nothing, for any other nest. The second takes two result loops. */

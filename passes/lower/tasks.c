@@ -10,8 +10,7 @@ enum {
     TRANSPOSED_BLOCK = 64, /* indices on each side of a transposition, so that its lines are used whole */
     RAGGED_ROWS = 8,       /* few enough that rows which one stage gathers are still near for the next */
     FOLDED_TOGETHER = 8,
-    SMALL_WINDOW = 9,
-    WINDOW_PLACES = 16, /* along a row, which share their weights and reads */
+    WINDOW_PLACES = 64, /* along a row, which share their weights and reads */
     OPS_PER_CYCLE = 8
 };
 
@@ -126,7 +125,7 @@ static ingot_expr *even_block(ingot_lowering *l, const ingot_kernel *kernel, ing
 
 /* What a loop's blocks are a multiple of. */
 static int64_t block_unit(ingot_lowering *l, const ingot_nest *nest, int loop, const ingot_expr *steps) {
-    if (loop == nest->rank - 2 && nest->depth > nest->rank + 1 && ingot_fold_steps(nest) <= SMALL_WINDOW)
+    if (loop == nest->rank - 2 && nest->depth > nest->rank + 1 && ingot_fold_steps(nest) <= INGOT_MAX_WINDOW)
         return WINDOW_PLACES;
     if (loop < nest->rank - 1) return 1;
     if (!nest->value) return INGOT_MAX_LANES;

@@ -3,7 +3,7 @@
 #include "passes/estimate.h"
 #include "passes/lower/schedules.h"
 
-enum { MAX_TAPS = 9, MAX_TAP_COST = 4, PLACES = 4 /* of a window, computed together */ };
+enum { MAX_TAPS = 9, MAX_TAP_COST = 4, MOST_PLACES = 8 };
 
 /* ---- Padding ---- */
 
@@ -74,37 +74,84 @@ static bool places_share_reads(ingot_builder *b, const ingot_nest *nest) {
 
 typedef struct sliding {
     const ingot_nest *nest;
-    const ingot_tile *columns;
+    const ingot_tile *columns, *places;
 } sliding;
 
-static void fold_places(ingot_lowering *l, const ingot_tile *places, void *context) {
-    const sliding *s = context;
-    for (int k = 0; k < places->count * places->lanes; k++) {
-        ingot_nest place = *s->nest;
-        ingot_fix_loop(l->b, &place, 0,
-                       ingot_plus(l->b, places->first[k / places->lanes], k % places->lanes));
-        ingot_fold_across(l, s->columns, &place);
+/* The nest's results stay free, and its other loops are the window's. */
+static void fold_window(ingot_lowering *l, const sliding *s, ingot_nest window, ingot_flow totals) {
+    ingot_builder *b = l->b;
+    if (!window.depth) {
+        for (int k = 0; k < totals.count; k++) {
+            ingot_expr *index[] = {ingot_plus(b, s->places->first[0], k),
+                                   ingot_lanes_from(b, s->columns->first[0], s->columns->lanes)};
+            ingot_expr *value = ingot_vectorize_pair(b, window.value, s->nest->vars, index, s->columns->mask);
+            totals.values[k] = ingot_accumulate(b, &window, totals.values[k], value);
+        }
+    } else if (ingot_is_small_window(l, &window)) {
+        for (int64_t index = 0; index < window.extents[0]->integer; index++) {
+            ingot_nest step = window;
+            ingot_fix_loop(b, &step, 0, ingot_index(b, index));
+            fold_window(l, s, step, totals);
+        }
+    } else {
+        ingot_scope loop = ingot_enter_loop(l, &window, totals);
+        fold_window(l, s, window, totals);
+        ingot_close(l, &loop, totals);
     }
+}
+
+static void fold_places(ingot_lowering *l, const ingot_tile *places, void *context) {
+    ingot_builder *b = l->b;
+    sliding *s = context;
+    s->places = places;
+    ingot_nest window = *s->nest;
+    ingot_remove_loop(&window, 0);
+    ingot_remove_loop(&window, 0);
+    ingot_expr *totals[MOST_PLACES];
+    int lanes[MOST_PLACES];
+    for (int k = 0; k < places->lanes; k++) {
+        totals[k] = ingot_identity(b, window.combiner, window.value->type);
+        lanes[k] = s->columns->lanes;
+    }
+    fold_window(l, s, window, (ingot_flow){places->lanes, totals, lanes});
+    for (int k = 0; k < places->lanes; k++) {
+        ingot_nest place = *s->nest;
+        ingot_fix_loop(b, &place, 0, ingot_plus(b, places->first[0], k));
+        ingot_store_results(l, &place, ingot_lanes_from(b, s->columns->first[0], lanes[k]), totals[k],
+                            s->columns->mask);
+    }
+}
+
+/* The totals of a window that is not unrolled are long chains, so more of them must overlap. */
+static int places_together(ingot_lowering *l, const ingot_nest *nest) {
+    return ingot_is_small_window(l, nest) ? MOST_PLACES / 2 : MOST_PLACES;
+}
+
+/* Whether the window is fixed, and at least its rows can be unrolled. */
+static bool has_short_rows(ingot_lowering *l, ingot_nest nest) {
+    if (nest.depth == nest.rank || ingot_fold_steps(&nest) > INGOT_MAX_WINDOW) return false;
+    for (; nest.rank < nest.depth - 1; nest.rank++)
+        if (!ingot_is_constant(nest.extents[nest.rank])) return false;
+    return ingot_is_small_window(l, &nest);
 }
 
 static void slide_columns(ingot_lowering *l, const ingot_tile *columns, void *context) {
     sliding s = {context, columns};
     ingot_for_each_tile(l, s.nest->extents[0],
-                        &(ingot_tiling){PLACES, 1, .body = fold_places, .context = &s});
+                        &(ingot_tiling){places_together(l, s.nest), 1, .body = fold_places, .context = &s});
 }
 
 /* One vector of columns at a time goes through all the places, so its weights stay in registers, and what
  * neighbouring places share is read once. */
 bool ingot_lower_sliding_window(ingot_lowering *l, const ingot_nest *nest) {
     ingot_builder *b = l->b;
-    ingot_expr *places = nest->extents[0];
-    if (!nest->value || places->max < PLACES || !ingot_is_small_window(l, nest) ||
-        !places_share_reads(b, nest))
-        return false;
+    if (!nest->value || !has_short_rows(l, *nest)) return false;
+    int places = places_together(l, nest);
+    if (nest->extents[0]->max < places || !places_share_reads(b, nest)) return false;
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 1);
     if (fit.lanes == 1 || fit.scattered || fit.spread) return false;
     ingot_nest versions[2];
-    ingot_scope choice = ingot_open_versions(l, nest, 0, PLACES - 1, versions);
+    ingot_scope choice = ingot_open_versions(l, nest, 0, places - 1, versions);
     if (choice.statement) {
         ingot_lower_nest(l, versions[0]);
         ingot_open_else(l, &choice, INGOT_NO_FLOW);

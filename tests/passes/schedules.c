@@ -76,6 +76,16 @@ TEST(vectors_run_through_rows_that_are_shorter_than_they) {
     expect_formula("x: uint8[n, 3]", "transpose(cast(x, float32) / [2., 3., 5.])", grid);
 }
 
+TEST(wide_integers_are_divided_exactly_on_both_sides_of_what_a_double_holds) {
+    const char *shifts[] = {"0", "45", "46", "56"};
+    for (size_t k = 0; k < INGOT_COUNT_OF(shifts); k++)
+        expect_formula(
+            "x: int64[n], z: int64[n]",
+            text_of("stack([((x - 40) * 2 ** %s - 1) // (z * 2 + 1), x * 2 ** %s %% (z * 3 ** 29 + 1)])",
+                    shifts[k], shifts[k]),
+            "n=3,1000");
+}
+
 TEST(a_concatenation_may_have_many_parts) {
     const char *parts = "x";
     for (int k = 1; k < 50; k++)
@@ -150,6 +160,13 @@ TEST(truths_are_folded_in_rows_of_any_length) {
                    MATRICES);
 }
 
+TEST(a_search_finds_its_first_match_in_any_block_or_in_none) {
+    const char *grid = "n=1,40 m=127,128,129,700,40000";
+    expect_for_each_size_of_element("[n, m]", "argmax(x, axis=1)", grid);
+    expect_formula("x: float32[n, m]",
+                   "reduce_min(where(x > 0.998, range(m, dtype=int64), 9223372036854775807), axis=1)", grid);
+}
+
 TEST(a_count_of_truths_may_pass_what_a_byte_holds) {
     expect_formula("x: bool[n, m]", "count_nonzero(x, axis=1)", "n=3 m=0,5,1000,70000");
 }
@@ -172,6 +189,8 @@ TEST(a_window_may_have_no_interior_or_no_border) {
     expect_formula("x: float64[2, h, w, c], f: float64[5, 4, c, 1]",
                    "depthwise_conv2d(x, f, [1, 2, 2, 1], 'SAME')", grid);
     expect_formula("x: float32[1, h, w, 600]", "max_pool2d(x - 2, 3, 1, 'SAME')", "h=1,5 w=2,9");
+    expect_formula("x: float32[1, h, w, c]", "max_pool2d(x, [7, 5], 1, 'SAME')",
+                   "h=3,9 w=11,12,21,80 c=3,40");
 }
 
 /* ---- Scans ---- */
