@@ -92,6 +92,8 @@ static ingot_target target_of(const ingot_cpu *cpu) {
                           .has_fma = neon || has(cpu, BIT(FMA)),
                           .has_half = neon || has(cpu, BIT(F16C)),
                           .has_compress = avx512,
+                          .has_byte_dot = has(cpu, avx512 ? BIT(AVX512VNNI) : BIT(AVXVNNI)),
+                          .has_half_dot = !neon,
                           .has_spare_adders = avx512 && !strcmp(cpu->tune, "znver5"),
                           .l1_bytes = cpu->l1_kb * 1024,
                           .l2_bytes = cpu->l2_kb * 1024};

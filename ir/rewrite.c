@@ -77,6 +77,8 @@ static ingot_expr *rebuild(ingot_builder *b, ingot_expr *e, ingot_expr *const *x
     case INGOT_APPLY: return ingot_apply(b, e->function, e->type, e->count, x);
     case INGOT_CALL: return ingot_call_routine(b, e->routine, e->type, e->count, x);
     case INGOT_READ:
+    case INGOT_DOT_BYTES:
+    case INGOT_DOT_HALVES:
     case INGOT_COMPRESS:
     case INGOT_POPCOUNT:
     case INGOT_MUL_CAPPED: pattern.lanes = 0; break;

@@ -9,9 +9,10 @@ typedef struct ingot_target {
     int vector_registers;
     int masked_bytes; /* the narrowest element that masked loads and stores take; 0 if there are none */
     bool has_fma;
-    bool has_half;         /* converts between float16 and float32 */
-    bool has_compress;     /* packs a vector's selected lanes in one instruction */
-    bool has_spare_adders; /* as many as the multipliers, and working beside them at full speed */
+    bool has_half;                   /* converts between float16 and float32 */
+    bool has_compress;               /* packs a vector's selected lanes in one instruction */
+    bool has_byte_dot, has_half_dot; /* DOT_BYTES and DOT_HALVES are one instruction */
+    bool has_spare_adders;           /* as many as the multipliers, and working beside them at full speed */
     int l1_bytes, l2_bytes;
 } ingot_target;
 

@@ -29,6 +29,15 @@ int ingot_tile_rows(ingot_builder *b, const ingot_target *target, const ingot_no
     return is_narrow || c.excess ? INGOT_NARROW_TILE_ROWS : INGOT_TILE_ROWS;
 }
 
+ingot_expr *ingot_product(ingot_builder *b, ingot_opcode op, ingot_expr *rows, ingot_expr *columns) {
+    return op == INGOT_MUL ? ingot_mul(b, rows, columns)
+                           : ingot_make(b, op, INGOT_INT32, INGOT_EXPRS(rows, columns));
+}
+
+static bool is_product(const ingot_expr *e) {
+    return e->op == INGOT_MUL || e->op == INGOT_DOT_BYTES || e->op == INGOT_DOT_HALVES;
+}
+
 bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr *e) {
     if (e->op != INGOT_LOAD) return false;
     ingot_expr *offset = ingot_offset_of(b, e);
@@ -90,8 +99,7 @@ static bool is_shallow(const ingot_node *node, const ingot_contraction *c) {
 
 bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                              ingot_contraction *out) {
-    if (node->primitive != INGOT_REDUCE || node->combiner != INGOT_COMBINE_ADD ||
-        node->value->op != INGOT_MUL)
+    if (node->primitive != INGOT_REDUCE || node->combiner != INGOT_COMBINE_ADD || !is_product(node->value))
         return false;
     const ingot_shape *domain = &node->domain;
     int column_axis = node->shape.rank - 1;
@@ -103,6 +111,7 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
     ingot_expr *const *factors = node->value->operands;
     bool is_second = ingot_uses(factors[1], domain->at[column_axis]);
     if (is_second == ingot_uses(factors[0], domain->at[column_axis])) return false;
+    if (!is_second && node->value->op != INGOT_MUL) return false; /* the factors cannot change places */
     *out = (ingot_contraction){factors[!is_second], factors[is_second], column_axis,
                                node->arguments.count ? node->arguments.items[0] : NULL};
 
@@ -201,6 +210,6 @@ void ingot_prepare_contractions(ingot_passes *passes) {
         bool packs = passes->pipeline->evaluate && usage.of[node->id].constancy != INGOT_KNOWN &&
                      ingot_has_weights(b, &usage, node, &c);
         if (packs) columns = pack_weights(passes, node, &c);
-        node->value = ingot_mul(b, rows, columns);
+        node->value = ingot_product(b, node->value->op, rows, columns);
     }
 }

@@ -18,6 +18,8 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
 /* Whether all that the columns load can be laid out at compile time, in about the room it takes now. */
 bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                        const ingot_contraction *c);
+/* The term of a contraction: a MUL, a DOT_BYTES or a DOT_HALVES. */
+ingot_expr *ingot_product(ingot_builder *b, ingot_opcode op, ingot_expr *rows, ingot_expr *columns);
 /* Whether `e` is a load that moves by a fixed step along each axis that `node` folds. */
 bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr *e);
 

@@ -1,5 +1,5 @@
-/* Total division, saturating casts and 16-bit floats, written out in simpler ops. LLVM's own versions trap,
- * go lane by lane, or call a support library that users may not have. */
+/* Total division, dot products, saturating casts and 16-bit floats, written out in simpler ops. LLVM's own
+ * versions trap, go lane by lane, or call a support library that users may not have. */
 #include "codegen/emit/legalize.h"
 #include "ir/intern.h"
 #include <math.h>
@@ -90,6 +90,22 @@ ingot_expr *ingot_expand_division(ingot_builder *b, const ingot_expr *e, ingot_e
     if (e->type == INGOT_INDEX && e->operands[1]->min < 1) y = with(b, ingot_max, y, 1);
     ingot_expr *quotient = floor_quotient(b, e, x, y);
     return ingot_cast(b, result, e->op == INGOT_DIV ? quotient : ingot_sub(b, x, ingot_mul(b, quotient, y)));
+}
+
+/* ---- Dot products ---- */
+
+static ingot_expr *signed_part(ingot_builder *b, ingot_expr *word, int first, int bits) {
+    return with(b, ingot_shr, with(b, ingot_shl, word, 32 - first - bits), 32 - bits);
+}
+
+ingot_expr *ingot_expand_dot(ingot_builder *b, ingot_opcode op, ingot_expr *x, ingot_expr *y) {
+    ingot_expr *sum = ingot_zero(b, INGOT_INT32);
+    for (int bits = op == INGOT_DOT_BYTES ? 8 : 16, first = 0; first < 32; first += bits) {
+        ingot_expr *part = signed_part(b, x, first, bits);
+        if (op == INGOT_DOT_BYTES) part = with(b, ingot_and, part, UINT8_MAX);
+        sum = ingot_add(b, sum, ingot_mul(b, part, signed_part(b, y, first, bits)));
+    }
+    return sum;
 }
 
 /* ---- Casts ---- */

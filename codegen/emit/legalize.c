@@ -232,6 +232,12 @@ static bool is_signed_and_wide(ingot_type type) {
     return type == INGOT_INDEX || type == INGOT_INT64;
 }
 
+static bool has_dot(const ingot_target *target, const ingot_expr *e) {
+    int bytes = e->lanes * ingot_type_bytes(e->type);
+    return (e->op == INGOT_DOT_BYTES ? target->has_byte_dot : target->has_half_dot) && bytes >= 16 &&
+           bytes <= target->vector_bytes;
+}
+
 /* What replaces `e`, or NULL if its op is legal. */
 static ingot_expr *expand(legalizer *l, ingot_expr *e) {
     ingot_builder *b = l->b;
@@ -255,6 +261,11 @@ static ingot_expr *expand(legalizer *l, ingot_expr *e) {
         if (x[1]->min >= 0 && x[1]->max <= first->integer) return NULL;
         first = ingot_and(b, legal(l, x[1]), first);
         return ingot_make(b, e->op, e->type, INGOT_EXPRS(legal(l, x[0]), first));
+    case INGOT_DOT_BYTES:
+    case INGOT_DOT_HALVES:
+        if (has_dot(l->target, e)) return NULL;
+        first = legal(l, x[0]);
+        return ingot_expand_dot(b, e->op, first, legal(l, x[1]));
     case INGOT_FMA:
         if (l->target->has_fma) return NULL;
         first = legal(l, ingot_mul(b, x[0], x[1]));

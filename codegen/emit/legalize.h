@@ -33,5 +33,7 @@ ingot_expr *ingot_expand_division(ingot_builder *b, const ingot_expr *e, ingot_e
 ingot_expr *ingot_expand_saturation(ingot_builder *b, ingot_type type, ingot_expr *x);
 /* A cast between float32 and a 16-bit float, as bit arithmetic. */
 ingot_expr *ingot_expand_half_cast(ingot_builder *b, ingot_type type, ingot_expr *x);
+/* A DOT_BYTES or DOT_HALVES, in shifts and products. */
+ingot_expr *ingot_expand_dot(ingot_builder *b, ingot_opcode op, ingot_expr *x, ingot_expr *y);
 
 #endif

@@ -1,6 +1,7 @@
 /* The instructions for each op. No float instruction has a fast-math flag. */
 #include "codegen/emit/emitter.h"
 #include "ir/print.h"
+#include <string.h>
 
 /* Operand `k`, with as many lanes as `e`. */
 static LLVMValueRef operand(ingot_emitter *em, const ingot_expr *e, int k) {
@@ -91,6 +92,23 @@ static LLVMValueRef emit_intrinsic(const ingot_emitter *em, const ingot_expr *e,
     return ingot_llvm_intrinsic(em, "llvm.abs", type, NULL, INGOT_VALUES(x[0], lowest_is_poison));
 }
 
+/* x86's dot products, of 4, 8 or 16 lanes. That of bytes also adds `total`. */
+static LLVMValueRef emit_dot(ingot_emitter *em, const ingot_expr *e, LLVMValueRef total) {
+    static const char *const names[2][3] = {
+        {"llvm.x86.sse2.pmadd.wd", "llvm.x86.avx2.pmadd.wd", "llvm.x86.avx512.pmaddw.d.512"},
+        {"llvm.x86.avx512.vpdpbusd.128", "llvm.x86.avx512.vpdpbusd.256", "llvm.x86.avx512.vpdpbusd.512"}};
+    int adds = e->op == INGOT_DOT_BYTES;
+    const char *name = names[adds][e->lanes / 8];
+    /* The operands' types differ between LLVM's versions. */
+    LLVMTypeRef types[3];
+    LLVMGetParamTypes(LLVMIntrinsicGetType(em->context, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0),
+                      types);
+    LLVMValueRef x[3] = {total};
+    for (int k = 0; k < 2; k++)
+        x[adds + k] = LLVMBuildBitCast(em->builder, operand(em, e, k), types[adds + k], "");
+    return ingot_llvm_intrinsic(em, name, NULL, NULL, adds + 2, x);
+}
+
 /* ---- Casts and lanes ---- */
 
 static LLVMValueRef emit_cast(const ingot_emitter *em, const ingot_expr *e, LLVMValueRef x) {
@@ -151,7 +169,12 @@ static LLVMValueRef emit_lanewise(ingot_emitter *em, const ingot_expr *e) {
     LLVMValueRef x[3] = {0};
     for (int k = 0; k < e->count && k < 3; k++)
         x[k] = operand(em, e, k);
+    for (int k = 0; k < 2 && e->op == INGOT_ADD; k++)
+        if (e->operands[k]->op == INGOT_DOT_BYTES && e->operands[k]->lanes == e->lanes)
+            return emit_dot(em, e->operands[k], x[!k]);
     switch (e->op) {
+    case INGOT_DOT_BYTES:
+    case INGOT_DOT_HALVES: return emit_dot(em, e, LLVMConstNull(type));
     case INGOT_ADD:
     case INGOT_SUB:
     case INGOT_MUL:

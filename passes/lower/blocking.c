@@ -202,9 +202,9 @@ static void sum_by_rows(ingot_lowering *l, ingot_nest nest) {
 }
 
 /* One row uses each column once, so packing them would only add work. */
-static void multiply_in_place(ingot_lowering *l, ingot_nest nest) {
+static void multiply_in_place(ingot_lowering *l, ingot_nest nest, ingot_opcode product) {
     bool is_by_rows = walks_rows(l->b, &nest);
-    nest.value = ingot_mul(l->b, nest.value, nest.arguments[0]);
+    nest.value = ingot_product(l->b, product, nest.value, nest.arguments[0]);
     nest.arguments[0] = NULL;
     ingot_fix_loop(l->b, &nest, 0, ingot_index(l->b, 0));
     if (is_by_rows) {
@@ -227,12 +227,12 @@ void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, const ingot_nod
     ingot_scope single = {0};
     if (!node->panel && nest.extents[0]->min <= 1) {
         single = ingot_open_if(l, ingot_eq(l->b, nest.extents[0], ingot_index(l->b, 1)), INGOT_NO_FLOW);
-        multiply_in_place(l, nest);
+        multiply_in_place(l, nest, node->value->op);
         ingot_open_else(l, &single, INGOT_NO_FLOW);
     }
     ingot_scope rows = ingot_enter_blocks(l, &nest, 0, BLOCK_ROWS, INGOT_NO_FLOW);
     ingot_scope columns = ingot_enter_blocks(l, &nest, 1, block_columns(&nest), INGOT_NO_FLOW);
-    block k = {nest, .lanes = l->target->vector_bytes / ingot_type_bytes(type),
+    block k = {nest, node->value->op, .lanes = l->target->vector_bytes / ingot_type_bytes(type),
                .width = ingot_tile_columns(l->target, type, nest.extents[1]),
                .height = ingot_tile_rows(l->b, l->target, node)};
     if (node->panel && k.width > node->panel) k.width = node->panel;

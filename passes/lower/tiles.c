@@ -70,6 +70,8 @@ static ingot_expr *add_products(ingot_builder *b, const block *k, const tile *t,
         columns[part] = in_tile(b, k, t, n, parts[part].arguments[0]);
         rows[part] = in_tile(b, k, t, n, parts[part].value);
     }
+    if (k->product != INGOT_MUL)
+        return ingot_add(b, total, ingot_product(b, k->product, rows[0], columns[0]));
     total = ingot_fma(b, rows[last], columns[last], total);
     if (!t->pairs) return total;
     ingot_expr *first = ingot_add(b, rows[0], columns[1]), *second = ingot_add(b, rows[1], columns[0]);

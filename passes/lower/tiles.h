@@ -11,6 +11,7 @@
  * whole tiles. */
 typedef struct ingot_cached_block {
     ingot_nest nest;
+    ingot_opcode product;
     ingot_expr *totals;             /* the buffer; it holds one strip unless the depth takes several blocks */
     int64_t stride;                 /* of its rows */
     ingot_expr *is_first, *is_last; /* of the blocks along the depth */

@@ -133,6 +133,7 @@ static const ingot_machine *machine_of(trial *t) {
         machine->targets->vector_registers = 32;
         machine->targets->masked_bytes = is_wide;
         machine->targets->has_spare_adders = is_wide;
+        machine->targets->has_byte_dot = machine->targets->has_half_dot = false;
     }
     /* Small caches bring out blocking and prefetching in small graphs. */
     for (int k = 0; t->graph->seed % 4 == 0 && k < machine->cpus.count; k++) {

@@ -1,0 +1,68 @@
+/* Products of narrow integers, in words. */
+#include "tests/passes/trial.h"
+
+static void expect_on(bool has_bytes, const char *graph, const char *grid, const char *dot) {
+    ingot_session session = {0};
+    const ingot_machine *machine = ingot_select_machine(&session, NULL, NULL);
+    ingot_target *target = &machine->targets[0];
+    if (has_bytes && !target->has_byte_dot) target->vector_bytes = 8; /* which takes no such instruction */
+    if (!target->has_half_dot) target->vector_bytes = 8;
+    target->has_byte_dot = has_bytes;
+    target->has_half_dot = true;
+    char *dump;
+    size_t length;
+    ingot_settings settings = {
+        .machine = machine, .dump_after = "words", .dump = open_memstream(&dump, &length)};
+    expect_like_reference_with(&settings, graph, grid);
+    assert_int_equal(fclose(settings.dump), 0);
+    ingot_session_release(&session);
+    until_test_ends(dump);
+    if (dot)
+        assert_contains(dump, dot);
+    else
+        assert_int_equal(count_in(dump, "dot_"), 0);
+}
+
+/* `dot` is what a processor with both instructions takes. */
+static void expect_words(const char *weights, const char *types, const char *expression, const char *grid,
+                         const char *dot) {
+    const char *graph = expression_graph(types, expression);
+    if (weights) graph = with_weights(weights, graph);
+    expect_on(true, graph, grid, dot);
+    expect_on(false, graph, grid, dot ? "dot_halves" : NULL);
+}
+
+TEST(bytes_of_either_sign_multiply_in_words) {
+    const char *dtypes[] = {"int8", "uint8"};
+    for (int k = 0; k < 4; k++)
+        expect_words(NULL, text_of("a: %s[m, k], b: %s[k, n]", dtypes[k / 2], dtypes[k % 2]),
+                     "cast(a, int32) @ cast(b, int32)", "m=1,2,9 k=0,1,2,5,64,303 n=1,5,150 a=256 b=256",
+                     "dot_bytes");
+}
+
+TEST(zero_points_may_differ_by_row_and_by_column) {
+    expect_words("w=101x70 z=70", "a: uint8[m, 101], p: uint8[m, 1]",
+                 "(cast(a, int32) - cast(p, int32)) @ (cast(Variable(cast(w * 128, int8)), int32) - "
+                 "cast(cast(z * 9, int8), int32))",
+                 "m=1,3,20 a=256 p=256", "dot_bytes");
+}
+
+TEST(words_serve_batches_transposes_and_a_window_of_one) {
+    expect_words(NULL, "a: int8[c, m, 40], b: int8[c, n, 40]",
+                 "matmul(a, b, transpose_b=True, output_type=int32)", "c=1,3 m=1,9 n=1,19 a=256 b=256",
+                 "dot_bytes");
+    expect_words("w=1x1x33x20", "a: uint8[1, h, 5, 33]",
+                 "nn.conv2d(cast(a, int32) - 7, cast(Variable(cast(w * 128, int8)), int32), 2, 'VALID')",
+                 "h=1,6 a=256", "dot_bytes");
+}
+
+TEST(halves_wrap_as_their_sum_does) {
+
+    expect_words(NULL, "a: int16[m, 50], b: int16[50, 70]",
+                 "cast(a & -32768, int32) @ cast(b & -32767, int32)", "m=9 a=65536 b=65536", "dot_halves");
+}
+
+TEST(wider_integers_keep_their_products) {
+    expect_words(NULL, "a: uint16[m, 50], b: int8[50, 70]", "cast(a, int32) @ cast(b, int32)",
+                 "m=9 a=65536 b=256", NULL);
+}
