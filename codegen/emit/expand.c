@@ -117,9 +117,9 @@ ingot_expr *ingot_expand_saturation(ingot_builder *b, ingot_type type, ingot_exp
     ingot_expr *lowest = is_signed ? ingot_real(b, x->type, -ldexp(1, bits - 1)) : zero;
     if (is_signed) x = ingot_select(b, ingot_eq(b, x, x), x, zero);
     x = ingot_select(b, ingot_lt(b, lowest, x), x, lowest);
-    if (bits < 32) {
+    if (bits < 32 || (bits == 32 && x->type == INGOT_FLOAT64)) { /* the highest is exact as a float */
         x = with(b, ingot_min, x, ingot_type_max(type));
-        return plain_cast(b, type, plain_cast(b, INGOT_INT32, x));
+        return plain_cast(b, type, bits < 32 ? plain_cast(b, INGOT_INT32, x) : x);
     }
     ingot_expr *is_below_limit = ingot_lt(b, x, ingot_real(b, x->type, ldexp(1, bits - is_signed)));
     ingot_expr *highest = ingot_highest(b, type);

@@ -48,7 +48,8 @@ static ingot_expr *with_edges(ingot_builder *b, ingot_expr *x, ingot_expr *usual
 }
 
 ingot_expr *ingot_real_log(ingot_builder *b, ingot_expr *x) {
-    return with_edges(b, x, log_of(b, decompose(b, x, true)));
+    bool was_half = x->op == INGOT_CAST && x->operands[0]->type == INGOT_FLOAT16;
+    return with_edges(b, x, log_of(b, decompose(b, x, !was_half)));
 }
 
 /* log(u) for u = 1 + x, and the first-order correction for what that sum lost. */

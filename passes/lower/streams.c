@@ -5,7 +5,7 @@
 #include "passes/lower/schedules.h"
 
 enum {
-    FEW_OPERATIONS = 4,
+    FEW_OPERATIONS = 8,
     STREAM_BYTES = 2048,      /* ahead: a memory latency at full speed */
     SHARED_STREAM_BYTES = 128 /* the same, for each of many rows that are walked together */
 };
