@@ -282,6 +282,7 @@ static void sort_words(INGOT_ROW_PARAMETERS, ingot_encoding encoding) {
         if (encoding != INGOT_PLAIN_KEYS) keys = r.digits;
         r.sorter.encoding = encoding;
         r.sorter.gives_keys = keys == words || r.sorter.vectors->encode(words, in_count, encoding, r.digits);
+        r.sorter.gives_keys &= in_count > r.sorter.vectors->most_counted;
         positions = r.order;
         order(&r.sorter, (ingot_keys){(uint32_t *)keys}, r.first, r.second, in_count, in_count,
               r.sorter.gives_keys ? out : positions);

@@ -7,7 +7,7 @@
 #include "runtime/order_vectors.h"
 #include <stdbool.h>
 
-enum { LONGEST_INSERTION = 12 };
+enum { MOST_COUNTED = BLOCK / 3, LONGEST_INSERTION = 12 };
 
 /* Before the words themselves are written. Returns the end of the padding. */
 INLINE uint32_t *pad_words(uint32_t *words, int64_t count) {
@@ -195,7 +195,7 @@ INLINE void order_by_counting(ingot_keys from, int64_t count, int64_t *out) {
 
 TARGET static void order_short_row(ingot_keys from, int64_t count, ingot_network *network, uint32_t *words,
                                    int64_t *out) {
-    if (count <= BLOCK / 3) {
+    if (count <= MOST_COUNTED) {
         order_by_counting(from, count, out);
         return;
     }
@@ -311,6 +311,9 @@ TARGET static int64_t shortlist(const uint32_t *row, ingot_encoding encoding, in
 }
 
 #define ORDER_VECTORS                                                                                        \
-    { sort_words, find_range, find_wide_range, narrow, encode, order_short_row, sort_short_row, shortlist }
+    {                                                                                                        \
+        MOST_COUNTED, sort_words, find_range, find_wide_range, narrow, encode, order_short_row,              \
+            sort_short_row, shortlist                                                                        \
+    }
 
 #endif

@@ -33,6 +33,7 @@ typedef void ingot_network(uint32_t *words, int64_t count);
 ingot_network ingot_sort_words_avx512;
 
 typedef struct ingot_order_vectors {
+    int64_t most_counted; /* keys, which `order` places by counting, sooner than the network would */
     ingot_network *network;
     ingot_key_range (*range)(const uint32_t *keys, int64_t count);
     ingot_wide_range (*wide_range)(const uint64_t *keys, int64_t count);
