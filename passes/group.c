@@ -178,8 +178,8 @@ static bool is_aligned(const ingot_expr *load, const ingot_expr *axis) {
 }
 
 /* Whether a stage takes its indices, and whatever the check looked at, from its own row alone. */
-static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_table *checked,
-                          bool *out_is_reader) {
+static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_expr *row,
+                          const ingot_table *checked, bool *out_is_reader) {
     ingot_expr_set all = {0}, indices = {0};
     ingot_collect_bodies(b, &all, stage);
     for (int k = 0; k < all.list.count; k++)
@@ -190,11 +190,21 @@ static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_table
         if (e->op == INGOT_CALL) return false;
         if (e->op != INGOT_LOAD) continue;
         bool is_checked = ingot_table_get(checked, e->node);
-        if ((is_checked || ingot_table_get(&indices.members, e)) && !is_aligned(e, stage->shape.at[0]))
-            return false;
+        if ((is_checked || ingot_table_get(&indices.members, e)) && !is_aligned(e, row)) return false;
         *out_is_reader |= is_checked;
     }
-    return (stage->primitive == INGOT_MAP || stage->primitive == INGOT_REDUCE) && !stage->shape.ragged_rank;
+    return true;
+}
+
+/* The index on a check's first axis that a stage's step has, or NULL if its steps do not cover that axis. */
+static ingot_expr *checked_row(ingot_builder *b, const ingot_node *check, const ingot_node *stage) {
+    if (stage->primitive == INGOT_SCATTER && check->domain.rank == 1)
+        return ingot_uncut_index(b, &stage->domain, check->domain.dims[0]);
+    bool has_rows =
+        (stage->primitive == INGOT_MAP || stage->primitive == INGOT_REDUCE) && !stage->shape.ragged_rank;
+    return has_rows && check->domain.rank > 1 && ingot_same_dims(&check->domain, &stage->shape, 1)
+               ? stage->shape.at[0]
+               : NULL;
 }
 
 /* Moves a check of ids into the kernel that follows and uses them, so that they come from memory once. */
@@ -202,7 +212,7 @@ static bool guard_kernel(const ingot_passes *passes, ingot_node *check, const in
     ingot_builder *b = passes->b;
     ingot_kernel *kernel = passes->plan->of[next->id].kernel;
     if (!kernel || kernel->shared != 1 || kernel->has_contraction || next->region != check->region ||
-        !ingot_same_dims(&check->domain, &next->shape, 1) || check->domain.rank < 2)
+        !checked_row(b, check, next))
         return false;
     ingot_expr_set set = {0};
     ingot_collect(b, &set, check->condition);
@@ -215,8 +225,10 @@ static bool guard_kernel(const ingot_passes *passes, ingot_node *check, const in
         ingot_table_put(b->scratch, &checked, e->node, e);
     }
     bool is_reader = false;
-    for (int k = 0; k < kernel->stages.count; k++)
-        if (!needs_own_row(b, kernel->stages.items[k], &checked, &is_reader)) return false;
+    for (int k = 0; k < kernel->stages.count; k++) {
+        const ingot_expr *row = checked_row(b, check, kernel->stages.items[k]);
+        if (!row || !needs_own_row(b, kernel->stages.items[k], row, &checked, &is_reader)) return false;
+    }
     if (!is_reader) return false;
     kernel->guard = check;
     passes->plan->of[check->id].kernel = kernel;

@@ -18,6 +18,8 @@ void ingot_shortlist_products(ingot_passes *passes);
 void ingot_multiply_in_words(ingot_passes *passes);
 void ingot_prepare_contractions(ingot_passes *passes);
 void ingot_split_folds(ingot_passes *passes);
+/* If a domain is one axis of size `dim` as that pass cuts it, the index on that axis; otherwise NULL. */
+ingot_expr *ingot_uncut_index(ingot_builder *b, const ingot_shape *domain, ingot_expr *dim);
 void ingot_fold_constants(ingot_passes *passes);
 void ingot_pair_products(ingot_passes *passes);
 void ingot_copy_results(ingot_passes *passes);

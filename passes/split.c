@@ -33,6 +33,14 @@ static blocked cut_axis(ingot_builder *b, const ingot_shape *domain, int cut, in
     return result;
 }
 
+ingot_expr *ingot_uncut_index(ingot_builder *b, const ingot_shape *domain, ingot_expr *dim) {
+    if (domain->rank != 2 || domain->dims[1]->max < BLOCK || domain->dims[1]->max >= INGOT_MAX_SIZE)
+        return NULL;
+    ingot_shape whole = ingot_make_shape(b, 1, &dim);
+    blocked cut = cut_axis(b, &whole, 0, domain->dims[1]->max);
+    return ingot_same_dims(&cut.domain, domain, 2) ? cut.index[0] : NULL;
+}
+
 static ingot_expr *in_blocks(ingot_builder *b, const ingot_node *node, const blocked *cut, ingot_expr *e) {
     return ingot_substitute(b, e, node->domain.rank, node->domain.at, cut->index);
 }

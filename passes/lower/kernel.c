@@ -183,7 +183,8 @@ static void lower_shared_task(ingot_lowering *l, const ingot_kernel *kernel, con
 
 static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_tasks tasks = ingot_open_shared_tasks(l, kernel);
-    if (kernel->guard) ingot_lower_check(l, kernel->guard, ingot_check_nest(l, kernel->guard, &tasks.rows));
+    if (kernel->guard && ingot_last_stage(kernel)->primitive != INGOT_SCATTER)
+        ingot_lower_check(l, kernel->guard, ingot_check_nest(l, kernel->guard, &tasks.rows));
     ingot_expr *width = uncertain_width(l, kernel);
     ingot_scope narrow = {0};
     if (width) {

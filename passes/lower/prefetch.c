@@ -50,7 +50,11 @@ static bool is_near(const ingot_lowering *l, const ingot_buffer *table) {
 static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_expr *start, ingot_expr *span) {
     ingot_builder *b = l->b;
     ingot_expr *lines = ingot_ceil_div(b, span, ingot_index(b, INGOT_CACHE_LINE));
-    if (!ingot_is_constant(span)) {
+    if (!ingot_is_constant(span) && lines->max <= 2) {
+        ingot_prefetch(l, table->pointer, start);
+        if (lines->max > 1)
+            ingot_prefetch(l, table->pointer, ingot_add(b, start, ingot_div(b, span, ingot_index(b, 2))));
+    } else if (!ingot_is_constant(span)) {
         ingot_scope loop = ingot_open_loop(l, lines, INGOT_NO_FLOW);
         ingot_prefetch(l, table->pointer, ingot_index_add(b, start, INGOT_CACHE_LINE, loop.counter));
         ingot_close(l, &loop, INGOT_NO_FLOW);

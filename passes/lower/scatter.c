@@ -10,6 +10,7 @@ enum {
     UNROLLED_UPDATES = 8,
     SMALL_VALUE = 8,
     PICKED_AT_ONCE = 2048,
+    CHECKED_AT_ONCE = 256,
     WIDE_ROW =
         8, /* elements; picking out an update costs about as much as applying a narrower one in cache */
     MANY_ELEMENTS = 1 << 17
@@ -169,6 +170,20 @@ static void apply_own_updates(ingot_lowering *l, ingot_nest nest, const ingot_ro
     ingot_close(l, &blocks, INGOT_NO_FLOW);
 }
 
+/* For a nest over blocks and their updates, whose first argument is the index that the check has for each.
+ * The ids of a few are checked at a time, which the updates before them have prefetched. */
+static void apply_checked_updates(ingot_lowering *l, ingot_nest nest, ingot_node *check) {
+    ingot_scope block = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
+    ingot_find_streams(l, &nest);
+    ingot_scope few = ingot_enter_blocks(l, &nest, 0, CHECKED_AT_ONCE, INGOT_NO_FLOW);
+    ingot_rows rows = {
+        1, {ingot_vectorize(l->b, nest.arguments[0], nest.vars[0], ingot_index(l->b, 0))}, {nest.extents[0]}};
+    ingot_lower_check(l, check, ingot_check_nest(l, check, &rows));
+    apply_updates(l, nest);
+    ingot_close(l, &few, INGOT_NO_FLOW);
+    ingot_close(l, &block, INGOT_NO_FLOW);
+}
+
 void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, bool is_divided) {
     ingot_rewriter flattener;
     ingot_nest start = ingot_begin_nest(l, &node->shape, node->shape.rank, rows, &flattener);
@@ -186,6 +201,13 @@ void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *
     nest.value = ingot_rewrite(&flattener, node->value);
     nest.condition = ingot_rewrite(&flattener, node->condition);
     nest.finish = ingot_get(l->b, node->dtype, nest.pointer, nest.offset);
+    ingot_node *guard = l->plan->of[node->id].kernel->guard;
+    if (guard) {
+        nest.arguments[0] =
+            ingot_rewrite(&flattener, ingot_uncut_index(l->b, &node->domain, guard->domain.dims[0]));
+        apply_checked_updates(l, nest, guard);
+        return;
+    }
     if (l->optimize) ingot_simplify_nest(l->b, &nest, is_divided ? nest.vars[0] : NULL);
     if (ingot_nest_is_empty(&nest)) return;
     ingot_find_streams(l, &nest);

@@ -73,6 +73,27 @@ TEST(no_kernel_follows_a_wild_id_before_it_is_checked) {
     }
 }
 
+TEST(a_scatter_in_blocks_checks_its_ids_as_it_goes) {
+    const char *uses[] = {"bincount(ids, minlength=100, maxlength=100)",
+                          "unsorted_segment_sum(ids, ids, 100)"};
+    for (size_t k = 0; k < INGOT_COUNT_OF(uses); k++) {
+        const char *graph =
+            text_of("inputs:\n  ids: int32[n]\nnodes:\n  rows: %s\noutputs: [rows]\n", uses[k]);
+        assert_int_equal(count_in(dump_text(graph, "lower"), "\nkernel "), 2);
+        expect_like_reference(graph, "n=0,1,255,16385,100001");
+        ingot_session session = {0};
+        const ingot_model *model = load_graph(&session, graph, &(ingot_settings){0});
+        ingot_context *context = ingot_new_context(&session, &(ingot_options){.threads = 2});
+        ingot_tensor *inputs = random_inputs(&session, model, "n=100001");
+        for (int32_t at = 100000; at > 0; at /= 3) {
+            int32_t wild = (k ? 1 : -1) * ((1 << 30) + at);
+            ((int32_t *)inputs->data)[at] = wild;
+            expect_failure(context, model, inputs, text_of("%d", wild));
+        }
+        ingot_session_release(&session);
+    }
+}
+
 TEST(an_index_that_is_proven_in_range_has_no_check) {
     const char *types = "t: float32[256, 4], ids: int32[n], bytes: uint8[n], words: string[n]";
     assert_contains(explain_text(expression_graph(types, "gather(t, ids)")), " 1 check\n");
