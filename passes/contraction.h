@@ -28,7 +28,6 @@ bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr 
 #define INGOT_NARROW_TILE_ROWS 8
 /* A step of a paired sum has three parts, each of which takes a register for every vector of columns. */
 #define INGOT_PAIRED_PARTS 3
-
 #define INGOT_PAIRED_VECTORS 2
 /* The rows of the tallest tile; 0 if the node is no contraction. */
 int ingot_tile_rows(ingot_builder *b, const ingot_target *target, const ingot_node *node);

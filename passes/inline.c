@@ -3,6 +3,7 @@
  *
  * Consumers are visited first, so all the places that load a node are known when its turn comes. Expansions
  * are only recorded then, and each body is rewritten once at the end, which keeps long chains linear. */
+#include "ir/index.h"
 #include "ir/intern.h"
 #include "ir/rewrite.h"
 #include "passes/contraction.h"
@@ -119,13 +120,25 @@ static bool suits_contraction(const inliner *s, site at) {
     return ingot_is_strided_load(s->b, user, value);
 }
 
+/* Whether a move lays weights along the last axis of a user that reads them many times, as a depthwise
+ * filter's transpose does. A contraction packs its own. */
+static bool straightens(const inliner *s, site at) {
+    const ingot_shape *shape = &at.in->node->shape;
+    if (at.in->contraction.rows || !shape->rank || reads_once(s->b, at)) return false;
+    const ingot_expr *last = shape->at[shape->rank - 1];
+    ingot_expr *moved = expansion_at(s->b, at.load),
+               *step = ingot_slope(s->b, ingot_offset_of(s->b, at.load), last);
+    return step && ingot_is_int(step, 1) && moved->op == INGOT_LOAD &&
+           ingot_slope(s->b, ingot_offset_of(s->b, moved), last) != step;
+}
+
 static bool can_inline(const inliner *s, site at) {
     ingot_node *map = at.load->node;
     const candidate *c = &s->of[map->id];
     bool is_move = map->value->op == INGOT_LOAD;
     if (at.in->size > MAX_BODY || (at.in->contraction.rows && !suits_contraction(s, at))) return false;
     if (s->usage.of[map->id].folds && !s->usage.of[at.in->node->id].folds)
-        return is_move ? !is_gather(s->b, map->value)
+        return is_move ? !is_gather(s->b, map->value) && !straightens(s, at)
                        : !s->usage.of[map->id].operands.count && c->chain_cost <= CHEAP;
     if (is_move || (c->chain_cost <= CHEAP && !c->is_epilogue)) return true;
     return c->sites.count == 1 && reads_once(s->b, at);

@@ -14,6 +14,7 @@
 #include "passes/balance.h"
 #include "passes/contraction.h"
 #include "runtime/system.h"
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -27,23 +28,22 @@ enum {
     INVERSE_BITS = 0x7f000000 /* less those of a power of two, they are its inverse's */
 };
 
-/* Balanced weights. Each has a first axis, for the matrix. */
+/* Balanced weights. Columns are numbered through all the matrices, each padded to its old panels. */
 typedef struct weights {
-    ingot_node *elements;     /* [panel, step, part, column in the panel] */
-    ingot_node *row_sizes;    /* [part * steps + step] */
-    ingot_node *column_sizes; /* [column] */
-    ingot_node *excess;       /* [column], for whole panels */
+    ingot_node *elements;  /* [panel, step, part, column in the panel] */
+    ingot_node *row_sizes; /* [part * steps + step] */
+    ingot_node *column_sizes, *excess;
 } weights;
 
 typedef struct product {
     ingot_node *node;
     ingot_contraction factors;
     ingot_expr *position; /* the one axis that it folds */
-    ingot_panels packed;  /* the first matrix */
-    int64_t matrices, steps;
-    int64_t
-        stride; /* of the parts of a scaled row: an odd number of cache lines, to spread them over its sets */
-    int width;  /* of the new panels */
+    /* All its matrices, side by side. They share their rows' sizes, so equal columns give equal results. */
+    ingot_panels packed;
+    int64_t steps;
+    int64_t stride; /* of a scaled row's parts: an odd number of cache lines, to use all the cache's sets */
+    int width;      /* of the new panels */
 } product;
 
 static bool match(ingot_builder *b, ingot_node *node, product *p) {
@@ -55,9 +55,8 @@ static bool match(ingot_builder *b, ingot_node *node, product *p) {
         return false;
     const ingot_shape *packed = &load->node->shape;
     p->position = load->operands[load->count - 2];
-    p->packed = (ingot_panels){load->node->data, packed->dims[packed->rank - 2]->integer,
-                               node->shape.dims[p->factors.column_axis]->integer, node->panel};
-    p->matrices = ingot_fixed_count(packed, 0, packed->rank - 3);
+    int64_t depth = packed->dims[packed->rank - 2]->integer;
+    p->packed = (ingot_panels){load->node->data, depth, load->node->count->integer / depth, node->panel};
     p->steps = (p->packed.rows + INGOT_PAIRED_PARTS - 1) / INGOT_PAIRED_PARTS;
     p->stride = ((p->steps + LINE - 1) / LINE | 1) * LINE;
     bool is_folded = false;
@@ -65,52 +64,37 @@ static bool match(ingot_builder *b, ingot_node *node, product *p) {
         is_folded |= node->domain.at[axis] == p->position;
         if (node->domain.at[axis] != p->position && !ingot_is_int(node->domain.dims[axis], 1)) return false;
     }
-    double rows = 1.0 / (double)p->matrices;
+    double rows = 1.0 / (double)ingot_fixed_count(packed, 0, packed->rank - 3);
     for (int axis = 0; axis < p->factors.column_axis; axis++)
         rows *= (double)node->shape.dims[axis]->max;
     return is_folded && rows >= LEAST_ROWS && p->packed.rows >= LEAST_DEPTH &&
-           p->packed.columns >= LEAST_COLUMNS;
+           node->shape.dims[p->factors.column_axis]->min >= LEAST_COLUMNS;
 }
 
 /* ---- The weights ---- */
 
-/* One matrix's share of each of the `weights`. */
-typedef struct matrix {
+/* The data of the `weights`. */
+typedef struct arrays {
     float *elements, *row_sizes, *column_sizes, *excess;
-} matrix;
+} arrays;
 
-static void repack_panel(const product *p, const ingot_panels *from, const matrix *to, int64_t first) {
-    int64_t count = from->columns - first < p->width ? from->columns - first : p->width;
+static void repack_panel(const product *p, const arrays *to, int64_t first) {
     float *parts = to->elements + first * p->steps * INGOT_PAIRED_PARTS, scales[INGOT_MAX_LANES];
     double excess[INGOT_MAX_LANES] = {0};
-    for (int64_t j = 0; j < count; j++)
+    for (int j = 0; j < p->width; j++)
         scales[j] = ingot_inverse_size(to->column_sizes[first + j]);
     for (int64_t step = 0; step < p->steps; step++, parts += (ptrdiff_t)INGOT_PAIRED_PARTS * p->width) {
-        for (int64_t part = 0, row = step; row < from->rows; part++, row += p->steps) {
-            const float *elements = ingot_panel_row(from, row, first);
+        for (int64_t part = 0, row = step; row < p->packed.rows; part++, row += p->steps) {
+            const float *elements = ingot_panel_row(&p->packed, row, first);
             float scale = ingot_inverse_size(to->row_sizes[row]);
-            for (int64_t j = 0; j < count; j++)
+            for (int j = 0; j < p->width; j++)
                 parts[part * p->width + j] = elements[j] * scale * scales[j];
         }
-        for (int64_t j = 0; j < count; j++)
+        for (int j = 0; j < p->width; j++)
             excess[j] += (double)parts[j] * parts[p->width + j];
     }
-    for (int64_t j = 0; j < count; j++)
+    for (int j = 0; j < p->width; j++)
         to->excess[first + j] = (float)excess[j];
-}
-
-static bool balance_matrix(ingot_builder *b, const product *p, const ingot_panels *from, const matrix *to) {
-    if (!ingot_balance(b->scratch, from, to->row_sizes, to->column_sizes)) return false;
-    /* Mixed signs keep the excess of positive rows, such as a rectifier's, from swamping their sum. */
-    for (int64_t step = 0; step < p->steps; step++)
-        if (__builtin_parityll((uint64_t)step)) to->row_sizes[step] = -to->row_sizes[step];
-    for (int64_t first = 0; first < from->columns; first += p->width)
-        repack_panel(p, from, to, first);
-    return true;
-}
-
-static ingot_node *table_of(ingot_builder *b, const product *p, int64_t length, const float *data) {
-    return ingot_constant(b, INGOT_FLOAT32, 2, (int64_t[]){p->matrices, length}, data);
 }
 
 typedef struct pages {
@@ -133,36 +117,29 @@ static float *new_elements(ingot_builder *b, int64_t count) {
     return memset(p->start, 0, p->bytes);
 }
 
-/* All NULL if a matrix is not dense. */
+/* All NULL if they are not dense. */
 static weights balance_weights(ingot_builder *b, const product *p) {
-    int64_t rows = p->packed.rows, columns = p->packed.columns, panels = (columns + p->width - 1) / p->width;
-    int64_t count = panels * p->steps * INGOT_PAIRED_PARTS * p->width;
-    matrix all = {new_elements(b, p->matrices * count),
-                  INGOT_NEW(b->session, float, (size_t)(p->matrices * rows)),
-                  INGOT_NEW(b->session, float, (size_t)(p->matrices * columns)),
-                  INGOT_NEW(b->session, float, (size_t)(p->matrices * panels * p->width))};
-    for (int64_t n = 0; n < p->matrices; n++) {
-        ingot_panels from = p->packed;
-        from.elements += n * (p->factors.columns->node->count->integer / p->matrices);
-        matrix to = {all.elements + n * count, all.row_sizes + n * rows, all.column_sizes + n * columns,
-                     all.excess + n * panels * p->width};
-        if (!balance_matrix(b, p, &from, &to)) return (weights){0};
-    }
-    int64_t dims[] = {p->matrices, panels, p->steps, INGOT_PAIRED_PARTS, p->width};
-    weights w = {ingot_constant(b, INGOT_FLOAT32, INGOT_COUNT_OF(dims), dims, all.elements)};
-    w.row_sizes = table_of(b, p, rows, all.row_sizes);
-    w.column_sizes = table_of(b, p, columns, all.column_sizes);
-    w.excess = table_of(b, p, panels * p->width, all.excess);
+    int64_t rows = p->packed.rows, columns = p->packed.columns;
+    arrays to = {.row_sizes = INGOT_NEW(b->session, float, (size_t)rows)};
+    to.column_sizes = INGOT_NEW(b->session, float, (size_t)columns);
+    if (!ingot_balance(b->scratch, &p->packed, to.row_sizes, to.column_sizes)) return (weights){0};
+    /* Mixed signs keep the excess of positive rows, such as a rectifier's, from swamping their sum. */
+    for (int64_t step = 0; step < p->steps; step++)
+        if (__builtin_parityll((uint64_t)step)) to.row_sizes[step] = -to.row_sizes[step];
+    to.elements = new_elements(b, columns * p->steps * INGOT_PAIRED_PARTS);
+    to.excess = INGOT_NEW(b->session, float, (size_t)columns);
+    for (int64_t first = 0; first < columns; first += p->width)
+        repack_panel(p, &to, first);
+
+    int64_t dims[] = {columns / p->width, p->steps, INGOT_PAIRED_PARTS, p->width};
+    weights w = {ingot_constant(b, INGOT_FLOAT32, INGOT_COUNT_OF(dims), dims, to.elements)};
+    w.row_sizes = ingot_constant(b, INGOT_FLOAT32, 1, &rows, to.row_sizes);
+    w.column_sizes = ingot_constant(b, INGOT_FLOAT32, 1, &columns, to.column_sizes);
+    w.excess = ingot_constant(b, INGOT_FLOAT32, 1, &columns, to.excess);
     return w;
 }
 
 /* ---- The rows ---- */
-
-static ingot_expr *entry(ingot_builder *b, const product *p, ingot_node *table, ingot_expr *place) {
-    const ingot_expr *load = p->factors.columns;
-    ingot_expr *which = ingot_flat_index(b, &load->node->shape, load->count - 3, load->operands);
-    return ingot_load(b, table, (ingot_expr *[]){which, place});
-}
 
 /* The rows' axes, and one more. */
 static ingot_shape along_rows(ingot_builder *b, const product *p, int64_t length, ingot_expr **out_axis) {
@@ -189,7 +166,7 @@ static ingot_expr *weighted(ingot_builder *b, const product *p, const weights *w
                       : domain->at[axis] == p->position ? place
                                                         : ingot_index(b, 0);
     ingot_expr *element = ingot_substitute(b, p->factors.rows, domain->rank, domain->at, index);
-    return ingot_mul(b, element, entry(b, p, w->row_sizes, place));
+    return ingot_mul(b, element, ingot_load(b, w->row_sizes, &place));
 }
 
 /* The power of two below a size, kept where its inverse is normal; 0 for 0. */
@@ -237,34 +214,34 @@ static ingot_expr *row_excess(ingot_builder *b, const product *p, ingot_node *ro
 
 /* ---- The product ---- */
 
-static ingot_expr *weight_at(ingot_builder *b, const product *p, const weights *w, ingot_expr *step,
-                             ingot_expr *part) {
+/* The result's column, among those of all the matrices. */
+static ingot_expr *column_of(ingot_builder *b, const product *p) {
     const ingot_expr *load = p->factors.columns;
-    ingot_expr *column = p->node->shape.at[p->factors.column_axis], *width = ingot_index(b, p->width);
-    ingot_expr *index[] = {ingot_flat_index(b, &load->node->shape, load->count - 3, load->operands), NULL,
-                           step, part, NULL};
-    index[1] = ingot_div(b, column, width);
-    index[4] = ingot_mod(b, column, width);
-    return ingot_load(b, w->elements, index);
+    const ingot_shape *packed = &load->node->shape;
+    ingot_expr *matrix = ingot_flat_index(b, packed, packed->rank - 3, load->operands);
+    ingot_expr *before = ingot_times(b, matrix, packed->dims[packed->rank - 3]->integer * p->packed.width);
+    return ingot_add(b, before, p->node->shape.at[p->factors.column_axis]);
 }
 
 static void rewrite(ingot_builder *b, const product *p, const weights *w) {
     ingot_node *node = p->node;
-    ingot_expr *size = row_size(b, p, w), *column = node->shape.at[p->factors.column_axis];
+    ingot_expr *size = row_size(b, p, w), *column = column_of(b, p), *width = ingot_index(b, p->width);
     ingot_node *rows = scale_rows(b, p, w, size);
     ingot_expr *excess = row_excess(b, p, rows);
-    INGOT_PUSH(b->session, node->arguments, ingot_add(b, excess, entry(b, p, w->excess, column)));
+    INGOT_PUSH(b->session, node->arguments, ingot_add(b, excess, ingot_load(b, w->excess, &column)));
 
     node->domain = node->shape;
     ingot_expr *step = ingot_add_axis(b, &node->domain, ingot_index(b, p->steps));
     ingot_expr *part = ingot_add_axis(b, &node->domain, ingot_index(b, INGOT_PAIRED_PARTS));
     ingot_expr *element = in_row(b, rows, part, step);
-    node->value = ingot_mul(b, element, weight_at(b, p, w, step, part));
+    ingot_expr *index[] = {ingot_div(b, column, width), step, part, NULL};
+    index[3] = ingot_mod(b, column, width);
+    node->value = ingot_mul(b, element, ingot_load(b, w->elements, index));
     node->panel = p->width;
 
     /* Adding 0 makes that the sum of a row or a column of zeros, whatever the sign of its rounding error. */
     ingot_expr *total = ingot_total(b, INGOT_FLOAT32);
-    ingot_expr *sum = ingot_mul(b, total, entry(b, p, w->column_sizes, column));
+    ingot_expr *sum = ingot_mul(b, total, ingot_load(b, w->column_sizes, &column));
     sum = ingot_fma(b, sum, size, ingot_zero(b, INGOT_FLOAT32));
     node->finish = ingot_substitute(b, node->finish, 1, &total, &sum);
 }
@@ -279,6 +256,7 @@ void ingot_pair_products(ingot_passes *passes) {
         product p;
         if (!match(b, order.items[n], &p)) continue;
         p.width = INGOT_PAIRED_VECTORS * passes->target->vector_bytes / (int)sizeof(float);
+        assert(p.packed.width % p.width == 0);
         ingot_build_beside(b, p.node);
         weights *w = ingot_table_get(&balanced, p.factors.columns->node);
         if (!w) {

@@ -1,9 +1,10 @@
-/* Products of narrow integers, as in a quantised model. The processor multiplies the bytes or the halves of
- * two 32-bit words and adds them up in one instruction, so both factors are stored as such words, and the
- * contraction takes a quarter or a half of the steps.
+/* Products of narrow integers, as in a quantised model. One instruction multiplies the parts of two words and
+ * adds them up, so both factors are stored as words, and the contraction takes a quarter or a half of the
+ * steps.
  *
- * Bytes are unsigned in the rows and signed in the columns. A factor is brought to that range by an offset
- * that the fold does not change, such as a zero point:
+ * The columns' parts are signed bytes. The rows' are unsigned bytes where the processor takes those, and
+ * otherwise halves. A factor is brought to its range by an offset that the fold does not change, such as a
+ * zero point:
  *
  *     sum (x + p)(y + q) = sum x y + p sum y + q sum x + count p q
  *
@@ -21,6 +22,7 @@ enum {
 /* narrow + offset */
 typedef struct factor {
     ingot_expr *narrow, *offset;
+    bool is_weight;
 } factor;
 
 typedef struct product {
@@ -50,6 +52,15 @@ static bool as_bytes(ingot_builder *b, ingot_expr *e, const ingot_expr *position
     return max - min <= UINT8_MAX;
 }
 
+/* Words of a weight that stays in its file would be a copy of it, made at every call. */
+static bool reads_external(ingot_builder *b, ingot_expr *e) {
+    ingot_expr_set set = {0};
+    ingot_collect(b, &set, opened(b, e));
+    for (int k = 0; k < set.list.count; k++)
+        if (set.list.items[k]->op == INGOT_LOAD && set.list.items[k]->node->external) return true;
+    return false;
+}
+
 static bool match(const ingot_passes *passes, const ingot_usage *usage, ingot_node *node, product *p) {
     ingot_builder *b = passes->b;
     ingot_contraction c;
@@ -74,19 +85,16 @@ static bool match(const ingot_passes *passes, const ingot_usage *usage, ingot_no
         has_bytes &= passes->pipeline->targets[k].has_byte_dot;
         has_halves &= passes->pipeline->targets[k].has_half_dot;
     }
-    if (has_bytes && (rows >= LEAST_ROWS || ingot_has_weights(b, usage, node, &c)) &&
-        as_bytes(b, c.rows, position, 0, &p->rows) &&
-        as_bytes(b, c.columns, position, INT8_MIN, &p->columns)) {
-        p->dot = INGOT_DOT_BYTES;
-        p->parts = 4;
-        return true;
-    }
-    p->dot = INGOT_DOT_HALVES;
-    p->parts = 2;
-    p->rows = (factor){c.rows, ingot_zero(b, INGOT_INT32)};
-    p->columns = (factor){c.columns, p->rows.offset};
-    return has_halves && rows >= LEAST_ROWS && ingot_fits(c.rows, INGOT_INT16) &&
-           ingot_fits(c.columns, INGOT_INT16);
+    bool has_weights = ingot_has_weights(b, usage, node, &c);
+    if (rows < LEAST_ROWS && !has_weights) return false;
+    if (reads_external(b, c.columns) || !as_bytes(b, c.columns, position, INT8_MIN, &p->columns))
+        return false;
+    p->columns.is_weight = has_weights;
+    bool is_bytes = has_bytes && as_bytes(b, c.rows, position, 0, &p->rows);
+    if (!is_bytes) p->rows = (factor){c.rows, ingot_zero(b, INGOT_INT32)};
+    p->dot = is_bytes ? INGOT_DOT_BYTES : INGOT_DOT_HALVES;
+    p->parts = is_bytes ? 4 : 2;
+    return is_bytes || (has_halves && ingot_fits(c.rows, INGOT_INT16));
 }
 
 /* The result's axes that `e` uses, from `first` to `end`, as further axes of `shape`. */
@@ -100,9 +108,10 @@ static void copy_used_axes(ingot_builder *b, const product *p, const ingot_expr 
 }
 
 /* Word number `step` of a factor. Its parts lie `steps` apart, so that vectors read each of them whole. */
-static ingot_expr *word_at(ingot_builder *b, const product *p, ingot_expr *narrow, ingot_expr *step) {
+static ingot_expr *word_at(ingot_builder *b, const product *p, factor f, int bits, ingot_expr *step) {
+    ingot_expr *narrow = f.narrow;
     const ingot_shape *domain = &p->node->domain;
-    int last = p->node->shape.rank - 1, bits = 32 / p->parts;
+    int last = p->node->shape.rank - 1;
     ingot_expr *from[INGOT_MAX_AXES], *index[INGOT_MAX_AXES], *zero = ingot_zero(b, INGOT_INT32),
                                                               *word = zero;
     ingot_shape shape = {0};
@@ -119,10 +128,11 @@ static ingot_expr *word_at(ingot_builder *b, const product *p, ingot_expr *narro
         element = ingot_and(b, element, ingot_int(b, INGOT_INT32, (1 << bits) - 1));
         word = ingot_or(b, word, ingot_shl(b, element, ingot_int(b, INGOT_INT32, (int64_t)part * bits)));
     }
-    ingot_node *words = ingot_map(b, &shape, word);
-    words->needs_call |= p->node->needs_call;
+    ingot_node *words =
+        ingot_map(b, &shape, ingot_cast(b, ingot_integer_type(p->parts * bits / 8, false), word));
+    words->needs_call |= p->node->needs_call && !f.is_weight;
     from[place] = step;
-    return ingot_load(b, words, from);
+    return ingot_cast(b, INGOT_INT32, ingot_load(b, words, from));
 }
 
 /* `offset` times the sum of the other factor's bytes, given its dot product with ones. */
@@ -144,7 +154,8 @@ static void rewrite(ingot_builder *b, const product *p) {
     ingot_shape domain = node->shape;
     ingot_expr *depth = node->domain.dims[p->axis];
     ingot_expr *step = ingot_add_axis(b, &domain, ingot_ceil_div(b, depth, ingot_index(b, p->parts)));
-    ingot_expr *x = word_at(b, p, p->rows.narrow, step), *y = word_at(b, p, p->columns.narrow, step);
+    ingot_expr *x = word_at(b, p, p->rows, 32 / p->parts, step);
+    ingot_expr *y = word_at(b, p, p->columns, 8, step);
 
     ingot_expr *ones = ingot_int(b, INGOT_INT32, 0x01010101), *total = ingot_total(b, INGOT_INT32);
     ingot_expr *both = ingot_mul(b, p->rows.offset, ingot_cast(b, INGOT_INT32, depth));

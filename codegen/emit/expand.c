@@ -103,7 +103,7 @@ ingot_expr *ingot_expand_dot(ingot_builder *b, ingot_opcode op, ingot_expr *x, i
     for (int bits = op == INGOT_DOT_BYTES ? 8 : 16, first = 0; first < 32; first += bits) {
         ingot_expr *part = signed_part(b, x, first, bits);
         if (op == INGOT_DOT_BYTES) part = with(b, ingot_and, part, UINT8_MAX);
-        sum = ingot_add(b, sum, ingot_mul(b, part, signed_part(b, y, first, bits)));
+        sum = ingot_add(b, sum, ingot_mul(b, part, signed_part(b, y, first / bits * 8, 8)));
     }
     return sum;
 }

@@ -105,7 +105,14 @@ static LLVMValueRef emit_dot(ingot_emitter *em, const ingot_expr *e, LLVMValueRe
                       types);
     LLVMValueRef x[3] = {total};
     for (int k = 0; k < 2; k++)
-        x[adds + k] = LLVMBuildBitCast(em->builder, operand(em, e, k), types[adds + k], "");
+        x[adds + k] = operand(em, e, k);
+    if (!adds) {
+        x[1] = LLVMBuildTrunc(em->builder, x[1], ingot_llvm_type(em, INGOT_INT16, e->lanes), "");
+        x[1] = LLVMBuildBitCast(em->builder, x[1], ingot_llvm_type(em, INGOT_INT8, 2 * e->lanes), "");
+        x[1] = LLVMBuildSExt(em->builder, x[1], types[1], "");
+    }
+    for (int k = adds; k < adds + 2; k++)
+        x[k] = LLVMBuildBitCast(em->builder, x[k], types[k], "");
     return ingot_llvm_intrinsic(em, name, NULL, NULL, adds + 2, x);
 }
 

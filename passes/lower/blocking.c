@@ -51,13 +51,6 @@ ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ing
     return nest;
 }
 
-static double guess_depth(const ingot_nest *nest, int first) {
-    double depth = 1;
-    for (int loop = first; loop < nest->depth; loop++)
-        depth *= ingot_guess(nest->extents[loop]);
-    return depth;
-}
-
 /* A shallow product takes wide blocks, so that it stores long runs of each row. */
 static int64_t block_columns(const ingot_nest *nest) {
     double depth = 1;
@@ -70,7 +63,8 @@ static int64_t block_columns(const ingot_nest *nest) {
  * next and for the rows; evenly, if their number is known. */
 static int64_t depth_block(const ingot_lowering *l, const ingot_nest *nest) {
     const ingot_expr *extent = nest->extents[nest->rank];
-    double bytes = guess_depth(nest, nest->rank + 1) * ingot_type_bytes(nest->value->type);
+    double bytes =
+        ingot_fold_steps(nest) / fmax(ingot_guess(extent), 1) * ingot_type_bytes(nest->value->type);
     int64_t most = (int64_t)fmax(l->target->l2_bytes / 4.0 / (double)block_columns(nest) / fmax(bytes, 1), 1);
     if (!ingot_is_constant(extent) || extent->integer <= most) return most;
     int64_t blocks = (extent->integer + most / 2) / most;

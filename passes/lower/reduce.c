@@ -202,9 +202,9 @@ static void fold_loops(ingot_lowering *l, const fold *f, ingot_nest nest, ingot_
         skip_to_first_match(l, f, &nest);
         last_loop last = {f, &nest, totals};
         bool narrows = may_repeat(&nest) && f->lanes >= MANY_LANES;
-        ingot_for_each_tile(
-            l, nest.extents[0],
-            &(ingot_tiling){f->lanes, f->unroll, 2, flow, fold_tile, &last, narrows, f->masks});
+        ingot_for_each_tile(l, nest.extents[0],
+                            &(ingot_tiling){f->lanes, f->unroll, 2, flow, fold_tile, &last,
+                                            .narrows = narrows, .masks = f->masks});
     } else if (f->lanes == 1 && ingot_is_small_window(l, &nest)) {
         unroll_first_loop(l, f, &nest, totals);
     } else {

@@ -8,8 +8,7 @@
 
 enum {
     ROW_VECTORS = 8, /* the totals of a single row, enough to keep the multipliers busy */
-
-    WIDE_TILE = 4, /* vectors */
+    WIDE_TILE = 4,   /* vectors */
     MAX_TILE = INGOT_TILE_ROWS * WIDE_TILE
 };
 

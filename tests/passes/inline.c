@@ -92,3 +92,12 @@ TEST(a_costly_map_stays_outside_a_loop_that_reads_it) {
     assert_contains(dump_text(graph, "inline"), "of tanh(%1[i0])  # scale");
     expect_like_reference(graph, "n=0,7");
 }
+
+TEST(a_filter_is_transposed_at_compile_time) {
+    const char *graph = with_weights(
+        "w=20x1x3x3",
+        expression_graph("x: float32[1, 9, 9, 20]",
+                         "depthwise_conv2d(x, transpose(w, [2, 3, 0, 1]), [1, 1, 1, 1], 'SAME')"));
+    assert_contains(dump_text(graph, "fold"), "constant float32[3, 3, 20, 1]");
+    expect_like_reference(graph, "");
+}

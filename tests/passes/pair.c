@@ -85,3 +85,8 @@ TEST(small_products_are_not_paired) {
     assert_int_equal(count_paired("w=100x64", X, "x @ w", "m=9"), 0);
     assert_int_equal(count_paired("w=100x130", "x: float32[2, 100]", "x @ w", ""), 0);
 }
+
+TEST(equal_columns_in_different_chunks_score_alike) {
+    assert_int_equal(
+        count_paired("w=100x1000", X, "argmax(x @ Variable(tile(w, [1, 5])), axis=1) < 1000", "m=40"), 3);
+}

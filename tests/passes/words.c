@@ -56,13 +56,28 @@ TEST(words_serve_batches_transposes_and_a_window_of_one) {
                  "h=1,6 a=256", "dot_bytes");
 }
 
-TEST(halves_wrap_as_their_sum_does) {
+TEST(rows_of_halves_meet_columns_of_bytes) {
+    expect_words(NULL, "a: int16[m, 51], b: uint8[51, 70]", "cast(a, int32) @ cast(b, int32)",
+                 "m=1,9 a=65536 b=256", "dot_halves");
+}
 
-    expect_words(NULL, "a: int16[m, 50], b: int16[50, 70]",
-                 "cast(a & -32768, int32) @ cast(b & -32767, int32)", "m=9 a=65536 b=65536", "dot_halves");
+TEST(an_external_weight_is_not_copied_into_words) {
+    with_weights("w=64x64", "");
+    const char *graph = "inputs: {a: 'int8[m, 64]'}\nweights: {w: {file: w.npy, external: true}}\n"
+                        "nodes: {y: 'matmul(a, cast(w, int8), output_type=int32)'}\noutputs: [y]\n";
+    assert_int_equal(count_in(dump_text(graph, "words"), "dot_"), 0);
 }
 
 TEST(wider_integers_keep_their_products) {
     expect_words(NULL, "a: uint16[m, 50], b: int8[50, 70]", "cast(a, int32) @ cast(b, int32)",
                  "m=9 a=65536 b=256", NULL);
+}
+
+TEST(weights_are_packed_at_compile_time_whatever_is_fused_with_the_product) {
+    const char *graph = with_weights(
+        "w=64x64",
+        expression_graph(
+            "a: uint8[m, 64], s: float32[m, 1]",
+            "cast(cast(a, int32) @ cast(Variable(cast(w * 128, int8)), int32), float32) * (s + 1)"));
+    assert_int_equal(count_in(dump_text(graph, "fold"), "constant int8"), 0);
 }

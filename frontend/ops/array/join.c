@@ -49,21 +49,8 @@ static int place_parts(ingot_builder *b, ingot_shape *shape, int count, ingot_no
     return placed;
 }
 
-static ingot_node *concat_in_groups(ingot_builder *b, int count, ingot_node *const *nodes, int axis) {
-    ingot_nodes groups = {0};
-    for (int first = 0; first < count; first += INGOT_WIDEST_MAP) {
-        int size = count - first < INGOT_WIDEST_MAP ? count - first : INGOT_WIDEST_MAP;
-        INGOT_PUSH(b->session, groups, ingot_concat(b, size, nodes + first, axis));
-    }
-    return ingot_concat(b, groups.count, groups.items, axis);
-}
-
-ingot_node *ingot_concat(ingot_builder *b, int count, ingot_node *const *nodes, int axis) {
-    if (count > INGOT_WIDEST_MAP) return concat_in_groups(b, count, nodes, axis);
-    int ragged_rank = 0;
-    for (int p = 0; p < count; p++)
-        if (nodes[p]->shape.ragged_rank > ragged_rank) ragged_rank = nodes[p]->shape.ragged_rank;
-
+static ingot_node *concat_few(ingot_builder *b, int count, ingot_node *const *nodes, int axis,
+                              int ragged_rank) {
     ingot_shape shape = {0};
     while (shape.rank < axis)
         ingot_add_axis(b, &shape, common_dim(b, &shape, count, nodes));
@@ -82,6 +69,20 @@ ingot_node *ingot_concat(ingot_builder *b, int count, ingot_node *const *nodes, 
     for (int p = 0; p < placed; p++)
         parts[p].offer = ingot_load(b, parts[p].node, parts[p].index);
     return ingot_map(b, &shape, choose(b, shape.at[axis], placed, parts));
+}
+
+/* Many parts are joined in groups, each as ragged as the whole. */
+ingot_node *ingot_concat(ingot_builder *b, int count, ingot_node *const *nodes, int axis) {
+    int ragged_rank = 0;
+    for (int p = 0; p < count; p++)
+        if (nodes[p]->shape.ragged_rank > ragged_rank) ragged_rank = nodes[p]->shape.ragged_rank;
+    if (count <= INGOT_WIDEST_MAP) return concat_few(b, count, nodes, axis, ragged_rank);
+    ingot_nodes groups = {0};
+    for (int first = 0; first < count; first += INGOT_WIDEST_MAP) {
+        int size = count - first < INGOT_WIDEST_MAP ? count - first : INGOT_WIDEST_MAP;
+        INGOT_PUSH(b->session, groups, concat_few(b, size, nodes + first, axis, ragged_rank));
+    }
+    return ingot_concat(b, groups.count, groups.items, axis);
 }
 
 ingot_node *ingot_stack(ingot_builder *b, int count, ingot_node *const *parts, int axis) {
