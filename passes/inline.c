@@ -82,7 +82,10 @@ static void weigh(inliner *s, ingot_node *map) {
         const candidate *before = &s->of[e->node->id];
         bool may_fuse = !must_be_stored(s, e->node) && !s->usage.of[e->node->id].folds;
         bool is_broadcast = SLACK * ingot_guess_count(&e->node->shape, 0) < ingot_guess_count(&map->shape, 0);
-        c->chain_cost += may_fuse && !is_broadcast && before->chain_cost ? before->chain_cost : 1;
+        /* Behind a move, such as a window's padding, a finish is best left with its reduction. */
+        bool is_finished = before->is_epilogue && !ingot_is_identity(e, &map->shape);
+        c->chain_cost +=
+            may_fuse && !is_broadcast && !is_finished && before->chain_cost ? before->chain_cost : 1;
         c->is_epilogue |= may_fuse && ingot_is_identity(e, &map->shape) &&
                           s->usage.of[e->node->id].users.count == 1 &&
                           (e->node->primitive == INGOT_REDUCE || before->is_epilogue);

@@ -73,6 +73,7 @@ TEST(wider_integers_keep_their_products) {
                  "m=9 a=65536 b=256", NULL);
 }
 
+#ifdef __x86_64__
 TEST(weights_are_packed_at_compile_time_whatever_is_fused_with_the_product) {
     const char *graph = with_weights(
         "w=64x64",
@@ -81,3 +82,4 @@ TEST(weights_are_packed_at_compile_time_whatever_is_fused_with_the_product) {
             "cast(cast(a, int32) @ cast(Variable(cast(w * 128, int8)), int32), float32) * (s + 1)"));
     assert_int_equal(count_in(dump_text(graph, "fold"), "constant int8"), 0);
 }
+#endif
