@@ -138,10 +138,30 @@ static bool lower_widths(ingot_lowering *l, const ingot_nest *nest) {
     return true;
 }
 
+/* A condition on the rows kept them from being joined before the tasks were cut. Now they can be, in all but
+ * the tasks that have a part of one long row. */
+static bool lower_whole_rows(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_expr *stride = nest->value ? NULL : ingot_slope(b, nest->offset, nest->vars[0]);
+    if (!stride || stride->op != INGOT_SYMBOL || !ingot_uses(nest->finish, nest->vars[0])) return false;
+    ingot_nest joined = *nest, part = *nest;
+    ingot_narrow_loop(b, &joined, 1, ingot_index(b, 0), stride);
+    ingot_simplify_nest(b, &joined, NULL);
+    if (joined.rank > 1) return false;
+    ingot_scope choice = ingot_open_if(l, ingot_eq(b, nest->extents[1], stride), INGOT_NO_FLOW);
+    ingot_lower_nest(l, joined);
+    ingot_open_else(l, &choice, INGOT_NO_FLOW);
+    ingot_scope rows = ingot_enter_loop(l, &part, INGOT_NO_FLOW);
+    ingot_lower_nest(l, part);
+    ingot_close(l, &rows, INGOT_NO_FLOW);
+    ingot_close(l, &choice, INGOT_NO_FLOW);
+    return true;
+}
+
 /* Decides, once for all the rows of a nest, what would otherwise be decided in each. */
 static bool lower_columns(ingot_lowering *l, const ingot_nest *nest) {
     if (ingot_uses(nest->extents[1], nest->vars[0])) return false;
-    return ingot_lower_sliding_window(l, nest) ||
+    return ingot_lower_sliding_window(l, nest) || lower_whole_rows(l, nest) ||
            (!ingot_is_constant(nest->extents[1]) && lower_pieces(l, nest, 1)) || lower_widths(l, nest);
 }
 

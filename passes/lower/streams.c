@@ -54,8 +54,7 @@ static void add_if_walked(ingot_lowering *l, ingot_nest *nest, const ingot_expr 
 /* A map that takes a line in a few instructions runs so far ahead by itself that prefetches only compete. */
 static bool runs_ahead(ingot_lowering *l, const ingot_nest *nest) {
     return l->target->vector_bytes >= INGOT_CACHE_LINE && !nest->value && nest->finish &&
-           ingot_expr_cost(l->b, nest->finish) <= FEW_OPERATIONS &&
-           !ingot_has_op(l->b, nest->finish, INGOT_CAST);
+           ingot_expr_cost(l->b, nest->finish) <= FEW_OPERATIONS;
 }
 
 void ingot_find_streams(ingot_lowering *l, ingot_nest *nest) {

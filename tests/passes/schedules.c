@@ -60,6 +60,7 @@ TEST(padding_and_concatenation_cut_loops_where_they_change) {
     expect_formula("x: float32[n, m]", "pad(x, [[1, 2], [3, 1]], constant_values=5)", MATRICES);
     expect_formula("x: float32[n, m]", "pad(x, [[1, 1], [2, 2]], 'REFLECT')", "n=2,50 m=3,8,30");
     expect_formula("x: int32[n, m], z: int32[n, k]", "concat([x, z, x], 1)", "n=1,50 m=0,1,20 k=0,3,33");
+    expect_formula("x: int32[n, m]", "concat([x, -x], 0)", "n=1,9 m=1,5,40000");
     expect_for_each_width("x: float32[n", "stack([x, -x, x], axis=2)", "n=1,9,300");
 }
 
