@@ -65,6 +65,32 @@ static ingot_node *keep_state_shape(ingot_builder *b, const ingot_node *state, i
     return ingot_map(b, &state->shape, ingot_load(b, next, state->shape.at));
 }
 
+static ingot_expr *guard_load(ingot_rewriter *rewriter, ingot_expr *e) {
+    if (e->op != INGOT_LOAD) return NULL;
+    ingot_builder *b = rewriter->b;
+    ingot_expr *index[INGOT_MAX_AXES], *load = ingot_rewrite_operands(rewriter, e);
+    ingot_expr *otherwise =
+        ingot_is_integer(e->type) ? ingot_int(b, e->type, e->min) : ingot_zero(b, e->type);
+    for (int axis = 0; axis < e->count; axis++)
+        index[axis] = ingot_rewrite(rewriter, e->operands[axis]);
+    for (int axis = e->count - 1; axis >= 0; axis--)
+        load = ingot_cases(b, ingot_within(b, index[axis], ingot_dim_at(b, &e->node->shape, axis, index)),
+                           load, otherwise);
+    return load;
+}
+
+/* A stack's room is found before the body's checks run, so its dims cannot rely on them to stay in bounds. */
+static ingot_node *with_guarded_dims(ingot_builder *b, ingot_node *item) {
+    if (item->shape.ragged_rank) return item;
+    ingot_rewriter guard = {b, guard_load};
+    ingot_shape shape = {0};
+    for (int axis = 0; axis < item->shape.rank; axis++)
+        ingot_add_axis(b, &shape, ingot_rewrite(&guard, item->shape.dims[axis]));
+    return ingot_same_dims(&shape, &item->shape, shape.rank)
+               ? item
+               : ingot_map(b, &shape, ingot_load(b, item, shape.at));
+}
+
 static ingot_shape stack_shape(ingot_builder *b, ingot_expr *steps, const ingot_node *item) {
     require_dense(b, item);
     ingot_shape shape = ingot_make_shape(b, 1, &steps);
@@ -85,6 +111,8 @@ ingot_nodes ingot_end_loop(ingot_builder *b, ingot_region *body, ingot_node *con
     b->region = body;
     for (int k = 0; k < state_count; k++)
         body->results.items[k] = keep_state_shape(b, body->states.items[k + 1], body->results.items[k]);
+    for (int k = state_count; k < result_count; k++)
+        body->results.items[k] = with_guarded_dims(b, body->results.items[k]);
     b->region = body->parent;
     trips = trips ? ingot_cast(b, INGOT_INDEX, trips) : ingot_index(b, INGOT_MAX_SIZE);
     ingot_node *loop =

@@ -139,3 +139,11 @@ TEST(syntax_errors_say_what_was_expected) {
 TEST(a_shape_error_names_the_operands) {
     expect_mistake("concat([x, zeros([2, 4])], 0)", "(given float32[n, 3], float32[2, 4])");
 }
+
+TEST(a_stack_is_sized_without_reading_what_its_body_has_yet_to_check) {
+    const char *graph =
+        expression_graph("x: int32[n, 1], times: int32[m]", "map_fn(lambda row: tile(row, times), x)");
+    assert_contains(dump_text(graph, "graph"), "cases(0 < m, ");
+    expect_results(graph, "{'x': [[1], [2]], 'times': [2]}", "{'y': [[1, 1], [2, 2]]}");
+    expect_call_error(graph, "{'x': [[1], [2]], 'times': []}", "must be 1");
+}
