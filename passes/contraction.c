@@ -115,6 +115,7 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
     *out = (ingot_contraction){factors[!is_second], factors[is_second], column_axis,
                                node->arguments.count ? node->arguments.items[0] : NULL};
 
+    if (!out->rows->var_count) return false; /* a sum that is only scaled */
     if (is_shallow(node, out) && !ingot_has_weights(b, usage, node, out)) return false;
 
     double rows = 1;

@@ -146,3 +146,10 @@ TEST(the_last_columns_may_fill_any_part_of_a_tile) {
         expect_product(text_of("w=40x%d", columns[k]), "x: float32[m, 40]", "x @ w", "m=2,3,6,11");
     expect_formula("a: float32[m, 40], b: float32[40, n]", "a @ b", "m=3,11 n=16,17,33,49,65,81,97,113");
 }
+
+TEST(a_scaled_sum_takes_no_tiles) {
+    const char *graph =
+        expression_graph("x: float32[m, 100]", "reduce_sum(tile(x[None], [13, 1, 1]) * 0.3, 2)");
+    assert_int_equal(count_in(dump_text(graph, "lower"), "stack("), 0);
+    expect_like_reference(graph, "m=1,70");
+}
