@@ -253,6 +253,11 @@ ingot_node *ingot_last_stage(const ingot_kernel *kernel) {
     return kernel->stages.items[kernel->stages.count - 1];
 }
 
+bool ingot_guards_bags(const ingot_kernel *kernel) {
+    return kernel->guard && kernel->stages.count == 1 && kernel->stages.items[0]->primitive == INGOT_REDUCE &&
+           ingot_dim_varies(&kernel->guard->domain, 1);
+}
+
 void ingot_group_kernels(ingot_passes *passes) {
     ingot_builder *b = passes->b;
     ingot_plan *plan = passes->plan = INGOT_NEW(b->session, ingot_plan, 1);

@@ -37,6 +37,8 @@ typedef struct ingot_plan {
 
 ingot_nodes ingot_steps_of(const ingot_plan *plan, const ingot_region *region);
 ingot_node *ingot_last_stage(const ingot_kernel *kernel);
+/* Whether the kernel is one fold over ragged rows, whose ids it checks itself. */
+bool ingot_guards_bags(const ingot_kernel *kernel);
 /* The bytes that a kernel works on for each index of its first `shared` axes, by guess. */
 double ingot_row_bytes(ingot_builder *b, const ingot_kernel *kernel, int shared);
 void ingot_print_plan(ingot_builder *b, const ingot_plan *plan, FILE *out);

@@ -60,7 +60,7 @@ void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest) {
             all.extents[loop] = nest.extents[loop];
         }
         ingot_simplify_nest(l->b, &all, NULL);
-        ingot_find_streams(l, &all);
+        if (!ingot_guards_bags(l->plan->of[check->id].kernel)) ingot_find_streams(l, &all);
         any = ingot_open_if(l, ingot_fold_nest(l, &all), INGOT_NO_FLOW);
     }
     find_failure(l, check, nest);

@@ -5,7 +5,8 @@
 
 enum {
     LINES_IN_FLIGHT = 192, /* about a memory latency's worth */
-    NEAR_LINES_IN_FLIGHT = 80,
+    NEAR_LINES_IN_FLIGHT = 64,
+    ID_BYTES = 16384, /* ahead: those of a task, and some more */
     MAX_DISTANCE = 48,
     SHORT_LOOP = 1024,
     USUAL_LINES = 4, /* of a row whose length only the call knows */
@@ -111,6 +112,14 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
                   span);
 }
 
+/* A guard reads a task's bags in a moment, so the task before fetches them as it goes. */
+static void prefetch_ids(ingot_lowering *l, const gather *g) {
+    if (!ingot_guards_bags(l->plan->of[l->stage->id].kernel)) return;
+    ingot_expr *place = ingot_substitute(l->b, g->id->operands[1], 1, &g->var, &g->index);
+    ingot_expr *bytes = ingot_times(l->b, place, ingot_type_bytes(g->id->type));
+    ingot_prefetch(l, g->id->operands[0], ingot_plus(l->b, bytes, ID_BYTES));
+}
+
 void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,
                          ingot_columns columns) {
     if (!l->optimize) return;
@@ -131,7 +140,9 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
         g.read = exprs.items[k];
         if (g.read->op != INGOT_READ || !ingot_uses(g.read, var)) continue;
         g.id = find_id(l, &g.inner, g.read->operands[1], var);
-        if (g.id) prefetch_row(l, &g);
+        if (!g.id) continue;
+        prefetch_ids(l, &g);
+        prefetch_row(l, &g);
     }
 }
 

@@ -176,8 +176,13 @@ ingot_tasks ingot_open_nest_tasks(ingot_lowering *l, const ingot_kernel *kernel,
 /* ---- Stages that share rows ---- */
 
 static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, ingot_expr *extent) {
-    enum { LEAST_ROWS = 48, MOST_ROWS = 132 };
+    enum { MANY_TASKS = 128, LEAST_ROWS = 48, MOST_ROWS = 132 };
     ingot_builder *b = l->b;
+    if (ingot_guards_bags(kernel)) { /* more share the cost of starting the guard, if tasks are still many */
+        ingot_expr *rows = ingot_div(b, extent, ingot_index(b, MANY_TASKS)),
+                   *least = ingot_index(b, RAGGED_ROWS);
+        return ingot_clamp(b, rows, least, ingot_times(b, least, 4));
+    }
     double bytes = ingot_row_bytes(b, kernel, kernel->shared);
     ingot_expr *elements = ingot_index(b, 1);
     bool packs_columns = false;
