@@ -150,8 +150,10 @@ LLVMValueRef ingot_add_descriptor(LLVMModuleRef module, const ingot_descriptor *
     LLVMValueRef variants = add_variants(w, code, entries);
     LLVMValueRef weights = add_weights(w, descriptor, weight_section);
     LLVMValueRef checks = ARRAY(w, code->checks, code->check_count, convert_check);
-    LLVMValueRef code_record = RECORD(w, code, {&code->variants, variants}, {&code->weights, weights},
-                                      {&code->checks, checks}, {&code->bounds, add_bounds(w, descriptor)});
+    LLVMValueRef streamed = ARRAY(w, code->streamed_bytes, code->weight_count, convert_word);
+    LLVMValueRef code_record =
+        RECORD(w, code, {&code->variants, variants}, {&code->weights, weights}, {&code->checks, checks},
+               {&code->bounds, add_bounds(w, descriptor)}, {&code->streamed_bytes, streamed});
 
     const ingot_model *model = &descriptor->model;
     LLVMValueRef name = text(w, model->name);

@@ -72,7 +72,9 @@ static ingot_external_weight describe_external(ingot_session *session, const ing
                                    weight->dtype,          weight->shape.rank,    shape};
 }
 
-static void describe_weights(ingot_descriptor *d, const ingot_nodes *weights) {
+static void describe_weights(ingot_descriptor *d, const ingot_program *program) {
+    const ingot_nodes *weights = &program->weights;
+    int64_t *streamed = INGOT_NEW(d->session, int64_t, weights->count);
     const void **table = INGOT_NEW(d->session, const void *, weights->count);
     ingot_external_weight *externals = INGOT_NEW(d->session, ingot_external_weight, weights->count);
     d->weight_bytes = INGOT_NEW(d->session, int64_t, weights->count);
@@ -85,12 +87,14 @@ static void describe_weights(ingot_descriptor *d, const ingot_nodes *weights) {
             table[k] = weight->data ? weight->data : "";
             d->weight_bytes[k] = weight->count->integer * ingot_type_bytes(weight->dtype);
         }
+        if (ingot_table_get(&program->streamed, weight)) streamed[k] = d->weight_bytes[k];
         int64_t end = d->weight_offsets[k] + d->weight_bytes[k];
         d->weight_offsets[k + 1] = (end + INGOT_WEIGHT_ALIGNMENT - 1) & -INGOT_WEIGHT_ALIGNMENT;
     }
     d->model.externals = externals;
     d->code.weight_count = weights->count;
     d->code.weights = table;
+    d->code.streamed_bytes = streamed;
 }
 
 typedef INGOT_LIST(const char *) line_starts;
@@ -140,6 +144,6 @@ void ingot_describe_program(ingot_descriptor *descriptor, const ingot_program *p
                                     .scratch_slots = program->scratch_slots,
                                     .local_slots = program->local_slots,
                                     .bounds = program->bounds};
-    describe_weights(descriptor, &program->weights);
+    describe_weights(descriptor, program);
     describe_checks(descriptor, &program->checks);
 }

@@ -73,8 +73,9 @@ typedef struct ingot_kernel_summary {
 /* A compiled graph. The descriptor's weights and checks are these lists, in order. */
 typedef struct ingot_program {
     ingot_builder *graph;
-    ingot_nodes weights; /* CONSTANT nodes, none of strings */
-    ingot_nodes checks;  /* CHECK nodes: `location` and `message` */
+    ingot_nodes weights;  /* CONSTANT nodes, none of strings */
+    ingot_table streamed; /* those that a product prefetches whole */
+    ingot_nodes checks;   /* CHECK nodes: `location` and `message` */
     int scratch_slots, local_slots;
     ingot_nodes scratch;               /* the tensors that are stored between kernels */
     const ingot_memory_bounds *bounds; /* NULL if a size has no bound */

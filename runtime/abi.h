@@ -46,6 +46,7 @@ typedef struct ingot_code {
     const ingot_check *checks;
     int64_t scratch_slots, local_slots;
     const ingot_memory_bounds *bounds; /* NULL if a size has no bound */
+    const int64_t *streamed_bytes;     /* of each weight that a product prefetches whole; 0 for the others */
 } ingot_code;
 
 /* The three functions below return room for `count` elements, or NULL once they have recorded a failure;

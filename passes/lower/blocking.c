@@ -130,6 +130,8 @@ static void find_next_weights(ingot_lowering *l, block *k, ingot_expr *first, in
     if (!read || ingot_buffer_at(l, read->operands[0])->count->max * ingot_type_bytes(read->type) <=
                      l->target->l2_bytes / 2)
         return;
+    const ingot_node *weight = ingot_buffer_at(l, read->operands[0])->node;
+    ingot_table_put(b->session, &l->program->streamed, weight, weight);
     ingot_expr *here = weight_at(b, &k->nest, 0, first);
     ingot_expr *deeper = ingot_sub(b, weight_at(b, &k->nest, 0, ingot_plus(b, first, size)), here);
     ingot_expr *beside =

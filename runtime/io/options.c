@@ -1,4 +1,5 @@
 /* The options of `run` and `bench`, and the command line of a built executable. */
+#include "runtime/abi.h"
 #include "runtime/context.h"
 #include "runtime/io/command.h"
 #include "runtime/io/terminal.h"
@@ -7,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 const char ingot_data_options_help[] =
     "  --inputs FILE            the inputs: .json, .npz or .safetensors; - for JSON on standard input\n"
@@ -133,6 +136,15 @@ static int bench(const ingot_model *model, const ingot_run_options *options) {
     return fflush(stdout) != 0 && !refuse("cannot write to standard output: %s", strerror(errno));
 }
 
+/* A prefetch of a page that is not mapped yet does nothing, which would slow the one call of a process. */
+static void map_weights(const ingot_code *code) {
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    for (int64_t k = 0; k < code->weight_count; k++) {
+        size_t before = (uintptr_t)code->weights[k] % page, bytes = (size_t)code->streamed_bytes[k];
+        if (bytes) madvise((char *)code->weights[k] - before, before + bytes, MADV_POPULATE_READ);
+    }
+}
+
 int ingot_main(const ingot_model *model, int argc, char **argv) {
     ingot_run_options options = {.is_bench = argc > 1 && !strcmp(argv[1], "bench")};
     for (int at = 1 + options.is_bench, used; at < argc; at += used) {
@@ -143,5 +155,6 @@ int ingot_main(const ingot_model *model, int argc, char **argv) {
         fprintf(stderr, "Try `%s --help`.\n", argv[0]);
         return 2;
     }
+    map_weights(model->code);
     return options.is_bench ? bench(model, &options) : ingot_run_model(model, &options);
 }
