@@ -71,7 +71,8 @@ static const ingot_code_variant variant = {"any", 0, entry};
 static const void *const weights[] = {table};
 static const ingot_check check = {"id {} is outside [0, {})",
                                   {"bags.yaml", 7, 9, "rows", "  rows: gather(table, ids)"}};
-static const ingot_code code = {1, &variant, 1, weights, 1, &check, 1, 1, &bounds};
+static const int64_t streamed_bytes[] = {1};
+static const ingot_code code = {1, &variant, 1, weights, 1, &check, 1, 1, &bounds, streamed_bytes};
 
 const ingot_model bags_model = {INGOT_ABI_VERSION, "bags",  INPUT_COUNT,  inputs,
                                 OUTPUT_COUNT,      outputs, .code = &code};
