@@ -1,5 +1,6 @@
 /* The arena, its containers, and error reporting. */
 #include "ir/session.h"
+#include "runtime/system.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,6 +149,24 @@ void *ingot_allocate(ingot_session *session, size_t count, size_t size) {
     }
     chunk->used = start + bytes;
     return chunk->bytes + start;
+}
+
+typedef struct pages {
+    void *start;
+    size_t bytes;
+} pages;
+
+static void release_pages(void *argument) {
+    const pages *p = argument;
+    if (p->start) ingot_system_release(NULL, p->start, p->bytes);
+}
+
+void *ingot_allocate_weights(ingot_session *session, size_t bytes) {
+    pages *p = INGOT_NEW(session, pages, 1);
+    ingot_on_release(session, release_pages, p);
+    *p = (pages){ingot_system_allocate(NULL, bytes), bytes};
+    if (!p->start) ingot_session_fail(session, "out of memory");
+    return memset(p->start, 0, bytes);
 }
 
 char *ingot_vformat(ingot_session *session, const char *format, va_list arguments) {

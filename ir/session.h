@@ -51,6 +51,9 @@ char *ingot_diagnostic(const ingot_location *at, const char *message, bool colou
 
 /* Zeroed memory. */
 void *ingot_allocate(ingot_session *session, size_t count, size_t size);
+/* Zeros, in a multiple of 64 bytes. They are aligned and on huge pages, so a loaded model can use them in
+ * place. */
+void *ingot_allocate_weights(ingot_session *session, size_t bytes);
 #define INGOT_NEW(session, type, count) ((type *)ingot_allocate(session, count, sizeof(type)))
 char *ingot_format(ingot_session *session, const char *format, ...) INGOT_PRINTF(2, 3);
 char *ingot_vformat(ingot_session *session, const char *format, va_list arguments) INGOT_PRINTF(2, 0);

@@ -13,7 +13,6 @@
 #include "ir/rewrite.h"
 #include "passes/balance.h"
 #include "passes/contraction.h"
-#include "runtime/system.h"
 #include <assert.h>
 #include <string.h>
 
@@ -97,26 +96,6 @@ static void repack_panel(const product *p, const arrays *to, int64_t first) {
         to->excess[first + j] = (float)excess[j];
 }
 
-typedef struct pages {
-    void *start;
-    size_t bytes;
-} pages;
-
-static void release_pages(void *argument) {
-    const pages *p = argument;
-    ingot_system_release(NULL, p->start, p->bytes);
-}
-
-/* Zeros, aligned and on huge pages as folded weights are, so that a loaded model can use them in place. */
-static float *new_elements(ingot_builder *b, int64_t count) {
-    pages *p = INGOT_NEW(b->session, pages, 1);
-    p->bytes = (size_t)((count + LINE - 1) / LINE * LINE) * sizeof(float);
-    p->start = ingot_system_allocate(NULL, p->bytes);
-    if (!p->start) ingot_fail(b, "out of memory");
-    ingot_on_release(b->session, release_pages, p);
-    return memset(p->start, 0, p->bytes);
-}
-
 /* All NULL if they are not dense. */
 static weights balance_weights(ingot_builder *b, const product *p) {
     int64_t rows = p->packed.rows, columns = p->packed.columns;
@@ -126,7 +105,8 @@ static weights balance_weights(ingot_builder *b, const product *p) {
     /* Mixed signs keep the excess of positive rows, such as a rectifier's, from swamping their sum. */
     for (int64_t step = 0; step < p->steps; step++)
         if (__builtin_parityll((uint64_t)step)) to.row_sizes[step] = -to.row_sizes[step];
-    to.elements = new_elements(b, columns * p->steps * INGOT_PAIRED_PARTS);
+    to.elements =
+        ingot_allocate_weights(b->session, (size_t)(columns * p->steps * INGOT_PAIRED_PARTS) * sizeof(float));
     to.excess = INGOT_NEW(b->session, float, (size_t)columns);
     for (int64_t first = 0; first < columns; first += p->width)
         repack_panel(p, &to, first);
