@@ -21,10 +21,10 @@ const ingot_parameter *ingot_find_parameter(const ingot_parameters *parameters, 
 
 /* "x, axis" */
 static const char *parameters_text(ingot_session *session, const ingot_parameters *parameters) {
-    const char *text = "";
+    ingot_words names = {0};
     for (int k = 0; k < parameters->count; k++)
-        text = ingot_format(session, "%s%s%s", text, k ? ", " : "", parameters->items[k].name.text);
-    return text;
+        INGOT_PUSH(session, names, parameters->items[k].name.text);
+    return ingot_join_words(session, names, ", ");
 }
 
 _Noreturn static void refuse(ingot_session *session, const char *callee, const ingot_parameters *parameters,

@@ -203,10 +203,8 @@ _Noreturn static void fail_with_shapes(const application *a, ingot_location call
     bool needs_shapes = at.line == call.line && at.column == call.column && !strchr(session->error, '[');
     for (int k = 0; needs_shapes && k < a->count; k++)
         gather_types(a->library->b, a->arguments[k].value, &types);
-    const char *text = "";
-    for (int k = 0; k < types.count; k++)
-        text = ingot_format(session, "%s%s%s", text, k ? ", " : " (given ", types.items[k]);
-    ingot_session_fail(session, "%s%s%s", session->error, text, types.count ? ")" : "");
+    if (!types.count) ingot_session_fail(session, "%s", session->error);
+    ingot_session_fail(session, "%s (given %s)", session->error, ingot_join_words(session, types, ", "));
 }
 
 void ingot_count_call(ingot_library *library) {

@@ -20,13 +20,16 @@ enum {
 enum {
     INGOT_MAX_LIST_SIZE = 1 << 20,     /* the items of a list value, at every depth */
     INGOT_TEXT_BYTES_AN_ITEM = 32,     /* a long text counts as several items or values */
+    INGOT_STEPS_A_NAME = 8,            /* a call's argument or node takes the memory of several values */
     INGOT_MAX_PARTS = 65536,           /* the tensors that one op takes or gives */
     INGOT_MAX_CALL_DEPTH = 64,         /* functions and lambdas, one inside another */
     INGOT_MAX_EVALUATION_DEPTH = 1000, /* expressions, through all those calls */
     INGOT_MAX_CALLS = 100000,          /* of ops and functions */
     INGOT_MAX_STEPS = 4000000,         /* values computed, and list items read */
     INGOT_MAX_PRIMITIVES = 250000,     /* that the ops build */
-    INGOT_MAX_SCALARS = 750000         /* the scalar expressions inside those */
+    INGOT_MAX_SCALARS = 750000,        /* the scalar expressions inside those */
+    INGOT_MAX_SCALAR_WORK = 40000000,  /* those and their operands, each time that they are built */
+    INGOT_MAX_SCALAR_DEPTH = 10000     /* of one of them, since every walk recurses */
 };
 
 #endif

@@ -88,11 +88,20 @@ ingot_words ingot_split_words(ingot_session *session, const char *text) {
     return words;
 }
 
-const char *ingot_alternatives_text(ingot_session *session, ingot_words words) {
-    const char *text = words.count ? words.items[0] : "nothing";
-    for (int k = 1; k < words.count; k++)
-        text = ingot_format(session, "%s%s%s", text, k + 1 < words.count ? ", " : " or ", words.items[k]);
+const char *ingot_join_words(ingot_session *session, ingot_words words, const char *separator) {
+    size_t bytes = 1;
+    for (int k = 0; k < words.count; k++)
+        bytes += strlen(separator) + strlen(words.items[k]);
+    char *text = INGOT_NEW(session, char, bytes), *end = text;
+    for (int k = 0; k < words.count; k++)
+        end = stpcpy(k ? stpcpy(end, separator) : end, words.items[k]);
     return text;
+}
+
+const char *ingot_alternatives_text(ingot_session *session, ingot_words words) {
+    if (words.count < 2) return words.count ? words.items[0] : "nothing";
+    const char *last = words.items[--words.count];
+    return ingot_format(session, "%s or %s", ingot_join_words(session, words, ", "), last);
 }
 
 const char *ingot_without_tf(const char *name) {

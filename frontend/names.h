@@ -27,6 +27,8 @@ const char *ingot_suggestion_text(ingot_session *session, const ingot_suggestion
 /* The words of a text that spaces part. */
 typedef INGOT_LIST(const char *) ingot_words;
 ingot_words ingot_split_words(ingot_session *session, const char *text);
+/* The words, with `separator` between each two. */
+const char *ingot_join_words(ingot_session *session, ingot_words words, const char *separator);
 /* "a, b or c" */
 const char *ingot_alternatives_text(ingot_session *session, ingot_words words);
 

@@ -41,7 +41,9 @@ ingot_expr *ingot_real(ingot_builder *b, ingot_type type, double value) {
 }
 
 ingot_expr *ingot_index(ingot_builder *b, int64_t value) {
-    return ingot_int(b, INGOT_INDEX, value);
+    ingot_expr **recent = &b->recent_indices[(uint64_t)value % INGOT_COUNT_OF(b->recent_indices)];
+    if (!*recent || (*recent)->integer != value) *recent = ingot_int(b, INGOT_INDEX, value);
+    return *recent;
 }
 
 ingot_expr *ingot_bool(ingot_builder *b, bool value) {

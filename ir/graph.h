@@ -122,10 +122,14 @@ struct ingot_builder {
     ingot_region *region; /* where nodes go now */
     ingot_ports inputs, outputs;
     struct ingot_interner *exprs, *nodes;
+    ingot_expr *recent_indices[64]; /* constants, by their low bits: most lookups would be of these */
     int expr_count, node_count, var_count;
-    int most_exprs, most_nodes; /* a frontend's limits on those counts, or 0 for none */
-    int stream_count;           /* of random ops, each of which draws from a stream of its own */
-    ingot_table elements;       /* loads of small tensors, and the expressions that they stand for */
+    int64_t work; /* expressions and their operands, new or not: a measure of the time spent building */
+    struct ingot_build_limits {
+        int exprs, nodes, work, depth;
+    } most;               /* a frontend's limits on those counts and on an expression's depth; 0 for none */
+    int stream_count;     /* of random ops, each of which draws from a stream of its own */
+    ingot_table elements; /* loads of small tensors, and the expressions that they stand for */
     int element_depth;
     ingot_table quotients; /* of indices: by divisor, a table by dividend */
     bool lacks_fma;        /* set while lowering for such a target, where math functions take longer forms */

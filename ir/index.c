@@ -52,9 +52,9 @@ static void add_term(polynomial *p, int64_t x, int64_t y, ingot_expr *product) {
         p->overflowed |= __builtin_add_overflow(p->constant, factor, &p->constant);
         return;
     }
-    int at = 0;
-    while (at < p->count && p->products[at]->id < product->id)
-        at++;
+    int at = p->count; /* terms mostly come in order */
+    while (at > 0 && p->products[at - 1]->id >= product->id)
+        at--;
     if (at == p->count || p->products[at] != product) {
         p->overflowed |= p->count == MAX_TERMS;
         if (p->count == MAX_TERMS) return;

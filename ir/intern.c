@@ -124,6 +124,10 @@ static void merge_vars(ingot_builder *b, ingot_expr *e, const ingot_expr *operan
 }
 
 ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
+    b->work += 1 + pattern.count;
+    if (b->most.work && b->work > b->most.work)
+        ingot_fail(b, "the graph's ops build more than %d scalar expressions and operands, with repeats",
+                   b->most.work);
     if (!pattern.lanes) {
         pattern.lanes = 1;
         for (int k = 0; k < pattern.count; k++)
@@ -139,7 +143,7 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
         return ingot_int(b, pattern.type, pattern.min);
 
     ingot_expr *e = copy(b, &pattern, 1, sizeof pattern);
-    e->id = next_id(b, &b->expr_count, b->most_exprs, "scalar expressions");
+    e->id = next_id(b, &b->expr_count, b->most.exprs, "scalar expressions");
     e->operands = copy(b, pattern.operands, e->count, sizeof(ingot_expr *));
     e->factors = copy(b, pattern.factors, factor_count(e), sizeof(int64_t));
     e->weight = e->depth = 1;
@@ -152,6 +156,8 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
         if (e->operands[k]->depth >= e->depth && e->operands[k]->depth < INT16_MAX)
             e->depth = e->operands[k]->depth + 1;
     }
+    if (b->most.depth && e->depth > b->most.depth)
+        ingot_fail(b, "this needs a scalar expression that is more than %d deep", b->most.depth);
     insert(b->exprs, hash, e);
     return e;
 }
@@ -229,7 +235,7 @@ ingot_node *ingot_new_node(ingot_builder *b, const ingot_node *pattern) {
         ingot_fail(b, "%s has too many elements; the limit is 2^48", ingot_tensor_text(b, node));
     node->offset = ingot_flat_index(b, &node->shape, node->shape.rank, node->shape.at);
     node->count = ingot_flat_count(b, &node->shape, node->shape.rank);
-    node->id = next_id(b, &b->node_count, b->most_nodes, "primitives");
+    node->id = next_id(b, &b->node_count, b->most.nodes, "primitives");
     node->region = node->primitive == INGOT_CONSTANT ? b->top : b->region;
     node->location = b->session->at;
     node->arguments.items = copy(b, node->arguments.items, node->arguments.count, sizeof(ingot_expr *));

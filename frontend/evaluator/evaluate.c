@@ -3,7 +3,7 @@
 #include "frontend/evaluator/members.h"
 #include "frontend/evaluator/operate.h"
 
-static void spend(ingot_evaluator *e, int64_t steps) {
+void ingot_spend(ingot_evaluator *e, int64_t steps) {
     e->steps += steps;
     if (e->steps > INGOT_MAX_STEPS)
         ingot_fail(e->b, "the graph computes more than %d values, with its functions inlined",
@@ -12,9 +12,9 @@ static void spend(ingot_evaluator *e, int64_t steps) {
 
 /* Charges for a value that is about to be read or has just been built, item by item. */
 static const ingot_value *charged(ingot_evaluator *e, const ingot_value *value) {
-    spend(e, value->kind == INGOT_VALUE_LIST   ? value->size
-             : value->kind == INGOT_VALUE_TEXT ? value->length / INGOT_TEXT_BYTES_AN_ITEM
-                                               : 0);
+    ingot_spend(e, value->kind == INGOT_VALUE_LIST   ? value->size
+                   : value->kind == INGOT_VALUE_TEXT ? value->length / INGOT_TEXT_BYTES_AN_ITEM
+                                                     : 0);
     return value;
 }
 
@@ -189,7 +189,7 @@ static const ingot_value *evaluate(ingot_evaluator *e, const ingot_environment *
 const ingot_value *ingot_evaluate(ingot_evaluator *e, const ingot_environment *scope,
                                   const ingot_syntax *syntax) {
     ingot_move_to(e->session, syntax->at);
-    spend(e, 1);
+    ingot_spend(e, 1);
     if (++e->depth > INGOT_MAX_EVALUATION_DEPTH)
         ingot_fail(e->b, "expressions are nested more than %d deep, with their functions inlined",
                    INGOT_MAX_EVALUATION_DEPTH);

@@ -55,6 +55,8 @@ const ingot_value *ingot_word_value(ingot_builder *b, const char *word);
 
 /* ---- Expressions ---- */
 
+/* Counts work against INGOT_MAX_STEPS. */
+void ingot_spend(ingot_evaluator *e, int64_t steps);
 const ingot_value *ingot_evaluate(ingot_evaluator *e, const ingot_environment *scope,
                                   const ingot_syntax *syntax);
 

@@ -90,6 +90,7 @@ static const ingot_value *call_closure(const ingot_callable *callable, int count
     }
     ingot_declare_nodes(e, scope, procedure->nodes, "a node");
     ingot_declare_nodes(e, scope, procedure->unused, "a node");
+    ingot_spend(e, (int64_t)scope->names.count * INGOT_STEPS_A_NAME);
     ingot_evaluate_nodes(e, scope, procedure->nodes);
     const ingot_value *result = ingot_evaluate(e, scope, procedure->result);
     ingot_check_nodes(e, scope, procedure->unused);

@@ -10,11 +10,12 @@ const char *ingot_type_of(ingot_builder *b, const ingot_value *value) {
     enum { MOST_SHOWN = 8 };
     if (value->kind != INGOT_VALUE_LIST || !value->count || value->items[0]->kind != INGOT_VALUE_TENSOR)
         return ingot_value_text(b, value);
-    const char *text = "";
+    ingot_words types = {0};
     for (int k = 0; k < value->count && k < MOST_SHOWN; k++)
-        text = ingot_format(b->session, "%s%s%s", text, k ? ", " : "", ingot_value_text(b, value->items[k]));
-    if (value->count <= MOST_SHOWN) return ingot_format(b->session, "(%s)", text);
-    return ingot_format(b->session, "(%s, and %d more)", text, value->count - MOST_SHOWN);
+        INGOT_PUSH(b->session, types, ingot_value_text(b, value->items[k]));
+    if (value->count > MOST_SHOWN)
+        INGOT_PUSH(b->session, types, ingot_format(b->session, "and %d more", value->count - MOST_SHOWN));
+    return ingot_format(b->session, "(%s)", ingot_join_words(b->session, types, ", "));
 }
 
 /* ---- The model's name ---- */
@@ -190,8 +191,10 @@ ingot_graph_file *ingot_read_graph(ingot_session *session, const char *path,
     if (!options->text) INGOT_PUSH(session, file->files, path);
     file->graph = ingot_new_builder(session);
     file->graph->name = read_name(session, ingot_yaml_get(root, "name"), path);
-    file->graph->most_exprs = INGOT_MAX_SCALARS;
-    file->graph->most_nodes = INGOT_MAX_PRIMITIVES;
+    file->graph->most = (struct ingot_build_limits){.exprs = INGOT_MAX_SCALARS,
+                                                    .nodes = INGOT_MAX_PRIMITIVES,
+                                                    .work = INGOT_MAX_SCALAR_WORK,
+                                                    .depth = INGOT_MAX_SCALAR_DEPTH};
 
     ingot_evaluator *e = ingot_new_evaluator(file->graph);
     ingot_read_functions(e, ingot_yaml_get(root, "functions"));
@@ -199,7 +202,7 @@ ingot_graph_file *ingot_read_graph(ingot_session *session, const char *path,
     ingot_read_inputs_section(e, ingot_yaml_get(root, "inputs"), ingot_yaml_get(root, "dims"), file);
     ingot_read_weights_section(e, ingot_yaml_get(root, "weights"), path, options, file);
     read_nodes(e, root, file);
-    file->graph->most_exprs = file->graph->most_nodes = 0;
+    file->graph->most = (struct ingot_build_limits){0};
     for (int k = 0; k < e->library->called.count; k++)
         INGOT_PUSH(session, file->ops, e->library->called.items[k]);
     session->at = (ingot_location){root->at.source};

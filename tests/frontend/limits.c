@@ -92,6 +92,36 @@ TEST(an_op_is_stopped_while_it_runs_away) {
     expect_compile_error(X "nodes:\n  y: constant(['a' * 1000000] * 1000)\n", "at most 1048576 items");
 }
 
+TEST(too_many_scalar_expressions_are_refused) {
+    expect_compile_error(X "  c: complex64[n]\nnodes:\n  y: polyval([1.] * 500000, c)\n",
+                         "more than 750000 scalar expressions");
+}
+
+/* Interning makes these the same few expressions, so only a count of the repeats can stop them. */
+TEST(work_that_repeats_is_refused_too) {
+    expect_compile_error(X "  s: string[n]\nnodes:\n  y: ngrams(s, [256] * 400000)\n", "with repeats");
+    expect_compile_error(text_of(X "nodes:\n  y: 0%s\nfunctions:\n  f:\n    outputs: 1\n    nodes:\n%s",
+                                 repeated(" + f()", 1000), repeated("      v#: 1\n", 1000)),
+                         "more than 4000000 values");
+}
+
+TEST(an_expression_too_deep_to_walk_is_refused) {
+    expect_compile_error(X "  z: float32[m]\nnodes:\n  y: '[n] * 100000 == [m, 7] * 50000'\n",
+                         "more than 10000 deep");
+    expect_compile_error(
+        text_of(X "nodes:\n  y: map_fn(f, x)\nfunctions:\n  f:\n    args: e\n    outputs: e * v30000\n"
+                  "    nodes:\n      v0: n / 2\n%s",
+                repeated("      v#: v$ * 1.5\n", 30000)),
+        "more than 10000 deep");
+}
+
+TEST(a_message_may_list_very_many_names) {
+    expect_compile_error(text_of(X
+                                 "nodes:\n  y: f(x).unheard_of\nfunctions:\n  f: {args: v, outputs: [%s]}\n",
+                                 repeated("v, ", INGOT_MAX_ENTRIES)),
+                         "no attribute 'unheard_of'; use v, v, ");
+}
+
 TEST(oversized_files_are_refused) {
     expect_compile_error(text_of(X "nodes:\n%s", repeated("  v#: 1\n", INGOT_MAX_ENTRIES + 1)),
                          "at most 100000 entries");
