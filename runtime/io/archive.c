@@ -1,6 +1,7 @@
-/* Reads zip archives in place, and checks and inflates their members with libdeflate. The directory is read
+/* Reads zip archives in place, and inflates their members with libdeflate. The directory is read
  * here because Debian's minizip misreads Zip64 sizes, which NumPy writes for arrays of 2 GiB or more. */
 #include "runtime/io/archive.h"
+#include "runtime/io/crc.h"
 #include "runtime/io/zip.h"
 #include <libdeflate.h>
 #include <string.h>
@@ -10,14 +11,15 @@
 struct ingot_archive {
     ingot_io *io;
     const char *path;
-    ingot_string file, entries; /* those of the directory that are still to be listed */
+    ingot_string file;    /* from where the archive starts */
+    ingot_string entries; /* those of the directory that are still to be listed */
 };
 
 static void require_sound(const ingot_archive *archive, bool condition) {
     if (!condition) ingot_io_fail(archive->io, archive->path, "the archive is damaged or cut short");
 }
 
-/* Takes bytes from the front of `rest`. All reading goes through here, and so stays in the file. */
+/* Takes bytes from the front of `rest`. All reading of entries and members goes through here. */
 static ingot_string take(const ingot_archive *archive, ingot_string *rest, uint64_t count) {
     require_sound(archive, count <= (uint64_t)rest->length);
     ingot_string taken = {rest->bytes, (int64_t)count};
@@ -52,20 +54,23 @@ static int64_t find_end(const ingot_archive *archive) {
     ingot_io_fail(archive->io, archive->path, "it is not a .npz file, or it is cut short");
 }
 
+/* The directory ends where the last records begin. Offsets count from the start of the archive, which may
+ * follow other bytes in its file. */
 ingot_archive *ingot_open_archive(ingot_io *io, const char *path) {
     ingot_archive *archive = ingot_io_allocate(io, 1, sizeof *archive);
-    ingot_string file = ingot_file_contents(io, path), rest;
+    ingot_string file = ingot_file_contents(io, path);
     *archive = (ingot_archive){io, path, file};
     int64_t end = find_end(archive), locator = end - ZIP64_LOCATOR_BYTES;
-    uint64_t bytes = number_at(file, end + 12, 4), start = number_at(file, end + 16, 4);
-    if (locator >= 0 && number_at(file, locator, 4) == ZIP64_LOCATOR) {
-        rest = file_from(archive, number_at(file, locator + 8, 8));
-        ingot_string wide_end = take_record(archive, &rest, ZIP64_END, ZIP64_END_BYTES);
-        bytes = number_at(wide_end, 40, 8);
-        start = number_at(wide_end, 48, 8);
+    uint64_t bytes = number_at(file, end + 12, 4), offset = number_at(file, end + 16, 4);
+    if (locator >= ZIP64_END_BYTES && number_at(file, locator, 4) == ZIP64_LOCATOR) {
+        end = locator - ZIP64_END_BYTES;
+        require_sound(archive, number_at(file, end, 4) == ZIP64_END);
+        bytes = number_at(file, end + 40, 8);
+        offset = number_at(file, end + 48, 8);
     }
-    rest = file_from(archive, start);
-    archive->entries = take(archive, &rest, bytes);
+    require_sound(archive, bytes <= (uint64_t)end && offset <= (uint64_t)end - bytes);
+    archive->entries = (ingot_string){file.bytes + end - bytes, (int64_t)bytes};
+    archive->file = file_from(archive, (uint64_t)end - bytes - offset);
     return archive;
 }
 
@@ -107,7 +112,7 @@ static ingot_string inflate_member(const ingot_archive *archive, ingot_string pa
     return (ingot_string){to, (int64_t)bytes};
 }
 
-ingot_string ingot_read_member(ingot_archive *archive, const ingot_member *member) {
+ingot_string ingot_open_member(const ingot_archive *archive, ingot_member *member) {
     if (member->flags & ZIP_IS_ENCRYPTED || (member->method != ZIP_STORED && member->method != ZIP_DEFLATED))
         ingot_io_fail(archive->io, archive->path, "%s is encrypted, or compressed otherwise than by deflate",
                       member->name);
@@ -116,6 +121,10 @@ ingot_string ingot_read_member(ingot_archive *archive, const ingot_member *membe
     take(archive, &rest, number_at(header, 26, 2) + number_at(header, 28, 2)); /* its name and extra fields */
     ingot_string contents = take(archive, &rest, member->packed_bytes);
     if (member->method == ZIP_DEFLATED) contents = inflate_member(archive, contents, member->bytes);
-    require_sound(archive, libdeflate_crc32(0, contents.bytes, (size_t)contents.length) == member->crc);
+    member->found_crc = ingot_begin_crc(archive->io, (ingot_string){0}, contents);
     return contents;
+}
+
+void ingot_check_member(const ingot_archive *archive, const ingot_member *member) {
+    require_sound(archive, ingot_finish_crc(member->found_crc) == member->crc);
 }

@@ -9,13 +9,16 @@ typedef struct ingot_archive ingot_archive;
 typedef struct ingot_member {
     char *name;
     uint64_t flags, method, crc, packed_bytes, bytes, place; /* as the directory gives them */
+    struct ingot_crc *found_crc;                             /* once it is open */
 } ingot_member;
 
 ingot_archive *ingot_open_archive(ingot_io *io, const char *path);
 /* False after the last. */
 bool ingot_next_member(ingot_archive *archive, ingot_member *out_member);
-/* Its bytes, checked against their CRC. Those of a stored member lie in the file. */
-ingot_string ingot_read_member(ingot_archive *archive, const ingot_member *member);
+/* Its bytes, which lie in the file unless they are compressed. They may be damaged: copy them meanwhile, but
+ * give nothing out before ingot_check_member has returned. */
+ingot_string ingot_open_member(const ingot_archive *archive, ingot_member *member);
+void ingot_check_member(const ingot_archive *archive, const ingot_member *member);
 
 typedef struct ingot_archive_writer {
     ingot_io *io;

@@ -119,7 +119,7 @@ static bool time_calls(job *j, ingot_timing *timing) {
     for (double end = now() + seconds, start; (start = now()) < end || count < MIN_SAMPLES; count++) {
         if (!call_in_turn(j, calls)) return false;
         double microseconds = (now() - start) * 1e6 / (double)calls;
-        *(double *)ingot_extend(&j->io, &samples, sizeof(double)) = microseconds;
+        ingot_io_append(&j->io, &samples, &microseconds, sizeof microseconds);
     }
     double *us = (double *)samples.data;
     double median_us = ingot_sort_for_median(us, count);

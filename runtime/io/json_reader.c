@@ -84,7 +84,7 @@ static const char *terminated(reader *r, const void *text, size_t length) {
 /* ---- Tensors ---- */
 
 static void push_split(reader *r, int axis) {
-    *(int64_t *)ingot_extend(r->io, &r->tensor.splits[axis], sizeof(int64_t)) = r->tensor.sizes[axis];
+    ingot_io_append(r->io, &r->tensor.splits[axis], &r->tensor.sizes[axis], sizeof(int64_t));
 }
 
 static bool is_ragged(const partial_tensor *t, int axis) {
@@ -203,7 +203,7 @@ static bool expects_element(const reader *r) {
 }
 
 static int push_element(reader *r, const void *element, size_t bytes) {
-    memcpy(ingot_extend(r->io, &r->tensor.elements, bytes), element, bytes);
+    ingot_io_append(r->io, &r->tensor.elements, element, bytes);
     return end_item(r);
 }
 
@@ -264,7 +264,7 @@ static int on_number(void *context, const char *text, size_t length) {
 static int on_string(void *context, const unsigned char *text, size_t length) {
     reader *r = context;
     if (expects_element(r) && r->tensor.type->dtype == INGOT_STRING) {
-        memcpy(ingot_extend(r->io, &r->tensor.characters, length), text, length);
+        ingot_io_append(r->io, &r->tensor.characters, text, length);
         return push_element(r, &(ingot_string){NULL, (int64_t)length}, sizeof(ingot_string));
     }
     const char *word = terminated(r, text, length);

@@ -33,7 +33,7 @@ static ingot_string repair(writer *w, ingot_string text) {
     for (int64_t i = 0; i < count; i++) {
         ingot_string sound =
             ingot_rt_code_point(sequences[i]) < 0 ? (ingot_string){"\xef\xbf\xbd", 3} : sequences[i];
-        memcpy(ingot_extend(w->io, &w->repaired, (size_t)sound.length), sound.bytes, (size_t)sound.length);
+        ingot_io_append(w->io, &w->repaired, sound.bytes, (size_t)sound.length);
     }
     return (ingot_string){w->repaired.data, (int64_t)w->repaired.bytes};
 }

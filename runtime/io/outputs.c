@@ -118,7 +118,7 @@ static const array **by_width(const output_file *file) {
 }
 
 static void append(ingot_io *io, ingot_buffer *buffer, const char *text) {
-    memcpy(ingot_extend(io, buffer, strlen(text)), text, strlen(text));
+    ingot_io_append(io, buffer, text, strlen(text));
 }
 
 static void write_safetensors(const output_file *file) {

@@ -99,6 +99,10 @@ void *ingot_extend(ingot_io *io, ingot_buffer *buffer, size_t bytes) {
     return buffer->data + buffer->bytes - bytes;
 }
 
+void ingot_io_append(ingot_io *io, ingot_buffer *buffer, const void *data, size_t bytes) {
+    memcpy(ingot_extend(io, buffer, bytes), data, bytes);
+}
+
 static void unmap(void *start, size_t bytes) {
     munmap(start, bytes);
 }

@@ -31,6 +31,7 @@ typedef struct ingot_buffer {
 
 /* Returns the new bytes, which is never NULL. */
 void *ingot_extend(ingot_io *io, ingot_buffer *buffer, size_t bytes);
+void ingot_io_append(ingot_io *io, ingot_buffer *buffer, const void *data, size_t bytes);
 
 /* A whole file: mapped, or read if it is a pipe. "-" is standard input. */
 ingot_string ingot_file_contents(ingot_io *io, const char *path);

@@ -7,7 +7,8 @@
 typedef struct file_entry {
     const char *name, *problem;
     ingot_member member;      /* in a .npz */
-    ingot_stored_array array; /* elsewhere */
+    ingot_stored_array array; /* there, only once the member is checked */
+    bool is_checked;
 } file_entry;
 
 struct ingot_tensor_file {
@@ -177,12 +178,19 @@ static void refuse_entry(ingot_io *io, const ingot_tensor_file *file, const file
     if (problem) ingot_io_fail(io, file->path, "%s%s%s", entry->name, *entry->name ? ": " : "", problem);
 }
 
+static ingot_tensor load_member(ingot_io *io, const ingot_tensor_file *file, file_entry *entry) {
+    ingot_string contents = ingot_open_member(file->archive, &entry->member);
+    entry->problem = ingot_parse_npy(contents.bytes, (size_t)contents.length, &entry->array);
+    ingot_tensor tensor = entry->problem ? (ingot_tensor){0} : to_tensor(io, &entry->array);
+    ingot_check_member(file->archive, &entry->member); /* damage would explain any other problem */
+    refuse_entry(io, file, entry, entry->problem);
+    entry->is_checked = true;
+    return tensor;
+}
+
 ingot_tensor ingot_load_entry(ingot_io *io, ingot_tensor_file *file, int64_t entry) {
     file_entry *chosen = &file->entries[entry];
-    if (file->archive && !chosen->array.tensor.data && !chosen->problem) {
-        ingot_string contents = ingot_read_member(file->archive, &chosen->member);
-        chosen->problem = ingot_parse_npy(contents.bytes, (size_t)contents.length, &chosen->array);
-    }
+    if (file->archive && !chosen->is_checked) return load_member(io, file, chosen);
     refuse_entry(io, file, chosen, chosen->problem);
     return to_tensor(io, &chosen->array);
 }

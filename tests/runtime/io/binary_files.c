@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void assert_survives(const char *path, int32_t dtype, const char *dims, const char *value) {
     const ingot_tensor_type *type = type_of(dtype, dims);
@@ -83,6 +84,33 @@ TEST(a_changed_or_cut_archive_is_refused) {
     shell(0, "head -c -30 t.npz >cut.npz && sed -i s/payload/playoad/ t.npz");
     assert_contains(echo_file(type, "t.npz", NULL), "t.npz: the archive is damaged");
     assert_contains(echo_file(type, "cut.npz", NULL), "cut short");
+}
+
+TEST(an_archive_may_follow_other_bytes) {
+    const ingot_tensor_type *type = type_of(INGOT_INT64, "?");
+    assert_survives("old.npz", INGOT_INT64, "?", "[1]");
+    assert_survives("new.npz", INGOT_INT64, "?", "[2, 3]");
+    shell(0, "(echo ab; cat old.npz new.npz) >t.npz && tail -c +2 new.npz >cut.npz");
+    assert_contains(echo_file(type, "t.npz", NULL), "[2, 3]");
+    assert_contains(echo_file(type, "cut.npz", NULL), "cut short");
+}
+
+/* Its CRC is computed on another thread. */
+TEST(a_large_member_is_checked_and_is_written_alike_to_a_file_and_a_stream) {
+    enum { COUNT = 5 << 20 };
+    const ingot_tensor_type *type = type_of(INGOT_UINT8, "?");
+    char *elements = memset(malloc(COUNT), 'a', COUNT);
+    write_npy("x.npy", "|u1", text_of("(%d,)", COUNT), elements, COUNT);
+    free(elements);
+    assert_null(convert(type, NULL, "x=x.npy", "t.npz"));
+    FILE *stream = fopen("streamed.npz", "wb");
+    assert_int_equal(symlink(text_of("/dev/fd/%d", fileno(stream)), "link.npz"), 0);
+    assert_null(convert(type, "t.npz", NULL, "link.npz"));
+    fclose(stream);
+    shell(0, "cmp t.npz streamed.npz && printf b | dd of=t.npz bs=1 seek=4000000 conv=notrunc");
+    assert_contains(convert(type, "t.npz", NULL, "y.npy"), "t.npz: the archive is damaged");
+    assert_int_equal(symlink("/dev/full", "full.npz"), 0);
+    assert_contains(convert(type, NULL, "x=x.npy", "full.npz"), "No space left");
 }
 
 TEST(an_archive_is_written_so_that_its_arrays_are_aligned) {
