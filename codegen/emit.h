@@ -8,7 +8,7 @@
 /* One processor that an object holds code for. */
 typedef struct ingot_variant {
     ingot_target target;
-    const char *cpu, *features; /* as LLVM names them */
+    const char *cpu, *tune, *features; /* as LLVM names them */
     bool optimize;
     int part_statements; /* how long a block of the entry may be before it is cut; 0 for the default */
 } ingot_variant;

@@ -14,7 +14,7 @@ typedef INGOT_LIST(const char *) texts;
 /* One of the two structs. */
 typedef struct record {
     ingot_session *session;
-    ingot_scope scope;
+    ingot_namespace space;
     texts members;  /* declarations */
     texts tensors;  /* initialisers of ingot_tensors */
     texts readback; /* statements after the call */
@@ -30,22 +30,14 @@ static const char *as_comment(ingot_session *session, const char *text) {
     return safe;
 }
 
-static const char *c_type(int64_t dtype) {
-    switch (dtype) {
-    case INGOT_BOOL: return "bool";
-    case INGOT_FLOAT16:
-    case INGOT_BFLOAT16: return "uint16_t";
-    case INGOT_FLOAT32:
-    case INGOT_COMPLEX64: return "float";
-    case INGOT_FLOAT64:
-    case INGOT_COMPLEX128: return "double";
-    case INGOT_STRING: return "ingot_string";
-    default: break;
-    }
-    static const char *const integers[] = {"int8_t",  "int16_t",  "int32_t",  "int64_t",
-                                           "uint8_t", "uint16_t", "uint32_t", "uint64_t"};
-    return integers[dtype - INGOT_INT8];
-}
+/* A complex number is two of its type, and a 16-bit float its bits. */
+static const char *const c_types[INGOT_DTYPE_COUNT] = {
+    [INGOT_BOOL] = "bool",          [INGOT_INT8] = "int8_t",       [INGOT_INT16] = "int16_t",
+    [INGOT_INT32] = "int32_t",      [INGOT_INT64] = "int64_t",     [INGOT_UINT8] = "uint8_t",
+    [INGOT_UINT16] = "uint16_t",    [INGOT_UINT32] = "uint32_t",   [INGOT_UINT64] = "uint64_t",
+    [INGOT_FLOAT16] = "uint16_t",   [INGOT_BFLOAT16] = "uint16_t", [INGOT_FLOAT32] = "float",
+    [INGOT_FLOAT64] = "double",     [INGOT_COMPLEX64] = "float",   [INGOT_COMPLEX128] = "double",
+    [INGOT_STRING] = "ingot_string"};
 
 static void declare(record *r, const char *type, const char *declarator, const char *comment) {
     const char *declaration = ingot_format(r->session, "%s%s;", type, declarator);
@@ -57,7 +49,7 @@ static void declare(record *r, const char *type, const char *declarator, const c
 static const char *add_member(record *r, const char *type, const char *tensor, const char *what,
                               const char *comment) {
     const char *name =
-        ingot_new_identifier(r->session, &r->scope, ingot_format(r->session, "%s_%s", tensor, what));
+        ingot_new_identifier(r->session, &r->space, ingot_format(r->session, "%s_%s", tensor, what));
     declare(r, type, name, comment);
     return name;
 }
@@ -82,7 +74,7 @@ static const char *add_dim(record *r, const ingot_tensor_type *type, int axis, c
         member = add_member(r, "int64_t ", type->name, of_ragged_dim(s, "count", axis),
                             ingot_format(s, "the items of dim %d, in all rows together", axis));
     } else if (dim->name) {
-        member = ingot_new_identifier(s, &r->scope, dim->name);
+        member = ingot_new_identifier(s, &r->space, dim->name);
         declare(r, "int64_t ", member,
                 dim->max == INT64_MAX
                     ? "a size"
@@ -97,7 +89,7 @@ static const char *add_dim(record *r, const ingot_tensor_type *type, int axis, c
 static const char **name_tensors(record *r, const ingot_tensor_type *types, int64_t count) {
     const char **names = INGOT_NEW(r->session, const char *, count);
     for (int64_t k = 0; k < count; k++)
-        names[k] = ingot_new_identifier(r->session, &r->scope, types[k].name);
+        names[k] = ingot_new_identifier(r->session, &r->space, types[k].name);
     return names;
 }
 
@@ -105,11 +97,11 @@ static record describe_inputs(const ingot_descriptor *d) {
     ingot_session *s = d->session;
     record r = {s};
     const char **names = name_tensors(&r, d->model.inputs, d->model.input_count);
-    const char **sizes = INGOT_NEW(s, const char *, d->model.input_count *INGOT_MAX_RANK);
+    const char **sizes = INGOT_NEW(s, const char *, (d->model.input_count * INGOT_MAX_RANK));
     for (int64_t k = 0; k < d->model.input_count; k++) {
         const ingot_tensor_type *type = &d->model.inputs[k];
         bool by_value = type->rank == 0 && !ingot_is_complex((ingot_type)type->dtype);
-        declare(&r, ingot_format(s, by_value ? "%s " : "const %s *", c_type(type->dtype)), names[k],
+        declare(&r, ingot_format(s, by_value ? "%s " : "const %s *", c_types[type->dtype]), names[k],
                 d->input_texts[k]);
         const char *shape = "", *splits = "";
         for (int axis = 0; axis < type->rank; axis++) {
@@ -135,7 +127,7 @@ static record describe_outputs(const ingot_descriptor *d) {
     const char **names = name_tensors(&r, d->model.outputs, d->model.output_count);
     for (int k = 0; k < d->model.output_count; k++) {
         const ingot_tensor_type *type = &d->model.outputs[k];
-        const char *pointer = ingot_format(s, "%s *", c_type(type->dtype));
+        const char *pointer = ingot_format(s, "%s *", c_types[type->dtype]);
         declare(&r, pointer, names[k], d->output_texts[k]);
         const char *capacity =
             add_member(&r, "int64_t ", type->name, "capacity_bytes", "of your buffer, or 0");
@@ -143,7 +135,7 @@ static record describe_outputs(const ingot_descriptor *d) {
                    ingot_format(s, "{outputs->%s, 0, 0, 0, {0}, {NULL}, outputs->%s}", names[k], capacity));
         INGOT_PUSH(s, r.readback, ingot_format(s, "outputs->%s = (%s)out[%d].data;", names[k], pointer, k));
         if (type->rank == 0) continue;
-        const char *shape = ingot_new_identifier(s, &r.scope, ingot_format(s, "%s_shape", type->name));
+        const char *shape = ingot_new_identifier(s, &r.space, ingot_format(s, "%s_shape", type->name));
         declare(&r, "int64_t ", ingot_format(s, "%s[%d]", shape, (int)type->rank),
                 type->ragged_rank ? "its sizes; a ragged dim's is that of all rows together" : "its sizes");
         for (int axis = 0; axis < type->rank; axis++) {
@@ -183,7 +175,7 @@ static void print_signature(const ingot_descriptor *d, FILE *out) {
 static void print_bounds(const ingot_descriptor *d, FILE *out) {
     ingot_session *s = d->session;
     const char *prefix = ingot_upper_case(s, d->model.name);
-    ingot_scope macros = {.is_suffix = true};
+    ingot_namespace macros = {.is_suffix = true};
     for (const ingot_tensor_type *type = d->model.inputs; type < d->model.inputs + d->model.input_count;
          type++)
         for (const ingot_dim *dim = type->dims; dim < type->dims + type->rank; dim++)

@@ -26,21 +26,21 @@ static bool is_reserved(ingot_session *session, const char *name) {
     return may_be_macro || may_be_type || strstr(reserved_words, ingot_format(session, " %s ", name));
 }
 
-static bool is_taken(const ingot_scope *scope, const char *name) {
-    for (int k = 0; k < scope->names.count; k++)
-        if (strcmp(scope->names.items[k], name) == 0) return true;
+static bool is_taken(const ingot_namespace *space, const char *name) {
+    for (int k = 0; k < space->names.count; k++)
+        if (strcmp(space->names.items[k], name) == 0) return true;
     return false;
 }
 
-const char *ingot_new_identifier(ingot_session *session, ingot_scope *scope, const char *wanted) {
+const char *ingot_new_identifier(ingot_session *session, ingot_namespace *space, const char *wanted) {
     /* The implementation's own names start with an underscore. */
     char *name = ingot_format(session, "%s%s", isalpha((unsigned char)*wanted) ? "" : "x", wanted);
     for (char *c = name; *c; c++)
         if (!strchr(identifier_characters, *c)) *c = '_';
-    if (!scope->is_suffix && is_reserved(session, name)) name = ingot_format(session, "%s_", name);
-    while (is_taken(scope, name))
+    if (!space->is_suffix && is_reserved(session, name)) name = ingot_format(session, "%s_", name);
+    while (is_taken(space, name))
         name = ingot_format(session, "%s_", name);
-    INGOT_PUSH(session, scope->names, name);
+    INGOT_PUSH(session, space->names, name);
     return name;
 }
 

@@ -63,20 +63,15 @@ static void start_module(backend *b, const char *name) {
 
 /* Adds the code for processor number `index`, and returns its entry. */
 static LLVMValueRef add_variant(const backend *b, const ingot_program *program, int index) {
-    static const char key[] = "tune-cpu";
     const ingot_machine *machine = b->options->machine;
     const ingot_cpu *cpu = &machine->cpus.items[index];
-    ingot_variant variant = {machine->targets[index], machine->architecture->baseline,
-                             ingot_llvm_features(b->session, cpu->features), b->options->optimize,
+    ingot_variant variant = {machine->targets[index],
+                             machine->architecture->baseline,
+                             cpu->tune,
+                             ingot_llvm_features(b->session, cpu->features),
+                             b->options->optimize,
                              b->options->part_statements};
-    LLVMValueRef entry = ingot_emit_entry(b->module, program, index, &variant);
-    LLVMAttributeRef tune =
-        LLVMCreateStringAttribute(b->context, key, strlen(key), cpu->tune, strlen(cpu->tune));
-    for (LLVMValueRef f = LLVMGetFirstFunction(b->module); f; f = LLVMGetNextFunction(f))
-        if (!LLVMIsDeclaration(f) &&
-            !LLVMGetStringAttributeAtIndex(f, LLVMAttributeFunctionIndex, key, strlen(key)))
-            LLVMAddAttributeAtIndex(f, LLVMAttributeFunctionIndex, tune);
-    return entry;
+    return ingot_emit_entry(b->module, program, index, &variant);
 }
 
 /* int main(int argc, char **argv) { return ingot_main(&model, argc, argv); } */

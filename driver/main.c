@@ -3,6 +3,7 @@
 #include "driver/outputs.h"
 #include "runtime/io/terminal.h"
 #include <llvm/Config/llvm-config.h>
+#include <signal.h>
 #include <stdlib.h>
 
 static void parse(void *invocation) {
@@ -32,6 +33,7 @@ int main(int argc, char **argv) {
         ingot_print_help(NULL, stderr);
         return 2;
     }
+    signal(SIGCHLD, SIG_DFL); /* if a parent left it ignored, the linker's exit status would be lost */
     ingot_session session = {0};
     ingot_invocation in = {&session, argv + 1};
     if (!ingot_try(&session, parse, &in)) {

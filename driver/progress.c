@@ -1,7 +1,7 @@
 /* The progress line is drawn by a thread of its own, since LLVM reports nothing while it works. */
 #include "driver/progress.h"
 #include "runtime/io/terminal.h"
-#include <signal.h>
+#include "runtime/thread.h"
 #include <stdio.h>
 #include <time.h>
 
@@ -29,12 +29,7 @@ void ingot_show_progress(ingot_progress *progress, const char *activity) {
     if (progress->is_shown || !ingot_is_terminal()) return;
     pthread_mutex_init(&progress->lock, NULL);
     pthread_cond_init(&progress->stopped, NULL);
-    /* The thread inherits a mask of all signals, which leaves them to the main thread. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    progress->is_shown = pthread_create(&progress->thread, NULL, draw, progress) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    progress->is_shown = ingot_start_thread(&progress->thread, NULL, draw, progress);
 }
 
 void ingot_hide_progress(ingot_progress *progress) {

@@ -86,8 +86,7 @@ int64_t ingot_rt_call_count(ingot_worker *worker);
 #define INGOT_ROW_PARAMETERS                                                                                 \
     ingot_worker *worker, const void *in, int64_t in_count, void *out, int64_t out_count
 
-/* The positions (int64) of the `out_count` lowest unsigned keys, lowest first; equal keys keep their order.
- */
+/* The positions (int64) of the `out_count` lowest unsigned keys, lowest first. The sort is stable. */
 void ingot_rt_order_u32(INGOT_ROW_PARAMETERS);
 void ingot_rt_order_u64(INGOT_ROW_PARAMETERS);
 /* Likewise of floats, or of the highest. NaN is the largest, and the two zeros are equal. */

@@ -58,12 +58,6 @@ static bool check_row_splits(const argument *input, int axis) {
     if (splits[rows] != items)
         return refuse(input, "the row splits of dim %d end at %lld, but there are %lld items", axis,
                       (long long)splits[rows], items);
-
-    /* A fixed dim that comes before a ragged one has row splits too. */
-    long long fixed = input->type->dims[axis].size;
-    for (long long row = 0; fixed >= 0 && row < rows; row++)
-        if (splits[row + 1] - splits[row] != fixed)
-            return refuse(input, "row %lld of dim %d does not have %lld items", row, axis, fixed);
     return true;
 }
 
@@ -90,8 +84,8 @@ static bool check_input(const argument *input, const ingot_tensor *inputs) {
     int64_t count = ingot_element_count(tensor);
     if (count < 0) return refuse(input, "a dim is negative, or the tensor is too large");
     for (int axis = 0; axis < tensor->rank; axis++)
-        if (!(axis && axis <= tensor->ragged_rank ? check_row_splits(input, axis)
-                                                  : check_dim(input, axis, inputs)))
+        if (!(ingot_is_ragged_axis(tensor, axis) ? check_row_splits(input, axis)
+                                                 : check_dim(input, axis, inputs)))
             return false;
     if (count && !tensor->data) return refuse(input, "its data is NULL");
     if (count && !is_aligned(tensor->data, tensor->dtype))

@@ -14,10 +14,6 @@
 #define CACHED_SLOTS (1 << 18)
 #define GROWTH 4
 
-static int64_t least(int64_t x, int64_t y) {
-    return x < y ? x : y;
-}
-
 /* In both tables a class is held plus one, and 0 is an empty place. `keys` may be `classes`. */
 static void classify_directly(ingot_worker *worker, const uint64_t *keys, int64_t count, uint64_t low,
                               uint64_t high, int64_t *classes) {
@@ -91,7 +87,7 @@ INGOT_INLINE void classify_batch(hash_table *shared, const uint64_t *keys, const
                                  int64_t start, int64_t count, int64_t *classes) {
     hash_table table = *shared;
     uint32_t homes[BATCH + LOOKAHEAD];
-    int64_t known = least(count - start, BATCH + LOOKAHEAD), end = least(count - start, BATCH);
+    int64_t known = ingot_least(count - start, BATCH + LOOKAHEAD), end = ingot_least(count - start, BATCH);
     for (int64_t i = 0; i < known; i++)
         homes[i] = home_of(&table, keys[start + i]);
     memset(homes + known, 0, (size_t)(end + LOOKAHEAD - known) * sizeof *homes);
@@ -112,17 +108,17 @@ INGOT_INLINE void classify_batch(hash_table *shared, const uint64_t *keys, const
 
 INGOT_INLINE void classify_by_hash(ingot_worker *worker, const uint64_t *keys, const ingot_string *strings,
                                    int64_t count, int64_t *classes) {
-    int64_t most_slots = least(count * 5 / 2, UINT32_MAX);
+    int64_t most_slots = ingot_least(count * 5 / 2, UINT32_MAX);
     slot *slots = ingot_rt_workspace(worker, most_slots + count + 2, sizeof *slots);
     if (!slots) return;
     /* An address differs from run to run, so nobody can prepare keys that collide. The result is the same. */
     hash_table table = {slots, .seed = (uintptr_t)&table * UINT64_C(0x9e3779b97f4a7c15), .next_class = 1,
                         .keys = (uint64_t *)(slots + most_slots)};
     if (strings) table.positions = (uint32_t *)(table.keys + count + 1);
-    resize(&table, least(most_slots, FIRST_SLOTS));
+    resize(&table, ingot_least(most_slots, FIRST_SLOTS));
     for (int64_t start = 0; start < count; start += BATCH) {
         if (is_crowded(&table) && table.size < most_slots)
-            resize(&table, least(most_slots, GROWTH * table.size));
+            resize(&table, ingot_least(most_slots, GROWTH * table.size));
         classify_batch(&table, keys, strings, start, count, classes);
     }
 }
@@ -143,7 +139,7 @@ static void widen_range(const uint64_t *keys, int64_t count, uint64_t *low, uint
 static void classify_numbers(ingot_worker *worker, const uint64_t *keys, int64_t count, int64_t *classes) {
     uint64_t low = UINT64_MAX, high = 0;
     for (int64_t start = 0; start < count; start += BATCH) {
-        widen_range(keys + start, least(count - start, BATCH), &low, &high);
+        widen_range(keys + start, ingot_least(count - start, BATCH), &low, &high);
         if (high - low < DIRECT_SPREAD * (uint64_t)count) continue;
         classify_by_hash(worker, keys, NULL, count, classes);
         return;

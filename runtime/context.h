@@ -3,13 +3,9 @@
 #define INGOT_RUNTIME_CONTEXT_H
 
 #include "runtime/abi.h"
+#include "runtime/basics.h"
+#include "runtime/tensor.h"
 #include <stdatomic.h>
-#include <stdbool.h>
-
-#define INGOT_LINE_BYTES 64
-#define INGOT_MAX_THREADS 1024
-#define INGOT_COLD __attribute__((cold, noinline))
-#define INGOT_INLINE static inline __attribute__((always_inline))
 
 /* A bound on the workspace of ingot_rt_order_*, ingot_rt_sort_* and ingot_rt_classify_*. */
 #define INGOT_ROW_WORKSPACE_BYTES(count) (56 * (count) + 4096)
@@ -76,8 +72,7 @@ struct ingot_context {
     ingot_parallel_for parallel_for;
     struct ingot_pool *pool;
     ingot_binding *bindings;
-    /* A caller's buffer: each call takes its memory upwards from `start`, and bindings downwards from `end`.
-     */
+    /* A caller's buffer: calls take memory upwards from `start`, and bindings downwards from `end`. */
     struct {
         char *start, *next, *end;
     } buffer;
@@ -95,29 +90,6 @@ struct ingot_context {
 
     ingot_worker workers[]; /* the caller's own is the first */
 };
-
-static inline size_t ingot_round_up(size_t bytes, size_t unit) {
-    return (bytes + unit - 1) / unit * unit;
-}
-
-static inline bool ingot_overlap(const void *x, size_t x_bytes, const void *y, size_t y_bytes) {
-    return x_bytes && y_bytes && (uintptr_t)x < (uintptr_t)y + y_bytes &&
-           (uintptr_t)y < (uintptr_t)x + x_bytes;
-}
-
-/* ---- tensor.c ---- */
-
-int32_t ingot_dtype_alignment(int32_t dtype);
-/* Of the values (part 0) or the row splits of a dim, in a tensor whose shape is valid. */
-size_t ingot_part_bytes(const ingot_tensor *tensor, int part);
-const void *ingot_part_data(const ingot_tensor *tensor, int part);
-
-/* "float32[2, ragged, 3]" */
-typedef struct ingot_type_text {
-    char text[224];
-} ingot_type_text;
-ingot_type_text ingot_describe_tensor(const ingot_tensor *tensor);
-ingot_type_text ingot_describe_type(const ingot_tensor_type *type);
 
 /* ---- context.c ---- */
 
@@ -141,8 +113,7 @@ void *ingot_reserve(ingot_worker *worker, ingot_slot *slot, int64_t count, int64
 bool ingot_prepare_slots(ingot_context *context);
 /* Releases every slot and string page. */
 void ingot_release_slots(ingot_context *context);
-/* What the model asks of one slot at most, if that matters: a caller's buffer cannot reuse a smaller block.
- */
+/* The model's bounds in a caller's buffer, which cannot reuse an outgrown block; otherwise NULL. */
 const ingot_memory_bounds *ingot_bounds_in_force(const ingot_context *context);
 
 /* ---- arguments.c, feedback.c, string_room.c, weights.c ---- */

@@ -1,8 +1,7 @@
 /* The string hashes that TensorFlow's buckets are defined by. A model's embeddings were trained under these
  * exact bits, so every constant and rotation below is fixed. */
+#include "runtime/basics.h"
 #include "runtime/strings.h"
-#include <stdbool.h>
-#include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the hashes read little-endian words");
 
@@ -122,7 +121,7 @@ static inline const char *block_at(block_reader *reader, int64_t offset) {
     int64_t skip = offset - reader->part_offset;
     if (skip + BLOCK <= part->length) return part->bytes + skip;
     for (int64_t filled = 0; filled < BLOCK; part++, skip = 0) {
-        int64_t count = part->length - skip < BLOCK - filled ? part->length - skip : BLOCK - filled;
+        int64_t count = ingot_least(part->length - skip, BLOCK - filled);
         if (count) memcpy(reader->straddling + filled, part->bytes + skip, (size_t)count);
         filled += count;
     }
@@ -152,28 +151,12 @@ uint64_t ingot_rt_fingerprint(ingot_string text) {
     return fingerprint_long(&(ingot_string){text.bytes, text.length}, text.length);
 }
 
-/* Words vary in length at random, so overlapping moves cover 4 to 16 bytes with no branch to mispredict. */
-static inline void copy_part(char *to, const char *from, int64_t length) {
-    if (length > 16) {
-        memcpy(to, from, (size_t)length);
-    } else if (length >= 4) {
-        int64_t last = length - 4, inset = length >> 3 << 2;
-        memcpy(to, from, 4);
-        memcpy(to + inset, from + inset, 4);
-        memcpy(to + last - inset, from + last - inset, 4);
-        memcpy(to + last, from + last, 4);
-    } else if (length > 0) {
-        to[0] = from[0];
-        to[length >> 1] = from[length >> 1];
-        to[length - 1] = from[length - 1];
-    }
-}
-
 __attribute__((noinline)) static uint64_t fingerprint_joined(const ingot_string *parts, int64_t count) {
     char joined[BLOCK];
     int64_t length = 0;
     for (int64_t k = 0; k < count; k++) {
-        if (length + parts[k].length <= BLOCK) copy_part(joined + length, parts[k].bytes, parts[k].length);
+        if (length + parts[k].length <= BLOCK)
+            ingot_copy_word(joined + length, parts[k].bytes, (size_t)parts[k].length);
         length += parts[k].length;
     }
     if (length <= 16) return fingerprint_short(joined, (uint64_t)length);

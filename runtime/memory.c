@@ -193,7 +193,7 @@ static int64_t total_bytes(const int64_t *sizes, int64_t count) {
     return total;
 }
 
-int64_t ingot_buffer_bytes(const ingot_model *model) {
+INGOT_COLD int64_t ingot_buffer_bytes(const ingot_model *model) {
     const ingot_code *code = model->code;
     const ingot_memory_bounds *bounds = code->bounds;
     if (!bounds) return 0;

@@ -43,7 +43,7 @@ static int64_t whole_blocks(int64_t count) {
 }
 
 static int64_t network_words(int64_t count) {
-    return 2 * whole_blocks(count < LONGEST_NETWORK ? count : LONGEST_NETWORK);
+    return 2 * whole_blocks(ingot_least(count, LONGEST_NETWORK));
 }
 
 static int bin_bits(int64_t count) {
@@ -142,7 +142,7 @@ static int64_t deal_keys(const sorter *s, ingot_keys from, ingot_keys to, int64_
     /* In one loop, each load of a place would wait to learn where the last key was stored. */
     for (int64_t start = 0; start < count; start += BATCH) {
         uint32_t places[BATCH];
-        int64_t size = count - start < BATCH ? count - start : BATCH;
+        int64_t size = ingot_least(count - start, BATCH);
         for (int64_t i = 0; i < size; i++)
             places[i] = next[bins[(from.keys[start + i] - range.low) >> shift]]++;
         for (int64_t i = 0; i < size; i++) {
@@ -172,8 +172,7 @@ static void order_equal_keys(const sorter *s, ingot_keys from, int64_t count, vo
         uint32_t *sorted = out;
         s->vectors->sort(from.keys, 1, s->encoding, s->vectors->network, s->words, sorted);
         for (int64_t done = 1; done < count; done *= 2)
-            memcpy(sorted + done, sorted,
-                   (size_t)(done < count - done ? done : count - done) * sizeof *sorted);
+            memcpy(sorted + done, sorted, (size_t)ingot_least(done, count - done) * sizeof *sorted);
         return;
     }
     for (int64_t i = 0; i < count; i++)

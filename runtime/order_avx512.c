@@ -1,5 +1,4 @@
-/* The sorting network for x86-64 processors that have AVX-512. The rest of order_vectors.h would gain little.
- */
+/* The sorting network for AVX-512. The rest of order_vectors.h would gain little from it. */
 #include "runtime/order_vectors.h"
 
 #ifdef __x86_64__

@@ -285,7 +285,7 @@ TARGET static int64_t shortlist(const uint32_t *row, ingot_encoding encoding, in
     int64_t block_count = count / BLOCK, kept = 0;
     lanes *minima = (lanes *)scratch.positions;
     find_column_minima(row, encoding, block_count, minima);
-    bool is_long = count >= INGOT_SORT_LONG * width; /* with minima enough to stand for its keys */
+    bool is_long = count >= INGOT_SORT_LONG * width;
     uint32_t bound = find_bound(is_long ? scratch.positions : row, is_long ? block_count * LANES : count,
                                 wanted, width, scratch.keys);
     minima[block_count] = splat(0); /* for the rest of the row, as a block that overlaps the last */

@@ -9,6 +9,7 @@
 #define INGOT_SORT_BLOCK 64
 /* The fewest keys that the functions below take. */
 #define INGOT_SORT_MIN 8
+/* A row of this many times a shortlist's width is long: its blocks' minima can stand for its keys. */
 #define INGOT_SORT_LONG 16
 
 /* Keys, each with its position in the row; `positions` is NULL while they are the row itself. */

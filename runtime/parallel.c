@@ -50,9 +50,10 @@ typedef struct shared_loop {
     atomic_bool has_failed;
 } shared_loop;
 
-/* `chunks_left` is the first chunk in its low half and the end in its high half. Returns -1 if it is empty.
- */
+/* `chunks_left` is the first chunk in its low half and the end in its high half. */
 #define END_UNIT (UINT32_C(1) << 16)
+
+/* -1 if the owner has none left. */
 static int32_t take_chunk(ingot_worker *owner, bool from_front) {
     uint32_t left = atomic_load_explicit(&owner->chunks_left, memory_order_relaxed);
     while (left % END_UNIT < left / END_UNIT)
@@ -96,15 +97,12 @@ INGOT_COLD static void gather_failures(const shared_loop *loop) {
     kept->chunk = 0;
 }
 
-static int64_t least(int64_t x, int64_t y) {
-    return x < y ? x : y;
-}
-
 __attribute__((noinline)) static void share_loop(ingot_context *context, ingot_kernel_function *kernel,
                                                  const void *captures, int64_t count, int64_t cycles) {
-    int32_t worker_count = (int32_t)least(least(context->thread_count, count), cycles / WORKER_CYCLES);
-    int32_t share = (int32_t)least(
-        least((count - 1) / worker_count + 1, cycles / CHUNK_CYCLES / worker_count), MAX_SHARE);
+    int32_t worker_count =
+        (int32_t)ingot_least(ingot_least(context->thread_count, count), cycles / WORKER_CYCLES);
+    int32_t share = (int32_t)ingot_least(
+        ingot_least((count - 1) / worker_count + 1, cycles / CHUNK_CYCLES / worker_count), MAX_SHARE);
     shared_loop loop = {context->workers, kernel, captures, count, worker_count, share, get_float_mode()};
     for (int32_t i = 0; i < worker_count; i++)
         atomic_store_explicit(&context->workers[i].chunks_left, (uint32_t)share * END_UNIT,

@@ -18,10 +18,9 @@ void ingot_stop_pool(ingot_context *context) {
 }
 
 #else
-#include <pthread.h>
+#include "runtime/thread.h"
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -156,23 +155,18 @@ static void reset_pool(ingot_context *context) {
     context->pool->process = getpid();
 }
 
-/* The threads take no signals, which stay the host's business. If the system refuses one, the rest do its
- * share. */
+/* If the system refuses one, the rest do its share. */
 INGOT_COLD static void start_threads(ingot_pool *pool, int32_t count) {
-    sigset_t all, old;
     pthread_attr_t attributes;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     for (; pool->started < count; pool->started++) {
         helper *next = &pool->helpers[pool->started];
         next->pool = pool;
         sem_init(&next->alarm, 0, 0);
-        if (pthread_create(&next->thread, &attributes, help, next)) break;
+        if (!ingot_start_thread(&next->thread, &attributes, help, next)) break;
     }
     pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 void ingot_run_in_pool(ingot_context *context, ingot_job *job, void *argument, int32_t count,

@@ -17,7 +17,6 @@ typedef void searcher(const void *sorted, int64_t count, const void *values, int
         const type *start = sorted,                                                                          \
                    *places[TOGETHER] = {start, start, start, start, start, start, start, start};             \
         for (int64_t choices = count + 1, step; (step = choices >> 1); choices -= step) {                    \
-                                                                                                             \
             _Pragma("GCC unroll 8") for (int i = 0; i < TOGETHER; i++) {                                     \
                 const type *next = places[i] + step;                                                         \
                 places[i] = next[-1] comes_before((const type *)values)[i] ? next : places[i];               \

@@ -1,20 +1,20 @@
 /* Parses the Python dict at the head of a .npy and the JSON object at the head of a .safetensors, which
  * are alike enough to share their tokens. */
 #include "runtime/stored_array.h"
-#include "runtime/context.h"
+#include "runtime/tensor.h"
+#include "runtime/utf8.h"
 #include <stdlib.h>
 #include <string.h>
 
+/* V2 is how NumPy saves the bfloat16 of ml_dtypes. */
 static const struct {
     char npy[4], safetensors[5];
 } spellings[INGOT_DTYPE_COUNT] = {
-    [INGOT_BOOL] = {"b1", "BOOL"},    [INGOT_INT8] = {"i1", "I8"},       [INGOT_INT16] = {"i2", "I16"},
-    [INGOT_INT32] = {"i4", "I32"},    [INGOT_INT64] = {"i8", "I64"},     [INGOT_UINT8] = {"u1", "U8"},
-    [INGOT_UINT16] = {"u2", "U16"},   [INGOT_UINT32] = {"u4", "U32"},    [INGOT_UINT64] = {"u8", "U64"},
-    [INGOT_FLOAT16] = {"f2", "F16"},  [INGOT_BFLOAT16] = {"V2", "BF16"}, /* as NumPy saves ml_dtypes' bfloat16
-                                                                          */
-    [INGOT_FLOAT32] = {"f4", "F32"},  [INGOT_FLOAT64] = {"f8", "F64"},   [INGOT_COMPLEX64] = {"c8", "C64"},
-    [INGOT_COMPLEX128] = {"c16", ""},
+    [INGOT_BOOL] = {"b1", "BOOL"},   [INGOT_INT8] = {"i1", "I8"},       [INGOT_INT16] = {"i2", "I16"},
+    [INGOT_INT32] = {"i4", "I32"},   [INGOT_INT64] = {"i8", "I64"},     [INGOT_UINT8] = {"u1", "U8"},
+    [INGOT_UINT16] = {"u2", "U16"},  [INGOT_UINT32] = {"u4", "U32"},    [INGOT_UINT64] = {"u8", "U64"},
+    [INGOT_FLOAT16] = {"f2", "F16"}, [INGOT_BFLOAT16] = {"V2", "BF16"}, [INGOT_FLOAT32] = {"f4", "F32"},
+    [INGOT_FLOAT64] = {"f8", "F64"}, [INGOT_COMPLEX64] = {"c8", "C64"}, [INGOT_COMPLEX128] = {"c16", ""},
 };
 
 const char *ingot_npy_dtype(int32_t dtype) {
@@ -33,15 +33,6 @@ static bool set_dtype(ingot_stored_array *array, const char *(*spell)(int32_t), 
             return true;
         }
     return false;
-}
-
-char *ingot_put_utf8(char *to, uint32_t character) {
-    if (character > 0x10ffff || character >> 11 == 0xd800 >> 11) character = 0xfffd;
-    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    *to++ = (char)((more ? 0xff80u >> more : 0) | character >> 6 * more);
-    while (more--)
-        *to++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-    return to;
 }
 
 /* ---- Tokens ---- */

@@ -40,7 +40,4 @@ bool ingot_next_safetensor(ingot_safetensors *reader, ingot_stored_array *out_ar
 /* What keeps the array from being used where it lies. */
 const char *ingot_why_not_in_place(const ingot_stored_array *array);
 
-/* Writes one to four bytes and returns their end. A number that is no character gives U+FFFD. */
-char *ingot_put_utf8(char *to, uint32_t character);
-
 #endif

@@ -49,24 +49,6 @@ char *ingot_rt_string_room(ingot_worker *worker, int64_t length) {
     return room(worker, length);
 }
 
-/* Copies a word without a call. Four moves that may overlap cover every length from 4 to 16, which spares
- * a branch that words of mixed lengths would mispredict. */
-INGOT_INLINE void copy(char *to, const char *from, size_t length) {
-    if (length - 4 <= 12) {
-        size_t last = length - 4, step = length / 8 * 4;
-        memcpy(to, from, 4);
-        memcpy(to + step, from + step, 4);
-        memcpy(to + last - step, from + last - step, 4);
-        memcpy(to + last, from + last, 4);
-    } else if (length > 16) {
-        memcpy(to, from, length);
-    } else if (length) {
-        to[0] = from[0];
-        to[length / 2] = from[length / 2];
-        to[length - 1] = from[length - 1];
-    }
-}
-
 ingot_string ingot_rt_join(ingot_worker *worker, const ingot_string *parts, int64_t count) {
     int64_t length = 0;
     for (int64_t i = 0; i < count && length <= INGOT_MAX_SIZE; i++)
@@ -75,14 +57,14 @@ ingot_string ingot_rt_join(ingot_worker *worker, const ingot_string *parts, int6
     if (!bytes) return (ingot_string){"", 0};
     for (int64_t i = 0; i < count; i++) {
         ingot_string part = parts[i];
-        copy(end, part.bytes, (size_t)part.length);
+        ingot_copy_word(end, part.bytes, (size_t)part.length);
         end += part.length;
     }
     return (ingot_string){bytes, length};
 }
 
 int64_t ingot_rt_compare_strings(ingot_string x, ingot_string y) {
-    size_t common = (size_t)(x.length < y.length ? x.length : y.length);
+    size_t common = (size_t)ingot_least(x.length, y.length);
     if (common && x.bytes[0] != y.bytes[0]) return (unsigned char)x.bytes[0] - (unsigned char)y.bytes[0];
     int order = common > 1 ? memcmp(x.bytes, y.bytes, common) : 0;
     return order ? order : x.length - y.length;

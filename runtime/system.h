@@ -4,6 +4,8 @@
 
 #include "runtime/ingot.h"
 
+#define INGOT_MAX_THREADS 1024
+
 /* An ingot_allocator that puts large blocks on huge pages. */
 void *ingot_system_allocate(void *unused, size_t bytes);
 void ingot_system_release(void *unused, void *block, size_t bytes);

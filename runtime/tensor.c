@@ -1,5 +1,6 @@
 /* Names and sizes of statuses, dtypes and tensors. */
-#include "runtime/context.h"
+#include "runtime/tensor.h"
+#include "runtime/abi.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -97,8 +98,7 @@ ingot_type_text ingot_describe_type(const ingot_tensor_type *type) {
 ingot_type_text ingot_describe_tensor(const ingot_tensor *tensor) {
     ingot_dim dims[INGOT_MAX_RANK];
     for (int axis = 0; axis < tensor->rank; axis++)
-        dims[axis] =
-            (ingot_dim){axis && axis <= tensor->ragged_rank ? INGOT_DIM_RAGGED : tensor->shape[axis]};
+        dims[axis] = (ingot_dim){ingot_is_ragged_axis(tensor, axis) ? INGOT_DIM_RAGGED : tensor->shape[axis]};
     return ingot_describe_type(
         &(ingot_tensor_type){.dtype = tensor->dtype, .rank = tensor->rank, .dims = dims});
 }

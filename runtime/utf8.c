@@ -1,4 +1,5 @@
 /* Strings as UTF-8: counting, decoding and encoding characters. */
+#include "runtime/utf8.h"
 #include "runtime/strings.h"
 #include <stdbool.h>
 
@@ -66,6 +67,15 @@ static int encoded_length(int32_t point) {
     return (point >= 0) + (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
 }
 
+char *ingot_put_utf8(char *to, uint32_t character) {
+    if (character > 0x10ffff || character >> 11 == 0xd800 >> 11) character = 0xfffd;
+    int more = encoded_length((int32_t)character) - 1;
+    *to++ = (char)((more ? 0xff80u >> more : 0) | character >> 6 * more);
+    while (more--)
+        *to++ = (char)(0x80 | (character >> 6 * more & 0x3f));
+    return to;
+}
+
 void ingot_rt_encode_row(INGOT_ROW_PARAMETERS) {
     (void)out_count;
     const int32_t *points = in;
@@ -74,13 +84,6 @@ void ingot_rt_encode_row(INGOT_ROW_PARAMETERS) {
         length += encoded_length(points[k]);
     char *bytes = ingot_rt_string_room(worker, length);
     *(ingot_string *)out = bytes ? (ingot_string){bytes, length} : (ingot_string){"", 0};
-
-    static const unsigned char lead_marks[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    for (int64_t k = 0; bytes && k < in_count; k++) {
-        int count = encoded_length(points[k]);
-        for (int left = count; left > 0; left--) {
-            int32_t bits = points[k] >> 6 * (left - 1);
-            *bytes++ = (char)(left == count ? lead_marks[count] | bits : 0x80 | (bits & 0x3f));
-        }
-    }
+    for (int64_t k = 0; bytes && k < in_count; k++)
+        if (points[k] >= 0) bytes = ingot_put_utf8(bytes, (uint32_t)points[k]);
 }

@@ -93,6 +93,14 @@ LLVMValueRef ingot_llvm_intrinsic(const ingot_emitter *em, const char *name, LLV
                           "");
 }
 
+LLVMValueRef ingot_llvm_table(const ingot_emitter *em, const char *name, LLVMValueRef contents) {
+    LLVMValueRef table = LLVMAddGlobal(em->module, LLVMTypeOf(contents), name);
+    LLVMSetInitializer(table, contents);
+    LLVMSetGlobalConstant(table, true);
+    LLVMSetLinkage(table, LLVMPrivateLinkage);
+    return table;
+}
+
 LLVMAttributeRef ingot_llvm_attribute(const ingot_emitter *em, const char *name) {
     return LLVMCreateEnumAttribute(em->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0);
 }

@@ -13,10 +13,7 @@ static LLVMValueRef order_table(const ingot_emitter *em) {
         for (int lane = 0, kept = 0; lane < TABLE_LANES; lane++)
             if (mask >> lane & 1) orders[mask][kept++] = (char)lane;
     LLVMValueRef bytes = LLVMConstStringInContext(em->context, (const char *)orders, sizeof orders, true);
-    table = LLVMAddGlobal(em->module, LLVMTypeOf(bytes), name);
-    LLVMSetInitializer(table, bytes);
-    LLVMSetGlobalConstant(table, true);
-    LLVMSetLinkage(table, LLVMPrivateLinkage);
+    table = ingot_llvm_table(em, name, bytes);
     LLVMSetAlignment(table, TABLE_LANES);
     return table;
 }

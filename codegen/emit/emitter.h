@@ -65,6 +65,8 @@ typedef struct ingot_emitter {
     int walk;            /* counts walks over expressions */
 } ingot_emitter;
 
+typedef INGOT_LIST(const ingot_expr *) ingot_expr_list;
+
 /* Spreads LLVM values as `count, values`. */
 #define INGOT_VALUES(...)                                                                                    \
     (int)(sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)), ((LLVMValueRef[]){__VA_ARGS__})
@@ -87,6 +89,8 @@ LLVMValueRef ingot_llvm_offset(const ingot_emitter *em, LLVMValueRef pointer, in
 /* `overload` and `second_overload` are the types in the intrinsic's full name, or NULL. */
 LLVMValueRef ingot_llvm_intrinsic(const ingot_emitter *em, const char *name, LLVMTypeRef overload,
                                   LLVMTypeRef second_overload, int count, LLVMValueRef *arguments);
+/* Constant data that is private to the module. */
+LLVMValueRef ingot_llvm_table(const ingot_emitter *em, const char *name, LLVMValueRef contents);
 LLVMAttributeRef ingot_llvm_attribute(const ingot_emitter *em, const char *name);
 LLVMBasicBlockRef ingot_llvm_block(const ingot_emitter *em);
 /* Ends the current block, and moves to `next`. */
@@ -134,7 +138,7 @@ LLVMValueRef ingot_emit_return(const ingot_emitter *em, bool has_failed);
 /* Evaluates what the loop would compute alike in every step, given that it takes at least one. */
 void ingot_hoist(ingot_emitter *em, const ingot_statement *loop);
 
-/* ---- One op each, once its operands have been evaluated ---- */
+/* ---- The other files: one op each, once its operands have been evaluated ---- */
 
 LLVMValueRef ingot_emit_op(ingot_emitter *em, const ingot_expr *e);
 LLVMValueRef ingot_emit_polynomial(ingot_emitter *em, const ingot_expr *e); /* a SUM or a PRODUCT */

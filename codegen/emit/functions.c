@@ -24,6 +24,7 @@ static ingot_frame *open_function(ingot_emitter *em, ingot_frame_kind kind, cons
     LLVMSetUnnamedAddress(function, LLVMGlobalUnnamedAddr); /* so that equal functions can become one */
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, ingot_llvm_attribute(em, "nounwind"));
     set_attribute(em, function, "target-cpu", em->variant->cpu);
+    set_attribute(em, function, "tune-cpu", em->variant->tune);
     set_attribute(em, function, "target-features", em->variant->features);
     set_attribute(em, function, "min-legal-vector-width", "512");
     set_attribute(em, function, "probe-stack", "inline-asm"); /* or a large frame could skip a guard page */

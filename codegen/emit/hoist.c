@@ -25,16 +25,14 @@ static variance variance_of(ingot_emitter *em, const ingot_expr *e) {
     return result;
 }
 
-typedef INGOT_LIST(const ingot_expr *) expr_list;
+static void find(const hoister *h, const ingot_expr *e, ingot_expr_list *found);
 
-static void find(const hoister *h, const ingot_expr *e, expr_list *found);
-
-static void find_in_operands(const hoister *h, const ingot_expr *e, expr_list *found) {
+static void find_in_operands(const hoister *h, const ingot_expr *e, ingot_expr_list *found) {
     for (int k = 0; k < (e->op == INGOT_CASES && h->is_certain ? 1 : e->count); k++)
         find(h, e->operands[k], found);
 }
 
-static void find(const hoister *h, const ingot_expr *e, expr_list *found) {
+static void find(const hoister *h, const ingot_expr *e, ingot_expr_list *found) {
     ingot_emitter *em = h->em;
     if (!e || ingot_has_value(em, e) || ingot_memo_of(em, e)->visited == em->walk) return;
     ingot_memo_of(em, e)->visited = em->walk;
@@ -54,9 +52,9 @@ static bool may_return(const ingot_block *block) {
     return false;
 }
 
-static void find_in_body(const hoister *h, const ingot_statement *s, expr_list *found);
+static void find_in_body(const hoister *h, const ingot_statement *s, ingot_expr_list *found);
 
-static void find_in_statement(const hoister *h, const ingot_statement *s, expr_list *found) {
+static void find_in_statement(const hoister *h, const ingot_statement *s, ingot_expr_list *found) {
     /* A LET's read or call stays where it is, and so does the place of a STORE or PREFETCH. */
     if (s->kind == INGOT_LET && (s->value->op == INGOT_READ || s->value->op == INGOT_CALL))
         find_in_operands(h, s->value, found);
@@ -74,7 +72,7 @@ static void find_in_statement(const hoister *h, const ingot_statement *s, expr_l
 }
 
 /* False if the block may leave early. */
-static bool find_in_block(const hoister *h, const ingot_block *block, expr_list *found) {
+static bool find_in_block(const hoister *h, const ingot_block *block, ingot_expr_list *found) {
     if (block->count && block->items[block->count - 1]->kind == INGOT_RETURN) return false; /* runs once */
     for (int k = 0; k < block->count; k++) {
         find_in_statement(h, block->items[k], found);
@@ -83,7 +81,7 @@ static bool find_in_block(const hoister *h, const ingot_block *block, expr_list 
     return true;
 }
 
-static void find_in_body(const hoister *h, const ingot_statement *s, expr_list *found) {
+static void find_in_body(const hoister *h, const ingot_statement *s, ingot_expr_list *found) {
     if (find_in_block(h, &s->body, found))
         for (int k = 0; k < s->carries.count; k++)
             find(h, s->carries.items[k].next, found);
@@ -91,7 +89,7 @@ static void find_in_body(const hoister *h, const ingot_statement *s, expr_list *
 }
 
 static void hoist(const hoister *h, const ingot_statement *loop) {
-    expr_list found = {0};
+    ingot_expr_list found = {0};
     h->em->walk++;
     find(h, loop->condition, &found);
     if (!h->is_certain || !loop->condition) find_in_body(h, loop, &found);

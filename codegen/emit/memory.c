@@ -88,13 +88,8 @@ static LLVMValueRef mask_of(const access *a, int lane) {
 static LLVMValueRef zeros(const ingot_emitter *em) {
     static const char name[] = "ingot.zeros";
     LLVMValueRef global = LLVMGetNamedGlobal(em->module, name);
-    if (global) return global;
-    LLVMTypeRef type = LLVMArrayType2(em->i64, INGOT_MAX_LANES);
-    global = LLVMAddGlobal(em->module, type, name);
-    LLVMSetInitializer(global, LLVMConstNull(type));
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    return global;
+    return global ? global
+                  : ingot_llvm_table(em, name, LLVMConstNull(LLVMArrayType2(em->i64, INGOT_MAX_LANES)));
 }
 
 static LLVMValueRef load(const access *a, LLVMTypeRef type, LLVMValueRef address, LLVMValueRef mask) {

@@ -2,8 +2,6 @@
 #include "codegen/emit/emitter.h"
 #include <llvm-c/Target.h>
 
-typedef INGOT_LIST(const ingot_expr *) expr_list;
-
 ingot_memo *ingot_memo_of(const ingot_emitter *em, const ingot_expr *e) {
     if (!em->memos[e->id]) em->memos[e->id] = INGOT_NEW(em->session, ingot_memo, 1);
     return em->memos[e->id];
@@ -134,7 +132,7 @@ static void promise(ingot_emitter *em, const ingot_expr *e) {
         promise(em, e->operands[k]);
 }
 
-static void find_promised(ingot_emitter *em, const ingot_expr *e, bool in_arms_too, expr_list *found) {
+static void find_promised(ingot_emitter *em, const ingot_expr *e, bool in_arms_too, ingot_expr_list *found) {
     ingot_memo *memo = ingot_memo_of(em, e);
     if (ingot_has_value(em, e) || memo->visited == em->walk) return;
     memo->visited = em->walk;
@@ -149,7 +147,7 @@ static void find_promised(ingot_emitter *em, const ingot_expr *e, bool in_arms_t
 /* What the arms need is evaluated before them if it is needed anyway, or by both. Otherwise a chain of CASES
  * would double in size with each link. */
 static void evaluate_shared_parts(ingot_emitter *em, const ingot_expr *cases) {
-    expr_list shared = {0};
+    ingot_expr_list shared = {0};
     em->walk++;
     find_promised(em, cases->operands[1], true, &shared);
     find_promised(em, cases->operands[2], true, &shared);

@@ -22,11 +22,9 @@ typedef struct job {
 } job;
 
 static bool report_file_error(const ingot_io *io) {
-    if (io->place_length)
-        ingot_begin_error("%.*s", io->place_length, io->error);
-    else
-        ingot_begin_error("%s", program_invocation_short_name);
-    fprintf(stderr, "%s\n", io->error + (io->place_length ? io->place_length + strlen(": ") : 0));
+    if (!io->place_length) return ingot_complain("%s", io->error);
+    ingot_begin_error("%.*s", io->place_length, io->error);
+    fprintf(stderr, "%s\n", io->error + io->place_length + strlen(": "));
     return false;
 }
 
@@ -60,11 +58,8 @@ static bool begin_job(job *j) {
         if (!j->input_sets[i]) return report_file_error(&j->io);
     }
     j->outputs = calloc((size_t)j->model->output_count + 1, sizeof *j->outputs);
-    if (!j->outputs || ingot_context_create(&(ingot_options){options->threads, options->seed}, &j->context)) {
-        ingot_begin_error("%s", program_invocation_short_name);
-        fputs("out of memory\n", stderr);
-        return false;
-    }
+    if (!j->outputs || ingot_context_create(&(ingot_options){options->threads, options->seed}, &j->context))
+        return ingot_complain("out of memory");
     return !ingot_map_weights(j->context, j->model, options->weights_directory) ||
            report_call_error(j->context);
 }
@@ -85,12 +80,16 @@ static bool call_in_turn(job *j, int64_t calls) {
     return true;
 }
 
+static bool write_outputs(job *j) {
+    const ingot_model *model = j->model;
+    return ingot_write_tensors(&j->io, j->options->outputs, model->outputs, j->outputs,
+                               model->output_count) ||
+           report_file_error(&j->io);
+}
+
 int ingot_run_model(const ingot_model *model, const ingot_run_options *options) {
     job j = {.model = model, .options = options};
-    return end_job(&j, begin_job(&j) && call_in_turn(&j, 1) &&
-                           (ingot_write_tensors(&j.io, options->outputs, model->outputs, j.outputs,
-                                                model->output_count) ||
-                            report_file_error(&j.io)));
+    return end_job(&j, begin_job(&j) && call_in_turn(&j, 1) && write_outputs(&j));
 }
 
 /* ---- Timing ---- */
@@ -122,10 +121,11 @@ static bool time_calls(job *j, ingot_timing *timing) {
         ingot_io_append(&j->io, &samples, &microseconds, sizeof microseconds);
     }
     double *us = (double *)samples.data;
-    double median_us = ingot_sort_for_median(us, count);
-    *timing = (ingot_timing){
-        median_us,         us[0], us[count * 9 / 10], (int64_t)count * calls, ingot_thread_count(j->context),
-        timing->compile_ms};
+    timing->median_us = ingot_sort_for_median(us, count);
+    timing->min_us = us[0];
+    timing->p90_us = us[count * 9 / 10];
+    timing->calls = (int64_t)count * calls;
+    timing->threads = ingot_thread_count(j->context);
     return true;
 }
 

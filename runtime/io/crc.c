@@ -1,8 +1,7 @@
 /* Runs libdeflate's CRC on a new thread, or at once if the bytes are few or the system refuses a thread. */
 #include "runtime/io/crc.h"
+#include "runtime/thread.h"
 #include <libdeflate.h>
-#include <pthread.h>
-#include <signal.h>
 
 #define THREAD_BYTES (4 << 20) /* take several times as long as starting a thread */
 
@@ -20,16 +19,6 @@ static void *compute(void *argument) {
     return NULL;
 }
 
-/* The thread takes no signals, which stay the host's business. */
-static bool start_thread(ingot_crc *crc) {
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    bool has_started = !pthread_create(&crc->thread, NULL, compute, crc);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return has_started;
-}
-
 static void await(void *crc, size_t bytes) {
     (void)bytes;
     ingot_finish_crc(crc);
@@ -39,7 +28,8 @@ ingot_crc *ingot_begin_crc(ingot_io *io, ingot_string head, ingot_string body) {
     ingot_crc *crc = ingot_io_allocate(io, 1, sizeof *crc);
     *crc = (ingot_crc){{head, body}};
     ingot_io_own(io, crc, 0, await);
-    crc->is_pending = head.length + body.length >= THREAD_BYTES && start_thread(crc);
+    crc->is_pending =
+        head.length + body.length >= THREAD_BYTES && ingot_start_thread(&crc->thread, NULL, compute, crc);
     if (!crc->is_pending) compute(crc);
     return crc;
 }

@@ -1,6 +1,6 @@
 /* Finds each of a model's inputs in the files that a command line names. */
-#include "runtime/context.h"
 #include "runtime/io/support.h"
+#include "runtime/tensor.h"
 #include <string.h>
 
 typedef struct sources {
@@ -107,7 +107,7 @@ static int64_t open_size(const ingot_model *model, const ingot_tensor *tensors, 
     for (int64_t i = 0; dim->name && i < model->input_count; i++)
         for (int axis = 0; axis < model->inputs[i].rank && axis < tensors[i].rank; axis++) {
             const char *name = model->inputs[i].dims[axis].name;
-            bool is_dense = !axis || axis > tensors[i].ragged_rank;
+            bool is_dense = !ingot_is_ragged_axis(&tensors[i], axis);
             if (name && !strcmp(name, dim->name) && is_dense && tensors[i].shape[axis] >= 0)
                 return tensors[i].shape[axis];
         }

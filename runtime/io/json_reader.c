@@ -1,7 +1,6 @@
-/* Reads tensors of known types from JSON. yajl reports each token, and the elements go straight into place.
- */
-#include "runtime/context.h"
+/* Reads tensors of known types from JSON. yajl reports each token, and elements go straight into place. */
 #include "runtime/io/support.h"
+#include "runtime/tensor.h"
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>

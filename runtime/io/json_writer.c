@@ -1,6 +1,7 @@
 /* Prints tensors as JSON, an output a line. */
 #include "runtime/io/support.h"
 #include "runtime/strings.h"
+#include "runtime/tensor.h"
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -112,7 +113,7 @@ static void print_values(writer *w, const ingot_tensor *tensor, int axis, int64_
         print_element(w, tensor, item);
         return;
     }
-    const int64_t *splits = axis && axis <= tensor->ragged_rank ? tensor->row_splits[axis - 1] : NULL;
+    const int64_t *splits = ingot_is_ragged_axis(tensor, axis) ? tensor->row_splits[axis - 1] : NULL;
     int64_t begin = splits ? splits[item] : item * tensor->shape[axis];
     int64_t end = splits ? splits[item + 1] : begin + tensor->shape[axis];
     fputc('[', w->out);
@@ -123,14 +124,15 @@ static void print_values(writer *w, const ingot_tensor *tensor, int axis, int64_
     fputc(']', w->out);
 }
 
-static void print_tensor(writer *w, const ingot_tensor_type *type, const ingot_tensor *tensor) {
+static void print_tensor(writer *w, const char *name, const ingot_tensor *tensor) {
     fprintf(w->out, "%s: {\"dtype\": \"%s\", \"shape\": [",
-            quote(w, (ingot_string){type->name, (int64_t)strlen(type->name)}),
-            ingot_dtype_name(tensor->dtype));
+            quote(w, (ingot_string){name, (int64_t)strlen(name)}), ingot_dtype_name(tensor->dtype));
     for (int axis = 0; axis < tensor->rank; axis++) {
-        long long size = axis && axis <= tensor->ragged_rank ? type->dims[axis].size : tensor->shape[axis];
         if (axis) fputs(", ", w->out);
-        size < 0 ? fputs("null", w->out) : fprintf(w->out, "%lld", size);
+        if (ingot_is_ragged_axis(tensor, axis))
+            fputs("null", w->out);
+        else
+            fprintf(w->out, "%lld", (long long)tensor->shape[axis]);
     }
     fputs("], \"values\": ", w->out);
     print_values(w, tensor, 0, 0);
@@ -143,7 +145,7 @@ void ingot_write_json(ingot_io *io, FILE *out, const ingot_tensor_type *types, c
     fputc('{', out);
     for (int64_t i = 0; i < count; i++) {
         if (i) fputs(",\n ", out);
-        print_tensor(&w, &types[i], &tensors[i]);
+        print_tensor(&w, types[i].name, &tensors[i]);
     }
     fputs("}\n", out);
 }

@@ -1,8 +1,9 @@
 /* Writes tensors to a file. The binary formats hold dense arrays, so a ragged tensor becomes several. */
-#include "runtime/context.h"
+#include "runtime/basics.h"
 #include "runtime/io/archive.h"
 #include "runtime/io/replace.h"
 #include "runtime/stored_array.h"
+#include "runtime/tensor.h"
 #include <string.h>
 
 #define DATA_ALIGNMENT 64
@@ -133,6 +134,8 @@ static void write_safetensors(const output_file *file) {
         if (!*dtype)
             ingot_io_fail(io, file->path, "a .safetensors cannot hold '%s', which is %s; write a .npz",
                           order[i]->name, ingot_dtype_name(tensor->dtype));
+        if (!strcmp(order[i]->name, "__metadata__"))
+            ingot_io_fail(io, file->path, "a .safetensors reserves the name '__metadata__'; write a .npz");
         end = start + bytes_of(tensor).length;
         append(io, &head,
                ingot_io_format(io, "%s%s:{\"dtype\":\"%s\",\"shape\":[%s],\"data_offsets\":[%lld,%lld]}",

@@ -33,6 +33,8 @@ typedef struct ingot_buffer {
 void *ingot_extend(ingot_io *io, ingot_buffer *buffer, size_t bytes);
 void ingot_io_append(ingot_io *io, ingot_buffer *buffer, const void *data, size_t bytes);
 
+/* ---- files.c ---- */
+
 /* A whole file: mapped, or read if it is a pipe. "-" is standard input. */
 ingot_string ingot_file_contents(ingot_io *io, const char *path);
 

@@ -1,6 +1,7 @@
 /* Lists the arrays of a .npy, .npz or .safetensors, and turns them into the tensors that models take. */
 #include "runtime/io/archive.h"
 #include "runtime/stored_array.h"
+#include "runtime/utf8.h"
 #include <stdlib.h>
 #include <string.h>
 

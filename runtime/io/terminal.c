@@ -1,5 +1,6 @@
 /* Colour follows the terminal and NO_COLOR. */
 #include "runtime/io/terminal.h"
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,4 +25,14 @@ void ingot_begin_error(const char *place_format, ...) {
     vfprintf(stderr, place_format, arguments);
     va_end(arguments);
     fputs(colour ? ": \033[31merror:\033[0m " : ": error: ", stderr);
+}
+
+bool ingot_complain(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    ingot_begin_error("%s", program_invocation_short_name);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return false;
 }

@@ -11,5 +11,7 @@ bool ingot_wants_colour(void);
 
 /* Prints "PLACE: error: ", for the message to follow. */
 void ingot_begin_error(const char *place_format, ...) __attribute__((format(printf, 1, 2)));
+/* Prints a whole error, with the program as its place. Returns false, for the caller to pass on. */
+bool ingot_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -22,8 +22,7 @@ enum {
 
 enum { ZIP_STORED = 0, ZIP_DEFLATED = 8 };
 enum { ZIP_IS_ENCRYPTED = 1, ZIP_NAME_IS_UTF8 = 1 << 11 };
-/* The extra field that holds, in order, those of a member's size, packed size and place that are UINT32_MAX.
- */
+/* The extra field with, in order, those of a member's size, packed size and place that are UINT32_MAX. */
 enum { ZIP64_FIELD = 1 };
 
 #endif

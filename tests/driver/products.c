@@ -25,6 +25,12 @@ TEST(a_built_executable_is_static_and_takes_the_data_options) {
     assert_contains(shell(2, "./bag --fast"), "--fast");
 }
 
+TEST(tools_run_even_under_a_parent_that_ignores_its_children) {
+    copy_example("bag");
+    shell(0, "env --ignore-signal=CHLD ingot compile bag.yaml -o bag.a");
+    assert_true(file_exists("bag.a"));
+}
+
 /* The two have the same node names, so their kernels do too. */
 static void write_two_models(void) {
     write_text("twice.yaml", "inputs:\n  x: float32[n]\nnodes:\n  y: x * [2.0]\noutputs: [y]\n");

@@ -43,6 +43,10 @@ TEST(what_a_format_cannot_hold_is_refused_and_the_old_file_stays) {
     assert_contains(refusal("t.npz", INGOT_STRING, "", "'a\\u0000'"), "ends in a zero byte");
     assert_contains(refusal("t.safetensors", INGOT_STRING, "", "'a'"), "cannot hold 'x', which is string");
     assert_contains(refusal("t.csv", INGOT_INT8, "", "1"), "'.csv' is not the extension of a tensor file");
+    ingot_tensor_type reserved = *type_of(INGOT_INT8, "");
+    reserved.name = "__metadata__";
+    write_text("in.json", "{\"__metadata__\": 1}");
+    assert_contains(convert(&reserved, "in.json", NULL, "t.safetensors"), "reserves the name");
 }
 
 static const char *echo_npy(int32_t dtype, const char *dims) {
