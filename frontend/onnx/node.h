@@ -4,8 +4,7 @@
  *
  *     x            required             parts*             all the remaining inputs
  *     bias?        optional             alpha=0.2          with a default; True or False makes a flag
- *                                       mode=edge|wrap     one of these texts, as its number; the first by
- * default
+ *                                       mode=edge|wrap     one of these, as its number; by default the first
  *
  * An attribute may also stand in for an input of its name, as `axes` did before it became one. A node with
  * any other input or attribute is refused, so nothing is ever silently ignored.
@@ -71,15 +70,21 @@ struct onnx_node {
 #define onnx_fail(n, ...) ingot_fail((n)->s->b, __VA_ARGS__)
 #define onnx_push(n, list, ...) INGOT_PUSH((n)->s->b->session, list, __VA_ARGS__)
 
-/* ---- arguments.c ---- */
+/* ---- signature.c ---- */
 
 /* Matches inputs (NULL where one is left out) and attributes to the row's signature, in the row's layout. */
 void onnx_bind(onnx_node *n, onnx_values inputs, int count, const Onnx__AttributeProto *const *attributes);
+
+/* ---- arguments.c ---- */
+
+/* Each takes the place of any argument of that name. */
+void onnx_put(onnx_node *n, onnx_argument argument);
 void onnx_set(onnx_node *n, const char *name, const onnx_value *value);
 /* Gives an argument a Python value. */
 void onnx_set_text(onnx_node *n, const char *name, const char *text);
 
 onnx_argument *onnx_argument_of(onnx_node *n, const char *name); /* NULL if there is none */
+const onnx_value *onnx_value_of(onnx_node *n, const char *name); /* NULL if it is not given */
 /* Whether it is given, and is not an attribute of 0. */
 bool onnx_is_set(onnx_node *n, const char *name);
 bool onnx_has(onnx_node *n, const char *name);
@@ -90,6 +95,11 @@ int onnx_require_rank(onnx_node *n, const char *name, int least, int most);
 /* A dim's size, as a Python number. */
 const char *onnx_dim(onnx_node *n, const char *name, int axis);
 ingot_words onnx_dims(onnx_node *n, const char *name);
+/* The product of the dims [first, end). */
+const char *onnx_product_of_dims(onnx_node *n, const char *name, int first, int end);
+/* Both fail on a sequence. The list is "[a, b]". */
+void onnx_require_tensors(onnx_node *n, onnx_values values);
+const char *onnx_list_of_tensors(onnx_node *n, onnx_values values);
 
 /* An element of a short vector, perhaps known only at run time. */
 typedef struct onnx_item {
@@ -106,12 +116,19 @@ onnx_items onnx_constant_items(onnx_node *n, const char *name, int count);
 ingot_ints onnx_ints(onnx_node *n, const char *name, int count);
 int64_t onnx_int(onnx_node *n, const char *name);
 double onnx_float(onnx_node *n, const char *name);
+ingot_type onnx_named_dtype(onnx_node *n, const char *name); /* by its number in TensorProto.DataType */
 /* Distinct axes in [-rank, rank), as axes of the tensor that the op is given. */
 ingot_ints onnx_axes(onnx_node *n, const char *name, int rank);
 int onnx_axis(onnx_node *n, const char *name, int rank);
+/* The argument `axes` of the argument `x`, or else its first `count`. */
+ingot_ints onnx_axes_or_first(onnx_node *n, int count);
+
+/* ---- layout.c ---- */
+
+/* Replaces each input by the same in the row's layout, and sets the node's `rank` and `is_channels_last`. */
+void onnx_lay_out(onnx_node *n, onnx_values inputs);
 /* Where the model's axis lies in the tensor that the op is given. */
 int onnx_place(const onnx_node *n, int axis);
-
 /* The tensor as ONNX sees it. */
 const onnx_value *onnx_as_given(onnx_script *s, const onnx_value *value);
 /* Puts an argument in that order, and makes it the order of the outputs. */

@@ -3,8 +3,9 @@
  *     model.c      the file: protobuf messages, tensors and external data
  *     script.c     the graph file being written, each line evaluated as it is added
  *     literal.c    constants and dims as text, which is how shape arithmetic disappears
- *     node.c       one node's arguments, and the small programs that ops are written as
- *     walk.c       graphs, subgraphs and local functions, and the list of what is refused
+ *     walk.c       graphs, subgraphs and local functions
+ *     refusals.c   the list of what cannot be imported
+ *     node.h       one node: its signature, arguments and layout, and the programs that ops are written as
  *     ops/         the op table */
 #ifndef INGOT_FRONTEND_ONNX_ONNX_H
 #define INGOT_FRONTEND_ONNX_ONNX_H

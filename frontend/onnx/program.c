@@ -47,7 +47,7 @@ static const char *expand(onnx_node *n, const char *text) {
 static const onnx_value *alias(onnx_node *n, const char *expression) {
     if (!take(&expression, "$")) return NULL;
     const char *name = take_name(n, &expression);
-    return !*expression && onnx_has(n, name) ? onnx_argument_of(n, name)->value : NULL;
+    return *expression ? NULL : onnx_value_of(n, name);
 }
 
 static const onnx_value *let(onnx_node *n, const char *name, const char *expression) {

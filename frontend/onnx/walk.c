@@ -1,17 +1,12 @@
 /* Walks a model's graphs in order. What cannot be converted is noted, whatever depends on it is skipped, and
  * the walk goes on, so that one message lists all that is in the way. */
 #include "frontend/onnx/node.h"
+#include "frontend/onnx/refusals.h"
 #include <string.h>
 
 enum { NEWEST_OPSET = 26, MAX_NODES = 1 << 20, MAX_NESTING = 32 };
 
 typedef INGOT_LIST(const Onnx__AttributeProto *) attributes;
-
-typedef struct refusal {
-    const char *reason;
-    const char *first[3]; /* of the things refused for it */
-    int count;
-} refusal;
 
 typedef struct importer {
     onnx_script *s;
@@ -19,8 +14,7 @@ typedef struct importer {
     ingot_dictionary ops, functions; /* an op's first row; a local function, by "DOMAIN.NAME" */
     ingot_dictionary identifiers;    /* of the main graph's values */
     ingot_dictionary dims;
-    ingot_dictionary reasons;
-    INGOT_LIST(refusal *) refusals;
+    onnx_refusals refusals;
     int nodes;
 } importer;
 
@@ -38,16 +32,7 @@ static const onnx_value refused; /* stands for what could not be converted */
 /* ---- Refusals ---- */
 
 static void refuse(importer *im, const char *reason, const char *subject) {
-    ingot_session *session = im->model.session;
-    refusal *r = ingot_lookup(&im->reasons, reason);
-    if (!r) {
-        r = INGOT_NEW(session, refusal, 1);
-        r->reason = reason;
-        ingot_define(session, &im->reasons, reason, r);
-        INGOT_PUSH(session, im->refusals, r);
-    }
-    if (r->count < (int)INGOT_COUNT_OF(r->first)) r->first[r->count] = subject;
-    r->count++;
+    onnx_refuse(im->model.session, &im->refusals, reason, subject);
 }
 
 /* Fails with nothing to add to the list. */
@@ -68,27 +53,6 @@ static bool attempt(importer *im, void (*step)(void *), void *argument, const ch
     s->b->session->at = at;
     if (*s->b->session->error) refuse(im, onnx_format(s, "%.80s: %s", kind, s->b->session->error), subject);
     return false;
-}
-
-static void report_refusals(importer *im) {
-    onnx_script *s = im->s;
-    char *list = onnx_format(s, "%s", "");
-    for (int k = 0; k < im->refusals.count; k++) {
-        const refusal *r = im->refusals.items[k];
-        if (strlen(list) > sizeof s->b->session->error - 1024) {
-            list = onnx_format(s, "%s\n  and %d more", list, im->refusals.count - k);
-            break;
-        }
-        char *line = onnx_format(s, "%.600s (", r->reason);
-        for (int m = 0; m < r->count && m < (int)INGOT_COUNT_OF(r->first); m++)
-            line = onnx_format(s, "%s%s'%.80s'", line, m ? ", " : "", r->first[m]);
-        int others = r->count - (int)INGOT_COUNT_OF(r->first);
-        if (others > 0) line = onnx_format(s, "%s and %d more", line, others);
-        for (char *c = line; *c; c++) /* names are the model's own text */
-            if ((unsigned char)*c < ' ') *c = '?';
-        list = onnx_format(s, "%s\n  %s)", list, line);
-    }
-    if (*list) ingot_fail(s->b, "cannot import the model:%s", list);
 }
 
 /* ---- Names ---- */
@@ -251,7 +215,6 @@ static void find_unknown_ops(importer *im, size_t count, Onnx__NodeProto *const 
             ingot_table_put(im->model.session, seen, function, function);
             find_unknown_ops(im, function->n_node, function->node, seen, depth + 1);
         } else if (!function && !ingot_lookup(&im->ops, type)) {
-            ingot_table_put(im->model.session, seen, nodes[k], nodes[k]);
             refuse(im, onnx_format(im->s, "%.80s: the op is not supported", type), label_of(nodes[k]));
         }
         for (size_t m = 0; m < nodes[k]->n_attribute; m++) {
@@ -331,7 +294,7 @@ static void convert_node(void *argument) {
     const char *type = full_name(im, n->proto->domain, n->proto->op_type);
     const Onnx__FunctionProto *function = ingot_lookup(&im->functions, type);
     if (!function && !ingot_lookup(&im->ops, type)) {
-        if (im->refusals.count) skip(im);
+        if (im->refusals.list.count) skip(im);
         onnx_fail(n, "the op is not supported");
     }
     onnx_values inputs = {0};
@@ -441,7 +404,7 @@ ingot_import onnx_import(onnx_model model, const char *weight_file) {
     const char *file = basename(model.path), *dot = strrchr(file, '.');
     list_ops(im);
     attempt(im, walk_main_graph, im, "model", file);
-    report_refusals(im);
+    onnx_report_refusals(model.session, &im->refusals);
     const char *stem = dot ? onnx_format(im->s, "%.*s", (int)(dot - file), file) : file;
     ingot_import import = onnx_finish_script(im->s, stem, weight_file);
     import.files = im->model.files;

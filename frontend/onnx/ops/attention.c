@@ -50,12 +50,14 @@ static void convert_attention(onnx_node *n) {
         split_heads(n, "q", "q_num_heads");
         split_heads(n, "k", "kv_num_heads");
         split_heads(n, "v", "kv_num_heads");
-        onnx_run(n, "q = transpose($q, [0, 2, 1, 3]); k = transpose($k, [0, 2, 1, 3]); v = transpose($v, [0, "
-                    "2, 1, 3])");
+        onnx_run(n, "q = transpose($q, [0, 2, 1, 3]); "
+                    "k = transpose($k, [0, 2, 1, 3]); "
+                    "v = transpose($v, [0, 2, 1, 3])");
     }
-    onnx_run(n,
-             "if past_key: k = concat([$past_key, $k], 2); if past_value: v = concat([$past_value, $v], 2); "
-             "present_key = $k; present_value = $v");
+    onnx_run(n, "if past_key: k = concat([$past_key, $k], 2); "
+                "if past_value: v = concat([$past_value, $v], 2); "
+                "present_key = $k; "
+                "present_value = $v");
     onnx_require_rank(n, "q", 4, 4);
     onnx_require_rank(n, "k", 4, 4);
     if (onnx_tensor(n, "q")->shape.dims[1] != onnx_tensor(n, "k")->shape.dims[1])
@@ -77,13 +79,16 @@ static void convert_rotary_embedding(onnx_node *n) {
     split_heads(n, "x", "num_heads");
     if (!onnx_is_set(n, "rotary_embedding_dim"))
         onnx_set_text(n, "rotary_embedding_dim", onnx_dim(n, "x", 3));
-    onnx_run(n, "if positions: cos = gather($cos, $positions); if positions: sin = gather($sin, $positions); "
-                "cos = $cos[:, :, None]; sin = $sin[:, :, None]; turned = $x[..., :$rotary_embedding_dim]; "
-                "if interleaved: pair = [$turned[..., ::2], $turned[..., 1::2]]; if not interleaved: pair = "
-                "split($turned, 2, -1); "
+    onnx_run(n, "if positions: cos = gather($cos, $positions); "
+                "if positions: sin = gather($sin, $positions); "
+                "cos = $cos[:, :, None]; "
+                "sin = $sin[:, :, None]; "
+                "turned = $x[..., :$rotary_embedding_dim]; "
+                "if interleaved: pair = [$turned[..., ::2], $turned[..., 1::2]]; "
+                "if not interleaved: pair = split($turned, 2, -1); "
                 "pair = [$cos * $pair[0] - $sin * $pair[1], $sin * $pair[0] + $cos * $pair[1]]; "
-                "if interleaved: turned = reshape(stack($pair, -1), shape($turned)); if not interleaved: "
-                "turned = concat($pair, -1); "
+                "if interleaved: turned = reshape(stack($pair, -1), shape($turned)); "
+                "if not interleaved: turned = concat($pair, -1); "
                 "y = concat([$turned, $x[..., $rotary_embedding_dim:]], -1)");
     join_heads(n, rank);
 }
@@ -91,8 +96,7 @@ static void convert_rotary_embedding(onnx_node *n) {
 const onnx_op onnx_attention_ops[] = {
     {"Attention",
      "q k v mask? past_key? past_value? key_counts? ; is_causal=0 q_num_heads? kv_num_heads? scale? "
-     "softcap=0.0 "
-     "qk_matmul_output_mode=0 softmax_precision?",
+     "softcap=0.0 qk_matmul_output_mode=0 softmax_precision?",
      .convert = convert_attention, .since = 23},
     {"RotaryEmbedding", "x cos sin positions? ; interleaved=0 num_heads? rotary_embedding_dim=0",
      .convert = convert_rotary_embedding, .since = 23},

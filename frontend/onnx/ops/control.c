@@ -1,20 +1,13 @@
-/* If, Loop and Scan, whose subgraphs become functions; and sequences, which are lists that exist only at
- * import. */
+/* If, Loop and Scan, whose subgraphs become functions. */
 #include "frontend/onnx/ops/ops.h"
 #include <string.h>
-
-enum { MAX_SEQUENCE_LENGTH = 4096 };
 
 static onnx_values values_between(onnx_values values, int first, int end) {
     return (onnx_values){values.items + first, end - first};
 }
 
-static void require_tensors(onnx_node *n, onnx_values values) {
-    onnx_list_of_tensors(n, values);
-}
-
 onnx_body onnx_begin_body(onnx_node *n, onnx_values state, const char *const *names) {
-    require_tensors(n, state);
+    onnx_require_tensors(n, state);
     ingot_nodes initial = {0};
     for (int k = 0; k < state.count; k++)
         onnx_push(n, initial, state.items[k]->node);
@@ -28,7 +21,7 @@ onnx_body onnx_begin_body(onnx_node *n, onnx_values state, const char *const *na
 
 static const char *end_function(onnx_node *n, const char *suffix, onnx_body body, onnx_values results) {
     if (results.count == 0) onnx_fail(n, "its graph has no outputs");
-    require_tensors(n, results);
+    onnx_require_tensors(n, results);
     const char *name = onnx_format(n->s, "%s_%s", n->op->type, suffix);
     const char *lambda = onnx_end_function(n->s, name, body.parameters, results);
     n->s->b->region = body.region->parent;
@@ -106,7 +99,7 @@ static onnx_values take_step(onnx_node *n, const char *counter, onnx_values stat
 static void unroll(onnx_node *n, const char *problem) {
     enum { MAX_STEPS = 1024 };
     const ingot_expr *trips = onnx_has(n, "trips") ? onnx_read_items(n, "trips", 1).items[0].value : NULL;
-    const onnx_value *condition = onnx_argument_of(n, "condition")->value;
+    const onnx_value *condition = onnx_value_of(n, "condition");
     onnx_values state = n->parts;
     int outputs = (int)onnx_graph(n, "body")->n_output - 1;
     onnx_values *stacks = INGOT_NEW(n->s->b->session, onnx_values, (size_t)outputs + 1);
@@ -152,14 +145,13 @@ static void convert_loop(onnx_node *n) {
             return;
         }
 
-    bool stops = onnx_has(n, "condition") &&
-                 !(is_true(results.items[0]) && is_true(onnx_argument_of(n, "condition")->value));
+    bool stops =
+        onnx_has(n, "condition") && !(is_true(results.items[0]) && is_true(onnx_value_of(n, "condition")));
     /* Exporters write the largest integer for "no limit". */
     bool has_limit = onnx_has(n, "trips") && !(stops && onnx_tensor(n, "trips")->min >= INT32_MAX);
     if (!stops && !has_limit) onnx_fail(n, "the loop never ends");
-    if (!has_limit && results.count > state.count + 1 &&
-        n->s->draws != draws) /* it would run twice, differently */
-        onnx_fail(n, "stacking random steps needs a trip count");
+    bool runs_twice = !has_limit && results.count > state.count + 1; /* first to count what it stacks */
+    if (runs_twice && n->s->draws != draws) onnx_fail(n, "stacking random steps needs a trip count");
     const char *lambda = onnx_end_body(n, body, values_between(results, !stops, results.count));
     onnx_run(n, "results = loop(%s, %s, %s%s)", lambda, onnx_list_of_tensors(n, state),
              has_limit ? "#trips" : "None", stops ? ", #condition" : "");
@@ -209,84 +201,6 @@ static void convert_scan(onnx_node *n) {
     }
 }
 
-/* ---- Sequences ---- */
-
-static void give_sequence(onnx_node *n, onnx_values items) {
-    require_tensors(n, items);
-    if (items.count > MAX_SEQUENCE_LENGTH)
-        onnx_fail(n, "a sequence has at most %d items", MAX_SEQUENCE_LENGTH);
-    onnx_value *sequence = INGOT_NEW(n->s->b->session, onnx_value, 1);
-    *sequence = (onnx_value){.items = items, .is_sequence = true};
-    onnx_give(n, sequence);
-}
-
-static onnx_values read_sequence(onnx_node *n) {
-    const onnx_value *sequence = onnx_argument_of(n, "sequence")->value;
-    if (!sequence || !sequence->is_sequence) onnx_fail(n, "the first input must be a sequence");
-    return sequence->items;
-}
-
-/* From 0 to `last`, which is also the default. */
-static int read_position(onnx_node *n, int last) {
-    int count = read_sequence(n).count;
-    int64_t position = onnx_has(n, "position") ? onnx_int(n, "position") : last;
-    if (position < 0) position += count;
-    if (position < 0 || position > last) onnx_fail(n, "the position is out of range for %d items", count);
-    return (int)position;
-}
-
-static void convert_construct(onnx_node *n) {
-    give_sequence(n, n->parts);
-}
-
-static void convert_at(onnx_node *n) {
-    onnx_values items = read_sequence(n);
-    onnx_give(n, items.items[read_position(n, items.count - 1)]);
-}
-
-static void convert_length(onnx_node *n) {
-    onnx_run(n, "constant(%d, int64)", read_sequence(n).count);
-}
-
-/* Inserts `x` if there is one, and otherwise erases. */
-static void convert_edit(onnx_node *n) {
-    onnx_values items = read_sequence(n), edited = {0};
-    bool inserts = onnx_has(n, "x");
-    int position = read_position(n, items.count - !inserts);
-    for (int k = 0; k <= items.count; k++) {
-        if (inserts && k == position) onnx_push(n, edited, onnx_argument_of(n, "x")->value);
-        if (k < items.count && (inserts || k != position)) onnx_push(n, edited, items.items[k]);
-    }
-    give_sequence(n, edited);
-}
-
-static void convert_split_to_sequence(onnx_node *n) {
-    int axis = onnx_axis(n, "axis", onnx_rank(n, "x"));
-    onnx_values items = {0};
-    if (onnx_has(n, "split") && onnx_rank(n, "split") > 0) {
-        onnx_run(n, "parts = split($x, #split, %d)", axis);
-        for (int k = 0, count = onnx_read_items(n, "split", -1).count; k < count; k++)
-            onnx_push(n, items, onnx_let(n, "part", "$parts[%d]", k));
-    } else {
-        const ingot_expr *dim = onnx_tensor(n, "x")->shape.dims[axis];
-        long long size = onnx_has(n, "split") ? onnx_int(n, "split") : 1;
-        if (!ingot_is_constant(dim) || size < 1)
-            onnx_fail(n, "the number of parts must be known at compile time");
-        bool keeps_axis = onnx_has(n, "split") || onnx_is_set(n, "keepdims");
-        for (long long at = 0; at < dim->integer && items.count <= MAX_SEQUENCE_LENGTH; at += size) {
-            const char *span =
-                keeps_axis ? onnx_format(n->s, "%lld:%lld", at, at + size) : onnx_format(n->s, "%lld", at);
-            onnx_push(n, items, onnx_let(n, "part", "$x%s", onnx_at_axis(n->s, axis, span)));
-        }
-    }
-    give_sequence(n, items);
-}
-
-static void convert_concat_from_sequence(onnx_node *n) {
-    onnx_run(n, "%s(%s, $axis)", onnx_is_set(n, "new_axis") ? "stack" : "concat",
-             onnx_list_of_tensors(n, read_sequence(n)));
-}
-
 const onnx_op onnx_control_ops[] = {
     {"If", "condition ; then_branch else_branch", .convert = convert_if},
     {"Loop", "trips? condition? parts* ; body", .convert = convert_loop},
@@ -294,12 +208,4 @@ const onnx_op onnx_control_ops[] = {
      "parts* ; body num_scan_inputs scan_input_axes? scan_input_directions? scan_output_axes? "
      "scan_output_directions?",
      .convert = convert_scan, .since = 9},
-    {"SequenceEmpty", "; dtype?", .convert = convert_construct},
-    {"SequenceConstruct", "parts*", .convert = convert_construct},
-    {"SequenceAt", "sequence position", .convert = convert_at},
-    {"SequenceLength", "sequence", .convert = convert_length},
-    {"SequenceInsert", "sequence x position?", .convert = convert_edit},
-    {"SequenceErase", "sequence position?", .convert = convert_edit},
-    {"SplitToSequence", "x split? ; axis=0 keepdims=1", .convert = convert_split_to_sequence},
-    {"ConcatFromSequence", "sequence ; axis new_axis=0", .convert = convert_concat_from_sequence},
     {0}};

@@ -6,7 +6,7 @@ static bool is_integer(onnx_node *n, const char *name) {
 }
 
 static bool is_never_negative(onnx_node *n, const char *name) {
-    if (!onnx_argument_of(n, name)->value->bare) return onnx_tensor(n, name)->min >= 0;
+    if (!onnx_value_of(n, name)->bare) return onnx_tensor(n, name)->min >= 0;
     onnx_items items = onnx_read_items(n, name, -1);
     for (int k = 0; k < items.count; k++)
         if (items.items[k].value->min < 0) return false;
@@ -71,7 +71,7 @@ static void cast_to(onnx_node *n, ingot_type dtype) {
 }
 
 static void convert_cast(onnx_node *n) {
-    cast_to(n, onnx_dtype(n->s->b->session, onnx_int(n, "to")));
+    cast_to(n, onnx_named_dtype(n, "to"));
 }
 
 static void convert_cast_like(onnx_node *n) {
@@ -79,7 +79,7 @@ static void convert_cast_like(onnx_node *n) {
 }
 
 static void convert_bit_cast(onnx_node *n) {
-    ingot_type dtype = onnx_dtype(n->s->b->session, onnx_int(n, "to"));
+    ingot_type dtype = onnx_named_dtype(n, "to");
     if (ingot_type_bytes(dtype) != ingot_type_bytes(onnx_tensor(n, "x")->dtype))
         onnx_fail(n, "the widths differ");
     onnx_run(n, "bitcast($x, %s)", ingot_type_name(dtype));
@@ -88,7 +88,7 @@ static void convert_bit_cast(onnx_node *n) {
 /* The dtype that the attribute `dtype` names, or else that of `x`, or else float32. */
 static void convert_with_dtype(onnx_node *n) {
     ingot_type dtype = onnx_has(n, "x") ? onnx_tensor(n, "x")->dtype : INGOT_FLOAT32;
-    if (onnx_has(n, "dtype")) dtype = onnx_dtype(n->s->b->session, onnx_int(n, "dtype"));
+    if (onnx_has(n, "dtype")) dtype = onnx_named_dtype(n, "dtype");
     onnx_set_text(n, "dtype", ingot_type_name(dtype));
     onnx_run(n, "%s", n->op->program);
 }
@@ -138,8 +138,10 @@ const onnx_op onnx_elementwise_ops[] = {
     UNARY("BitwiseNot", "invert"),
     UNARY("IsNaN", "is_nan"),
     EACH("IsInf", "x ; detect_negative=1 detect_positive=1",
-         "y = is_inf($x); if not detect_negative: y = $y & ($x > 0); if not detect_positive: y = $y & ($x < "
-         "0); $y"),
+         "y = is_inf($x); "
+         "if not detect_negative: y = $y & ($x > 0); "
+         "if not detect_positive: y = $y & ($x < 0); "
+         "$y"),
 
     BINARY("Add", "+"),
     BINARY("Sub", "-"),
@@ -184,7 +186,8 @@ const onnx_op onnx_elementwise_ops[] = {
     EACH("Swish", "x ; alpha=1.0", "$x * sigmoid($x * $alpha)"),
     EACH("Shrink", "x ; lambd=0.5 bias=0.0",
          "wide = cast($x, float64); "
-         "cast(where($wide < -$lambd, $wide + $bias, where($wide > $lambd, $wide - $bias, 0)), $x.dtype)"),
+         "cast(where($wide < -$lambd, $wide + $bias, where($wide > $lambd, $wide - "
+         "$bias, 0)), $x.dtype)"),
 
     EACH("Identity", "x", "$x"),
     EACH("Cast", "x ; to " CAST_ATTRIBUTES, NULL, .convert = convert_cast),

@@ -35,8 +35,7 @@ static void convert_category_mapper(onnx_node *n) {
 const onnx_op onnx_feature_ops[] = {
     {"ai.onnx.ml.LabelEncoder",
      "x ; keys_strings? keys_int64s? keys_tensor? values_strings? values_int64s? values_floats? "
-     "values_tensor? "
-     "default_string? default_int64=-1 default_float=-0.0 default_tensor?",
+     "values_tensor? default_string? default_int64=-1 default_float=-0.0 default_tensor?",
      .convert = convert_label_encoder},
     {"ai.onnx.ml.CategoryMapper", "x ; cats_strings cats_int64s default_string? default_int64=-1",
      .convert = convert_category_mapper},

@@ -99,7 +99,9 @@ static void convert_top_k(onnx_node *n) {
     if (onnx_is_set(n, "largest")) flip = "";
     move_axis(n, "x", axis, last);
     onnx_run(n,
-             "k = reshape($k, []); best = top_k(%s$x, #k, index_type=int64); values = %s$best.values; "
+             "k = reshape($k, []); "
+             "best = top_k(%s$x, #k, index_type=int64); "
+             "values = %s$best.values; "
              "indices = $best.indices",
              flip, flip);
     move_axis(n, "values", last, axis);
@@ -109,46 +111,54 @@ static void convert_top_k(onnx_node *n) {
 
 static void convert_unique(onnx_node *n) {
     if (onnx_has(n, "axis") && onnx_rank(n, "x") != 1) onnx_fail(n, "an axis is supported only for a vector");
-    onnx_run(
-        n,
-        "x = reshape($x, [-1]); found = unique_with_counts($x, int64); y = $found[0]; inverse = $found[1]; "
-        "counts = $found[2]; first = unsorted_segment_min(range($x.shape[0], dtype=int64), $inverse, "
-        "$y.shape[0]); "
-        "if sorted: order = argsort($y); if sorted: y = gather($y, $order); "
-        "if sorted: first = gather($first, $order); if sorted: counts = gather($counts, $order); "
-        "if sorted: inverse = cast(gather(invert_permutation($order), $inverse), int64); "
-        "$y; $first; $inverse; $counts");
+    onnx_run(n, "x = reshape($x, [-1]); "
+                "found = unique_with_counts($x, int64); "
+                "y = $found[0]; "
+                "inverse = $found[1]; "
+                "counts = $found[2]; "
+                "first = unsorted_segment_min(range($x.shape[0], dtype=int64), $inverse, $y.shape[0]); "
+                "if sorted: order = argsort($y); "
+                "if sorted: y = gather($y, $order); "
+                "if sorted: first = gather($first, $order); "
+                "if sorted: counts = gather($counts, $order); "
+                "if sorted: inverse = cast(gather(invert_permutation($order), $inverse), int64); "
+                "$y; $first; $inverse; $counts");
 }
 
 /* Each step picks the best box that is left, for every image and class at once. */
 static void convert_non_max_suppression(onnx_node *n) {
     onnx_require_rank(n, "boxes", 3, 3);
     onnx_require_rank(n, "scores", 3, 3);
-    onnx_run(n, "first = $boxes[..., :2]; second = $boxes[..., 2:]; if center_point_box: half = $second / 2; "
-                "if center_point_box: second = $first + $half; if center_point_box: first = $first - $half; "
-                "low = minimum($first, $second); high = maximum($first, $second); area = reduce_prod($high - "
-                "$low, 2); "
-                "if least_score: is_left = $scores > $least_score; if not least_score: is_left = "
-                "ones_like($scores, bool)");
+    onnx_run(n, "first = $boxes[..., :2]; "
+                "second = $boxes[..., 2:]; "
+                "if center_point_box: half = $second / 2; "
+                "if center_point_box: second = $first + $half; "
+                "if center_point_box: first = $first - $half; "
+                "low = minimum($first, $second); "
+                "high = maximum($first, $second); "
+                "area = reduce_prod($high - $low, 2); "
+                "if least_score: is_left = $scores > $least_score; "
+                "if not least_score: is_left = ones_like($scores, bool)");
     const onnx_value *start = onnx_let(n, "is_left", "$is_left");
     onnx_values state = {&start, 1}, results = {0};
     onnx_body body = onnx_begin_body(n, state, (const char *[]){"is_left"});
     onnx_set(n, "is_left", body.parameters.items[1]);
-    onnx_run(
-        n, "best = argmax(where($is_left, $scores, -inf), 2); "
-           "sides = minimum($high[:, None], gather($high, $best, batch_dims=1)[:, :, None]) - "
-           "maximum($low[:, None], gather($low, $best, batch_dims=1)[:, :, None]); "
-           "shared = reduce_prod(maximum($sides, 0), 3); "
-           "overlap = $shared / ($area[:, None] + gather($area, $best, batch_dims=1)[..., None] - $shared); "
-           "next = $is_left & ~($overlap > $most_overlap) & not_equal(range($scores.shape[2], dtype=int64), "
-           "$best[..., None])");
+    onnx_run(n, "best = argmax(where($is_left, $scores, -inf), 2); "
+                "sides = minimum($high[:, None], gather($high, $best, batch_dims=1)[:, :, None]) - "
+                "maximum($low[:, None], gather($low, $best, batch_dims=1)[:, :, None]); "
+                "shared = reduce_prod(maximum($sides, 0), 3); "
+                "overlap = $shared / "
+                "($area[:, None] + gather($area, $best, batch_dims=1)[..., None] - $shared); "
+                "next = $is_left & ~($overlap > $most_overlap) & "
+                "not_equal(range($scores.shape[2], dtype=int64), $best[..., None])");
     onnx_push(n, results, onnx_let(n, "goes_on", "reduce_any($next)"));
     onnx_push(n, results, onnx_let(n, "next", "$next"));
     onnx_push(n, results, onnx_let(n, "pick", "where(reduce_any($is_left, 2), $best, -1)"));
     const char *lambda = onnx_end_body(n, body, results);
     onnx_run(n,
              "picks = loop(%s, [%s], minimum(reshape($most_boxes, []), $scores.shape[2]), True)[1]; "
-             "picks = transpose($picks, [1, 2, 0]); at = where($picks >= 0); "
+             "picks = transpose($picks, [1, 2, 0]); "
+             "at = where($picks >= 0); "
              "concat([$at[:, :2], gather_nd($picks, $at)[:, None]], 1)",
              lambda, start->text);
 }

@@ -45,11 +45,12 @@ static const char *widen(onnx_node *n) {
 /* Sets `y` to `x` with a mean of 0 and a variance of 1 over some axes, and `mean` and `factor` on the way. */
 static void standardise(onnx_node *n, const char *axes) {
     const char *narrow = widen(n);
-    onnx_run(
-        n,
-        "mean = reduce_mean($wide, %s, keepdims=True); centred = $wide - $mean; "
-        "factor = rsqrt(reduce_mean(square($centred), %s, keepdims=True) + $epsilon); y = $centred * $factor",
-        axes, axes);
+    onnx_run(n,
+             "mean = reduce_mean($wide, %s, keepdims=True); "
+             "centred = $wide - $mean; "
+             "factor = rsqrt(reduce_mean(square($centred), %s, keepdims=True) + $epsilon); "
+             "y = $centred * $factor",
+             axes, axes);
     if (narrow) onnx_run(n, "y = cast($y, %s)", narrow);
 }
 
@@ -60,8 +61,10 @@ static const char *trailing_axes(onnx_node *n) {
 
 static void convert_layer_norm(onnx_node *n) {
     standardise(n, trailing_axes(n));
-    onnx_run(n, "if bias: $y * $scale + $bias; if not bias: $y * $scale; cast($mean, float32); cast($factor, "
-                "float32)");
+    onnx_run(n, "if bias: $y * $scale + $bias; "
+                "if not bias: $y * $scale; "
+                "cast($mean, float32); "
+                "cast($factor, float32)");
 }
 
 static void convert_rms_norm(onnx_node *n) {
@@ -109,11 +112,12 @@ static void convert_batch_norm(onnx_node *n) {
 /* The window over the channels is lopsided if its size is even. */
 static void convert_lrn(onnx_node *n) {
     int last = onnx_require_rank(n, "x", 3, INGOT_MAX_RANK) - 1;
-    onnx_run(
-        n,
-        "squares = pad(reshape(square($x), [%s, %s, 1]), [[0, 0], [($size - 1) // 2, $size // 2], [0, 0]]); "
-        "$x / (reshape(avg_pool1d($squares, $size, 1, \"VALID\"), shape($x)) * $alpha + $bias) ** $beta",
-        onnx_product_of_dims(n, "x", 0, last), onnx_dim(n, "x", last));
+    onnx_run(n,
+             "squares = pad(reshape(square($x), [%s, %s, 1]), "
+             "[[0, 0], [($size - 1) // 2, $size // 2], [0, 0]]); "
+             "$x / (reshape(avg_pool1d($squares, $size, 1, \"VALID\"), shape($x)) "
+             "* $alpha + $bias) ** $beta",
+             onnx_product_of_dims(n, "x", 0, last), onnx_dim(n, "x", last));
 }
 
 /* ---- Losses ---- */
@@ -126,8 +130,8 @@ static void give_loss(onnx_node *n) {
     onnx_run(n, onnx_has(n, "ignore_index") ? "counts = not_equal(cast($target, int64), $ignore_index)"
                                             : "counts = ones_like($target, bool)");
     onnx_run(n,
-             "target = where($counts, $target, 0); if weight: weight = where($counts, gather($weight, "
-             "$target), 0); "
+             "target = where($counts, $target, 0); "
+             "if weight: weight = where($counts, gather($weight, $target), 0); "
              "if not weight: weight = cast($counts, $x.dtype); "
              "loss = where($counts, -gather($x, $target, axis=%d, batch_dims=%d) * $weight, 0)",
              last, last);

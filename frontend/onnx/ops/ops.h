@@ -15,9 +15,6 @@ static inline const char *onnx_lowest(onnx_node *n, ingot_type dtype) {
     return onnx_number_text(n->s, ingot_lowest(n->s->b, dtype));
 }
 
-/* The product of the dims [first, end) of argument `name`. */
-const char *onnx_product_of_dims(onnx_node *n, const char *name, int first, int end);
-
 typedef enum onnx_pad_mode {
     ONNX_PAD_CONSTANT,
     ONNX_PAD_REFLECT,
@@ -44,7 +41,5 @@ typedef struct onnx_body {
 onnx_body onnx_begin_body(onnx_node *n, onnx_values state, const char *const *names);
 /* Returns the lambda to give to `loop`. */
 const char *onnx_end_body(onnx_node *n, onnx_body body, onnx_values results);
-/* "[a, b]" */
-const char *onnx_list_of_tensors(onnx_node *n, onnx_values values);
 
 #endif

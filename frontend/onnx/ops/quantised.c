@@ -19,8 +19,7 @@ static void spread(onnx_node *n, const char *name) {
 }
 
 static ingot_type output_dtype(onnx_node *n, ingot_type fallback) {
-    return onnx_is_set(n, "output_dtype") ? onnx_dtype(n->s->b->session, onnx_int(n, "output_dtype"))
-                                          : fallback;
+    return onnx_is_set(n, "output_dtype") ? onnx_named_dtype(n, "output_dtype") : fallback;
 }
 
 static void convert_quantize(onnx_node *n) {
@@ -28,11 +27,11 @@ static void convert_quantize(onnx_node *n) {
     if (!ingot_is_integer(dtype)) onnx_fail(n, "quantising to %s is not supported", ingot_type_name(dtype));
     spread(n, "scale");
     spread(n, "zero");
-    onnx_run(
-        n,
-        "y = cast(round(cast($x, $scale.dtype) / #scale), float32); if zero: y = $y + cast($zero, float32); "
-        "saturate_cast($y, %s)",
-        ingot_type_name(dtype));
+    onnx_run(n,
+             "y = cast(round(cast($x, $scale.dtype) / #scale), float32); "
+             "if zero: y = $y + cast($zero, float32); "
+             "saturate_cast($y, %s)",
+             ingot_type_name(dtype));
 }
 
 /* Makes argument `name` its distance from the zero point, which `subscript` lines up. */
@@ -101,10 +100,13 @@ const onnx_op onnx_quantised_ops[] = {
     {"DequantizeLinear", "x scale zero? ; axis=1 block_size=0 output_dtype=0", .convert = convert_dequantize,
      ONNX_FIRST_STAYS},
     {"DynamicQuantizeLinear", "x",
-     "low = minimum(reduce_min($x), 0); high = maximum(reduce_max($x), 0); "
-     "scale = where($high > $low, ($high - $low) / 255, 1); zero = round(clip_by_value(-$low / $scale, 0, "
-     "255)); "
-     "saturate_cast(round($x / $scale) + $zero, uint8); $scale; cast($zero, uint8)",
+     "low = minimum(reduce_min($x), 0); "
+     "high = maximum(reduce_max($x), 0); "
+     "scale = where($high > $low, ($high - $low) / 255, 1); "
+     "zero = round(clip_by_value(-$low / $scale, 0, 255)); "
+     "saturate_cast(round($x / $scale) + $zero, uint8); "
+     "$scale; "
+     "cast($zero, uint8)",
      .layout = ONNX_FIRST_STAYS},
     {"MatMulInteger", "a b a_zero? b_zero?", .convert = convert_matmul_integer},
     {"ConvInteger", "x w x_zero? w_zero? ; " ONNX_CONV_ATTRIBUTES, .convert = convert_conv_integer,

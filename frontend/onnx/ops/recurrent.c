@@ -106,8 +106,10 @@ static void run_direction(onnx_node *n, const cell *kind, const activation *f, b
     static const char *const names[] = {"h", "c"};
     onnx_run(n, "steps = $x");
     if (is_reverse) reverse_time(n, "steps");
-    onnx_run(n, "recurrence = $r[$side]; if b: biases = split($b[$side], 2); "
-                "if not b: biases = zeros([2, $recurrence.shape[0]], $x.dtype); recurrent_bias = $biases[1]; "
+    onnx_run(n, "recurrence = $r[$side]; "
+                "if b: biases = split($b[$side], 2); "
+                "if not b: biases = zeros([2, $recurrence.shape[0]], $x.dtype); "
+                "recurrent_bias = $biases[1]; "
                 "inputs = matmul($steps, $w[$side], transpose_b=True) + $biases[0]");
     onnx_values state = {0}, results = {0};
     for (int k = 0; k < kind->states; k++) {
@@ -127,9 +129,9 @@ static void run_direction(onnx_node *n, const cell *kind, const activation *f, b
     for (int k = 0; k < kind->states; k++) {
         onnx_run(n, "if lengths: %s = where($is_live, $%s, %s)", names[k], names[k],
                  body.parameters.items[k + 1]->text);
-        onnx_push(n, results, onnx_argument_of(n, names[k])->value);
+        onnx_push(n, results, onnx_value_of(n, names[k]));
     }
-    onnx_push(n, results, onnx_argument_of(n, "y")->value);
+    onnx_push(n, results, onnx_value_of(n, "y"));
     const char *lambda = onnx_end_body(n, body, results);
     onnx_run(n, "results = loop(%s, %s, %s); y = $results[-1]", lambda, onnx_list_of_tensors(n, state),
              onnx_dim(n, "x", 0));
@@ -150,8 +152,8 @@ static void convert_recurrent(onnx_node *n, const cell *kind) {
     onnx_require_rank(n, "x", 3, 3);
     onnx_require_rank(n, "w", 3, 3);
     onnx_require_rank(n, "r", 3, 3);
-    onnx_run(n, "if layout: x = transpose($x, [1, 0, 2]); if layout: if initial_h: initial_h = "
-                "transpose($initial_h, [1, 0, 2]); "
+    onnx_run(n, "if layout: x = transpose($x, [1, 0, 2]); "
+                "if layout: if initial_h: initial_h = transpose($initial_h, [1, 0, 2]); "
                 "if layout: if initial_c: initial_c = transpose($initial_c, [1, 0, 2])");
     onnx_values outputs[3] = {0};
     for (int k = 0; k < directions; k++) {

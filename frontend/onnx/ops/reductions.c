@@ -103,7 +103,8 @@ const onnx_op onnx_reduction_ops[] = {
     {"LpNormalization", "x ; axis=-1 p=2", "divide_no_nan($x, norm($x, $p, $axis, True))",
      convert_along_axis},
     {"MeanVarianceNormalization", "x ; axes?",
-     "if not axes: axes = constant([0, 2, 3]); centred = $x - reduce_mean($x, #axes, True); "
+     "if not axes: axes = constant([0, 2, 3]); "
+     "centred = $x - reduce_mean($x, #axes, True); "
      "$centred / (sqrt(reduce_mean(square($centred), #axes, True)) + 1e-9)",
      .since = 9},
     {0}};

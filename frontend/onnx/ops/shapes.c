@@ -9,15 +9,6 @@ static ingot_words whole_axes(onnx_node *n, int rank) {
     return subscripts;
 }
 
-const char *onnx_list_of_tensors(onnx_node *n, onnx_values values) {
-    ingot_words texts = {0};
-    for (int k = 0; k < values.count; k++) {
-        if (!values.items[k]->node) onnx_fail(n, "a sequence is not supported here");
-        onnx_push(n, texts, values.items[k]->text);
-    }
-    return onnx_list(n->s, texts);
-}
-
 static void convert_constant(onnx_node *n) {
     for (int k = 0; k < n->arguments.count; k++)
         if (n->arguments.items[k].value) onnx_give(n, n->arguments.items[k].value);
@@ -37,8 +28,7 @@ static void convert_shape(onnx_node *n) {
     onnx_run(n, "constant(%s, int64)", onnx_list(n->s, dims));
 }
 
-/* A 0 copies the input's dim. A size that is made of dims is 0 only in an empty tensor, and stays as it is.
- */
+/* A 0 copies the input's dim. A size made of dims is 0 only in an empty tensor, and stays as it is. */
 static void convert_reshape(onnx_node *n) {
     onnx_items sizes = onnx_read_items(n, "shape", -1);
     ingot_words dims = {0};
@@ -53,14 +43,6 @@ static void convert_reshape(onnx_node *n) {
         onnx_push(n, dims, size.text);
     }
     onnx_run(n, "reshape($x, %s)", onnx_list(n->s, dims));
-}
-
-const char *onnx_product_of_dims(onnx_node *n, const char *name, int first, int end) {
-    const char *text = first < end ? onnx_dim(n, name, first) : "1";
-    int64_t count = ingot_fixed_count(&onnx_tensor(n, name)->shape, first, end);
-    for (int k = first + 1; k < end; k++)
-        text = onnx_format(n->s, "%s * %s", text, onnx_dim(n, name, k));
-    return count >= 0 ? onnx_format(n->s, "%lld", (long long)count) : text;
 }
 
 static void convert_flatten(onnx_node *n) {
@@ -136,16 +118,6 @@ static void convert_split(onnx_node *n) {
         onnx_run(n, "$parts[%d]", k);
 }
 
-/* The given axes, or else the first `count`. */
-static ingot_ints axes_or_first(onnx_node *n, int count) {
-    int rank = onnx_rank(n, "x");
-    ingot_ints axes = onnx_axes(n, "axes", rank);
-    if (count > rank) onnx_fail(n, "%d axes are too many for %d dims", count, rank);
-    for (int k = 0; !onnx_has(n, "axes") && k < count; k++)
-        onnx_push(n, axes, onnx_place(n, k));
-    return axes;
-}
-
 /* As in Python, but that a backward slice from before the first item starts at it. */
 static const char *slice_text(onnx_node *n, int axis, onnx_item start, onnx_item end, const onnx_item *step) {
     const int64_t far = INT64_C(1) << 60;
@@ -162,7 +134,7 @@ static const char *slice_text(onnx_node *n, int axis, onnx_item start, onnx_item
 }
 
 static void convert_slice(onnx_node *n) {
-    ingot_ints axes = axes_or_first(n, onnx_read_items(n, "starts", -1).count);
+    ingot_ints axes = onnx_axes_or_first(n, onnx_read_items(n, "starts", -1).count);
     onnx_items starts = onnx_read_items(n, "starts", axes.count),
                ends = onnx_read_items(n, "ends", axes.count);
     onnx_items steps = onnx_read_items(n, "steps", axes.count);
@@ -173,75 +145,6 @@ static void convert_slice(onnx_node *n) {
         subscripts.items[axes.items[k]] = slice_text(n, (int)axes.items[k], starts.items[k], ends.items[k],
                                                      steps.count ? &steps.items[k] : NULL);
     onnx_run(n, "$x%s", axes.count ? onnx_list(n->s, subscripts) : "");
-}
-
-/* ---- Padding ---- */
-
-/* A width if it is positive (`sign` 1) or its size if it is negative (-1), and otherwise 0. */
-static const char *part_of_width(onnx_node *n, onnx_item width, int sign) {
-    if (sign > 0 ? width.value->max <= 0 : width.value->min >= 0) return "0";
-    const char *text = onnx_format(n->s, "%s%s", sign > 0 ? "" : "-", width.text);
-    if (sign > 0 ? width.value->min >= 0 : width.value->max <= 0) return text;
-    return onnx_format(n->s, "maximum(cast(%s, int64), 0)", text);
-}
-
-static void crop(onnx_node *n, const char *name, ingot_ints axes, onnx_items widths) {
-    for (int k = 0; k < axes.count; k++) {
-        onnx_item before = widths.items[k], after = widths.items[axes.count + k];
-        if (before.value->min >= 0 && after.value->min >= 0) continue;
-        int axis = (int)axes.items[k];
-        const char *span = onnx_format(n->s, "%s:%s - %s", part_of_width(n, before, -1),
-                                       onnx_dim(n, name, axis), part_of_width(n, after, -1));
-        onnx_run(n, "%s = $%s%s", name, name, onnx_at_axis(n->s, axis, span));
-    }
-}
-
-void onnx_pad(onnx_node *n, const char *name, ingot_ints axes, onnx_items widths, onnx_pad_mode mode,
-              const char *fill) {
-    if (mode != ONNX_PAD_CONSTANT) crop(n, name, axes, widths);
-    ingot_words pairs = {0};
-    for (int k = 0; k < onnx_rank(n, name); k++)
-        onnx_push(n, pairs, "[0, 0]");
-    bool grows = false;
-    for (int k = 0; k < axes.count; k++) {
-        if (widths.items[k].value->max <= 0 && widths.items[axes.count + k].value->max <= 0) continue;
-        grows = true;
-        int axis = (int)axes.items[k];
-        const char *before = part_of_width(n, widths.items[k], 1), *size = onnx_dim(n, name, axis);
-        const char *after = part_of_width(n, widths.items[axes.count + k], 1);
-        const char *places = onnx_format(n->s, "range(-%s, %s + %s, dtype=int64)", before, size, after);
-        pairs.items[axis] = onnx_format(n->s, "[%s, %s]", before, after);
-        if (mode == ONNX_PAD_EDGE)
-            onnx_run(n, "%s = gather($%s, clip_by_value(%s, 0, %s - 1), axis=%d)", name, name, places, size,
-                     axis);
-        if (mode == ONNX_PAD_WRAP)
-            onnx_run(n, "%s = gather($%s, %s %% %s, axis=%d)", name, name, places, size, axis);
-    }
-    if (grows && mode == ONNX_PAD_REFLECT)
-        onnx_run(n, "%s = pad($%s, %s, \"REFLECT\")", name, name, onnx_list(n->s, pairs));
-    if (grows && mode == ONNX_PAD_CONSTANT)
-        onnx_run(n, "%s = pad($%s, %s%s%s)", name, name, onnx_list(n->s, pairs),
-                 fill ? ", constant_values=" : "", onnx_text(fill));
-    if (mode == ONNX_PAD_CONSTANT) crop(n, name, axes, widths);
-}
-
-static void convert_pad(onnx_node *n) {
-    ingot_ints axes = axes_or_first(n, onnx_rank(n, "x"));
-    onnx_tensor(n, "pads");
-    onnx_run(n, "if value: value = cast(reshape($value, []), $x.dtype)");
-    onnx_pad(n, "x", axes, onnx_read_items(n, "pads", 2 * axes.count), (onnx_pad_mode)onnx_int(n, "mode"),
-             onnx_has(n, "value") ? "#value" : NULL);
-    onnx_run(n, "$x");
-}
-
-static void convert_center_crop_pad(onnx_node *n) {
-    ingot_ints axes = axes_or_first(n, onnx_rank(n, "x"));
-    onnx_run(n,
-             "total = cast($shape, int64) - gather(shape($x, int64), %s); before = truncatediv($total, 2); "
-             "pads = concat([$before, $total - $before], 0)",
-             onnx_list_of_ints(n->s, axes.count, axes.items));
-    onnx_pad(n, "x", axes, onnx_read_items(n, "pads", 2 * axes.count), ONNX_PAD_CONSTANT, NULL);
-    onnx_run(n, "$x");
 }
 
 /* ---- Blocks ---- */
@@ -268,7 +171,9 @@ const onnx_op onnx_shape_ops[] = {
      .convert = convert_constant},
     {"ConstantOfShape", "shape ; value=0.0", "value = reshape($value, []); fill(#shape, $value)"},
     {"Range", "start limit delta",
-     "start = reshape($start, []); limit = reshape($limit, []); delta = reshape($delta, []); "
+     "start = reshape($start, []); "
+     "limit = reshape($limit, []); "
+     "delta = reshape($delta, []); "
      "range(#start, #limit, #delta, dtype=$start.dtype)"},
 
     {"Shape", "x ; start=0 end?", .convert = convert_shape},
@@ -283,15 +188,12 @@ const onnx_op onnx_shape_ops[] = {
     {"Concat", "parts* ; axis", .convert = convert_concat, ONNX_ALL_FOLLOW},
     {"Split", "x split? ; axis=0 num_outputs?", .convert = convert_split, ONNX_FIRST_STAYS},
     {"Slice", "x starts ends axes? steps?", .convert = convert_slice, ONNX_FIRST_STAYS},
-    {"Pad", "x pads value? axes? ; mode=constant|reflect|edge|wrap", .convert = convert_pad,
-     ONNX_FIRST_STAYS},
-    {"CenterCropPad", "x shape ; axes?", .convert = convert_center_crop_pad},
     {"DepthToSpace", "x ; blocksize mode=DCR|CRD", .convert = convert_depth_to_space, ONNX_CHANNELS_LAST},
     {"SpaceToDepth", "x ; blocksize", .convert = convert_space_to_depth, ONNX_CHANNELS_LAST},
     {"Trilu", "x k=0 ; upper=1",
      "offset = range($x.shape[-1], dtype=int64) - range($x.shape[-2], dtype=int64)[:, None]; "
-     "if upper: where($offset >= #k, $x, zeros_like($x)); if not upper: where($offset <= #k, $x, "
-     "zeros_like($x))"},
+     "if upper: where($offset >= #k, $x, zeros_like($x)); "
+     "if not upper: where($offset <= #k, $x, zeros_like($x))"},
     {"ReverseSequence", "x lengths ; batch_axis=1 time_axis=0",
      "reverse_sequence($x, $lengths, $time_axis, $batch_axis)"},
     {0}};

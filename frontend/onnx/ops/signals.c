@@ -7,13 +7,17 @@ static void transform(onnx_node *n) {
     const ingot_expr *parts = onnx_tensor(n, "x")->shape.dims[onnx_rank(n, "x") - 1];
     if (!ingot_is_int(parts, 1) && !ingot_is_int(parts, 2)) onnx_fail(n, "the last dim must be 1 or 2");
     onnx_run(n,
-             "length = cast(reshape($length, []), int64); x = $x[..., :#length, :]; "
-             "if onesided: bins = $length // 2 + 1; if not onesided: bins = $length; "
+             "length = cast(reshape($length, []), int64); "
+             "x = $x[..., :#length, :]; "
+             "if onesided: bins = $length // 2 + 1; "
+             "if not onesided: bins = $length; "
              "turns = range($x.shape[-2], dtype=int64)[:, None] * range(#bins, dtype=int64) %% #length; "
              "angle = cast($turns, float64) * %s6.283185307179586 / cast($length, float64); "
-             "cos = cast(cos($angle), $x.dtype); sin = cast(sin($angle), $x.dtype); "
+             "cos = cast(cos($angle), $x.dtype); "
+             "sin = cast(sin($angle), $x.dtype); "
              "basis = stack([stack([$cos, $sin], -1), stack([-$sin, $cos], -1)], 1)[:, :%d]; "
-             "y = tensordot($x, $basis, 2); if inverse: y = $y / cast($length, $x.dtype)",
+             "y = tensordot($x, $basis, 2); "
+             "if inverse: y = $y / cast($length, $x.dtype)",
              onnx_is_set(n, "inverse") ? "" : "-", (int)parts->integer);
 }
 
@@ -31,21 +35,23 @@ static void convert_dft(onnx_node *n) {
 /* Exporters also give a real signal with no dim for its parts. */
 static void convert_stft(onnx_node *n) {
     if (onnx_require_rank(n, "x", 2, 3) == 2) onnx_run(n, "x = $x[..., None]");
-    onnx_run(n, "if not length: length = constant($window.shape[0], int64); length = cast(reshape($length, "
-                "[]), int64); "
+    onnx_run(n, "if not length: length = constant($window.shape[0], int64); "
+                "length = cast(reshape($length, []), int64); "
                 "step = cast(reshape($step, []), int64); "
                 "starts = range(0, $x.shape[1] - #length + 1, #step, dtype=int64); "
-                "x = gather($x, $starts[:, None] + range(#length, dtype=int64), axis=1); if window: x = $x * "
-                "$window[:, None]");
+                "x = gather($x, $starts[:, None] + range(#length, dtype=int64), axis=1); "
+                "if window: x = $x * $window[:, None]");
     transform(n);
     onnx_run(n, "$y");
 }
 
 static void convert_window(onnx_node *n) {
-    ingot_type dtype = onnx_dtype(n->s->b->session, onnx_int(n, "output_datatype"));
+    ingot_type dtype = onnx_named_dtype(n, "output_datatype");
     onnx_run(n,
-             "period = cast($size, float64); if not periodic: period = $period - 1; "
-             "angle = cast(range($size), float64) * 6.283185307179586 / $period; cast(%s, %s)",
+             "period = cast($size, float64); "
+             "if not periodic: period = $period - 1; "
+             "angle = cast(range($size), float64) * 6.283185307179586 / $period; "
+             "cast(%s, %s)",
              n->op->program, ingot_type_name(dtype));
 }
 

@@ -12,7 +12,8 @@ static ingot_ints read_window(onnx_node *n) {
         onnx_run(n, "kernel_shape = shape($w, int64)[2:]");
     }
     onnx_run(n,
-             "if not strides: strides = ones([%d], int64); if not dilations: dilations = ones([%d], int64); "
+             "if not strides: strides = ones([%d], int64); "
+             "if not dilations: dilations = ones([%d], int64); "
              "if not pads: pads = zeros([%d], int64)",
              rank, rank, 2 * rank);
     onnx_tensor(n, "kernel_shape");
@@ -132,8 +133,8 @@ static void convert_conv_transpose(onnx_node *n) {
     if (is_same(n)) onnx_run(n, "if not output_shape: output_shape = $size * $strides");
     if (onnx_has(n, "output_shape")) {
         onnx_run(n,
-                 "wanted = constant($output_shape, int64)[-%d:]; total = maximum($full + $output_padding - "
-                 "$wanted, 0)",
+                 "wanted = constant($output_shape, int64)[-%d:]; "
+                 "total = maximum($full + $output_padding - $wanted, 0)",
                  axes.count);
         halve_total(n);
         onnx_run(n, "pads = concat([-$before, $wanted - $full + $before], 0)");
@@ -152,7 +153,8 @@ static ingot_ints place_pool(onnx_node *n) {
     onnx_run(n, "pads = constant($pads, int64); overhang = zeros_like($pads)");
     if (onnx_is_set(n, "ceil_mode") && !is_same(n) && onnx_int(n, "auto_pad") != VALID)
         onnx_run(n,
-                 "end = $size + $pads[:%d]; room = $end + $pads[%d:] - $span; "
+                 "end = $size + $pads[:%d]; "
+                 "room = $end + $pads[%d:] - $span; "
                  "start = ($room + $strides - 1) // $strides * $strides; "
                  "overhang = concat([zeros_like($end), where($start < $end, $start - $room, 0)], 0)",
                  axes.count, axes.count);
@@ -203,12 +205,13 @@ static void give_positions(onnx_node *n, ingot_ints axes, const char *lowest) {
     pad_image(n, "at", axes, "size($image, int64)");
     ingot_ints taps = {0};
     for (int k = axes.count - 1; k >= 0; k--) {
-        onnx_run(
-            n,
-            "taps = range(%s, dtype=int64)[:, None] * $strides[%d] + range($kernel_shape[%d], dtype=int64) * "
-            "$dilations[%d]; x = gather($x, $taps, axis=%d); at = gather($at, $taps, axis=%d); y = "
-            "expand_dims($y, %d)",
-            onnx_dim(n, "y", k + 1), k, k, k, k + 1, k + 1, k + 2);
+        onnx_run(n,
+                 "taps = range(%s, dtype=int64)[:, None] * $strides[%d] + "
+                 "range($kernel_shape[%d], dtype=int64) * $dilations[%d]; "
+                 "x = gather($x, $taps, axis=%d); "
+                 "at = gather($at, $taps, axis=%d); "
+                 "y = expand_dims($y, %d)",
+                 onnx_dim(n, "y", k + 1), k, k, k, k + 1, k + 1, k + 2);
         onnx_push(n, taps, 2 * k + 2);
     }
     onnx_run(n, "reduce_min(where($x < $y, size($image, int64), $at), %s)",
@@ -223,16 +226,16 @@ static void convert_max_pool(onnx_node *n) {
     if (onnx_wants(n, 1)) give_positions(n, axes, lowest);
 }
 
-/* There is no `output_shape`, since ONNX's reference and ONNX Runtime read the indices differently with one.
- */
+/* There is no `output_shape`, with which ONNX's reference and ONNX Runtime read the indices differently. */
 static void convert_max_unpool(onnx_node *n) {
     int rank = read_window(n).count;
-    onnx_run(
-        n,
-        "size = (shape($x, int64)[2:] - 1) * $strides + $span - $pads[:%d] - $pads[%d:]; "
-        "shape = concat([shape($x, int64)[:2], $size], 0); flat = zeros([reduce_prod($shape)], $x.dtype); "
-        "reshape(tensor_scatter_nd_update($flat, reshape($indices, [-1, 1]), reshape($x, [-1])), #shape)",
-        rank, rank);
+    onnx_run(n,
+             "size = (shape($x, int64)[2:] - 1) * $strides + $span - $pads[:%d] - $pads[%d:]; "
+             "shape = concat([shape($x, int64)[:2], $size], 0); "
+             "flat = zeros([reduce_prod($shape)], $x.dtype); "
+             "reshape(tensor_scatter_nd_update($flat, reshape($indices, [-1, 1]), "
+             "reshape($x, [-1])), #shape)",
+             rank, rank);
 }
 
 #define POOL_ATTRIBUTES "ceil_mode=0 " ONNX_WINDOW_ATTRIBUTES
