@@ -168,6 +168,44 @@ TEST(integers_divide_and_index_as_onnx_says) {
                    "{'q': [-3, -3, -2], 'm': [1, -1, -1], 'f': [-1, 1, 2], 'at': [8, 7, -7]}");
 }
 
+TEST(a_range_that_leads_away_from_its_limit_is_empty) {
+    static const char *const types[] = {"int16", "int64", "float"};
+    for (int k = 0; k < 3; k++) {
+        const char *t = types[k];
+        write_model(13,
+                    text_of("g (%s a, %s b, %s step) => (%s[?] y) { y = Range(a, b, step) }", t, t, t, t));
+        expect_outputs("{'a': 5, 'b': 0, 'step': 1}", "{'y': []}");
+        expect_outputs("{'a': 0, 'b': 5, 'step': -1}", "{'y': []}");
+        expect_outputs("{'a': 5, 'b': 0, 'step': -2}", "{'y': [5, 3, 1]}");
+    }
+    write_model(13, "g (float[n] x) => (int64[?] all, int64[?] rest) { size = Size(x)"
+                    "  zero = Constant<value = int64 {0}>()  one = Constant<value = int64 {1}>()"
+                    "  all = Range(zero, size, one)  rest = Range(one, size, one) }");
+    assert_contains(shell(0, "ingot check m.onnx"), "all: int64[n]");
+    expect_outputs("{'x': []}", "{'all': [], 'rest': []}");
+    expect_outputs("{'x': [7, 7]}", "{'all': [0, 1], 'rest': [1]}");
+}
+
+TEST(an_unsigned_integer_has_a_size_and_a_sign) {
+    write_model(13, "g (uint8[n] x) => (uint8[n] a, uint8[n] s) { a = Abs(x)  s = Sign(x) }");
+    expect_outputs("{'x': [0, 200]}", "{'a': [0, 200], 's': [0, 1]}");
+}
+
+TEST(an_exponent_is_not_rounded_to_a_16_bit_base) {
+    write_model(15, "g (float16[1] x, int64[1] e) => (float16[1] y) { y = Pow(x, e) }");
+    expect_outputs("{'x': [-1], 'e': [2049]}", "{'y': [-1]}");
+}
+
+TEST(suppression_with_no_limit_given_selects_no_box) {
+    write_model(13, "g (float[1, 1, 4] b, float[1, 1, 1] s) => (int64[?, 3] y) { y = NonMaxSuppression(b, s) }");
+    expect_outputs("{'b': [[[0, 0, 1, 1]]], 's': [[[1]]]}", "{'y': {'shape': [0, 3]}}");
+}
+
+TEST(a_string_is_cast_to_any_uint64) {
+    write_model(13, "g (string[1] x) => (uint64[1] y) { y = Cast<to = 13>(x) }");
+    expect_outputs("{'x': ['18446744073709551615']}", "{'y': [18446744073709551615]}");
+}
+
 TEST(the_mean_of_an_empty_bag_is_zero) {
     write_model(13, "g (float[n] x) => (float y) { y = ReduceMean<keepdims = 0>(x) }");
     expect_outputs("{'x': []}", "{'y': 0}");

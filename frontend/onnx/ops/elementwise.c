@@ -22,14 +22,26 @@ static void convert_div(onnx_node *n) {
         onnx_run(n, "$a / #b");
 }
 
-/* The exponent may have any dtype. */
+/* The exponent may have any dtype, and is not cut to an integer or to 16 bits. */
 static void convert_pow(onnx_node *n) {
-    if (is_integer(n, "x") && !is_integer(n, "y"))
-        onnx_run(n, "cast(cast($x, float64) ** cast($y, float64), $x.dtype)");
-    else if (onnx_tensor(n, "x")->dtype != onnx_tensor(n, "y")->dtype)
-        onnx_run(n, "y = cast($y, $x.dtype); $x ** #y");
-    else
+    ingot_type dtype = onnx_tensor(n, "x")->dtype;
+    if (dtype == onnx_tensor(n, "y")->dtype)
         onnx_run(n, "$x ** #y");
+    else if (is_integer(n, "x") && !is_integer(n, "y"))
+        onnx_run(n, "cast(cast($x, float64) ** cast($y, float64), $x.dtype)");
+    else if (ingot_is_half(dtype))
+        onnx_run(n, "y = cast($y, float32); cast(cast($x, float32) ** #y, $x.dtype)");
+    else
+        onnx_run(n, "y = cast($y, $x.dtype); $x ** #y");
+}
+
+/* The op library takes these of signed numbers alone. */
+static void convert_abs(onnx_node *n) {
+    onnx_run(n, ingot_is_unsigned(onnx_tensor(n, "x")->dtype) ? "$x" : "abs($x)");
+}
+
+static void convert_sign(onnx_node *n) {
+    onnx_run(n, ingot_is_unsigned(onnx_tensor(n, "x")->dtype) ? "minimum($x, 1)" : "sign($x)");
 }
 
 static void convert_bit_shift(onnx_node *n) {
@@ -60,7 +72,10 @@ static void cast_to(onnx_node *n, ingot_type dtype) {
     if (from == dtype)
         onnx_run(n, "$x");
     else if (from == INGOT_STRING)
-        onnx_run(n, "cast(to_number($x, %s), %s)", ingot_is_float(dtype) ? "float64" : "int64",
+        onnx_run(n, "cast(to_number($x, %s), %s)",
+                 ingot_is_float(dtype)   ? "float64"
+                 : dtype == INGOT_UINT64 ? "uint64"
+                                         : "int64",
                  ingot_type_name(dtype));
     else if (dtype != INGOT_STRING)
         onnx_run(n, "cast($x, %s)", ingot_type_name(dtype));
@@ -111,9 +126,9 @@ static void convert_dropout(onnx_node *n) {
 #define CAST_ATTRIBUTES "saturate=1 round_mode=up|down|nearest" /* which only the 8-bit floats heed */
 
 const onnx_op onnx_elementwise_ops[] = {
-    UNARY("Abs", "abs"),
+    EACH("Abs", "x", NULL, .convert = convert_abs),
     UNARY("Neg", "negative"),
-    UNARY("Sign", "sign"),
+    EACH("Sign", "x", NULL, .convert = convert_sign),
     UNARY("Reciprocal", "reciprocal"),
     UNARY("Sqrt", "sqrt"),
     UNARY("Exp", "exp"),
@@ -186,8 +201,8 @@ const onnx_op onnx_elementwise_ops[] = {
     EACH("Swish", "x ; alpha=1.0", "$x * sigmoid($x * $alpha)"),
     EACH("Shrink", "x ; lambd=0.5 bias=0.0",
          "wide = cast($x, float64); "
-         "cast(where($wide < -$lambd, $wide + $bias, where($wide > $lambd, $wide - "
-         "$bias, 0)), $x.dtype)"),
+         "cast(where($wide < -$lambd, $wide + $bias, "
+         "where($wide > $lambd, $wide - $bias, 0)), $x.dtype)"),
 
     EACH("Identity", "x", "$x"),
     EACH("Cast", "x ; to " CAST_ATTRIBUTES, NULL, .convert = convert_cast),

@@ -177,6 +177,6 @@ const onnx_op onnx_indexing_ops[] = {
     {"NonZero", "x", "transpose(where(not_equal($x, zeros_like($x))))"},
     {"TopK", "x k ; axis=-1 largest=1 sorted=1", .convert = convert_top_k},
     {"Unique", "x ; axis? sorted=1", .convert = convert_unique},
-    {"NonMaxSuppression", "boxes scores most_boxes most_overlap=0.0 least_score? ; center_point_box=0",
+    {"NonMaxSuppression", "boxes scores most_boxes=0 most_overlap=0.0 least_score? ; center_point_box=0",
      .convert = convert_non_max_suppression},
     {0}};

@@ -14,6 +14,21 @@ static void convert_constant(onnx_node *n) {
         if (n->arguments.items[k].value) onnx_give(n, n->arguments.items[k].value);
 }
 
+/* A range that leads away from its limit is empty, where the op library would fail. */
+static void convert_range(onnx_node *n) {
+    ingot_type dtype = onnx_tensor(n, "start")->dtype;
+    onnx_run(n, "start = reshape($start, []); limit = reshape($limit, []); delta = reshape($delta, [])");
+    ingot_expr *start = onnx_read_items(n, "start", 1).items[0].value;
+    ingot_expr *limit = onnx_read_items(n, "limit", 1).items[0].value;
+    ingot_expr *delta = onnx_read_items(n, "delta", 1).items[0].value;
+    bool rises = start->type == INGOT_INDEX && limit->type == INGOT_INDEX && delta->type == INGOT_INDEX &&
+                 delta->min > 0 && ingot_is_int(ingot_le(n->s->b, start, limit), 1);
+    if (!rises) onnx_run(n, "limit = where($delta > 0, maximum($limit, $start), minimum($limit, $start))");
+    onnx_run(n, dtype == INGOT_INT16
+                    ? "cast(range(cast($start, int32), cast($limit, int32), cast($delta, int32)), int16)"
+                    : "range(#start, #limit, #delta, dtype=$start.dtype)");
+}
+
 /* A position that counts from the end if it is negative, and is then clamped. */
 static int clamped(int64_t position, int size) {
     if (position < 0) return position < -size ? 0 : (int)position + size;
@@ -170,12 +185,7 @@ const onnx_op onnx_shape_ops[] = {
     {"Constant", "; value? value_float? value_floats? value_int? value_ints? value_string? value_strings?",
      .convert = convert_constant},
     {"ConstantOfShape", "shape ; value=0.0", "value = reshape($value, []); fill(#shape, $value)"},
-    {"Range", "start limit delta",
-     "start = reshape($start, []); "
-     "limit = reshape($limit, []); "
-     "delta = reshape($delta, []); "
-     "range(#start, #limit, #delta, dtype=$start.dtype)"},
-
+    {"Range", "start limit delta", .convert = convert_range},
     {"Shape", "x ; start=0 end?", .convert = convert_shape},
     {"Size", "x", "size($x, int64)"},
     {"Reshape", "x shape ; allowzero=0", .convert = convert_reshape},
