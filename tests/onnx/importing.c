@@ -197,7 +197,8 @@ TEST(an_exponent_is_not_rounded_to_a_16_bit_base) {
 }
 
 TEST(suppression_with_no_limit_given_selects_no_box) {
-    write_model(13, "g (float[1, 1, 4] b, float[1, 1, 1] s) => (int64[?, 3] y) { y = NonMaxSuppression(b, s) }");
+    write_model(13, "g (float[1, 1, 4] b, float[1, 1, 1] s) => (int64[?, 3] y) {"
+                    "  y = NonMaxSuppression(b, s) }");
     expect_outputs("{'b': [[[0, 0, 1, 1]]], 's': [[[1]]]}", "{'y': {'shape': [0, 3]}}");
 }
 

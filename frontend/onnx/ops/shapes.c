@@ -16,15 +16,11 @@ static void convert_constant(onnx_node *n) {
 
 /* A range that leads away from its limit is empty, where the op library would fail. */
 static void convert_range(onnx_node *n) {
-    ingot_type dtype = onnx_tensor(n, "start")->dtype;
-    onnx_run(n, "start = reshape($start, []); limit = reshape($limit, []); delta = reshape($delta, [])");
-    ingot_expr *start = onnx_read_items(n, "start", 1).items[0].value;
-    ingot_expr *limit = onnx_read_items(n, "limit", 1).items[0].value;
-    ingot_expr *delta = onnx_read_items(n, "delta", 1).items[0].value;
-    bool rises = start->type == INGOT_INDEX && limit->type == INGOT_INDEX && delta->type == INGOT_INDEX &&
-                 delta->min > 0 && ingot_is_int(ingot_le(n->s->b, start, limit), 1);
-    if (!rises) onnx_run(n, "limit = where($delta > 0, maximum($limit, $start), minimum($limit, $start))");
-    onnx_run(n, dtype == INGOT_INT16
+    onnx_run(n, "start = reshape($start, []); "
+                "limit = reshape($limit, []); "
+                "delta = reshape($delta, []); "
+                "limit = where($delta > 0, maximum($limit, $start), minimum($limit, $start))");
+    onnx_run(n, onnx_tensor(n, "start")->dtype == INGOT_INT16
                     ? "cast(range(cast($start, int32), cast($limit, int32), cast($delta, int32)), int16)"
                     : "range(#start, #limit, #delta, dtype=$start.dtype)");
 }

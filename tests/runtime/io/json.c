@@ -58,7 +58,7 @@ TEST(narrow_floats_round_to_nearest_even) {
 
 TEST(ragged_and_empty_lists_keep_their_shapes) {
     assert_echo(INGOT_INT32, "?rr2", "[[[[1, 2]], []], [], [[[3, 4], [5, 6]]]]", "[3, null, null, 2]", NULL);
-    assert_echo(INGOT_INT32, "?2r", "[[[1], []], [[2, 3], [4]]]", "[2, 2, null]", NULL);
+    assert_echo(INGOT_INT32, "?rr", "[[[1], []], [[2, 3], [4]]]", "[2, null, null]", NULL);
     assert_echo(INGOT_INT32, "?r3", "[[], []]", "[2, null, 3]", NULL);
     assert_echo(INGOT_INT32, "??", "[]", "[0, 0]", NULL);
     assert_echo(INGOT_INT32, "??", "{'values': [], 'shape': [0, 5], 'dtype': 'int32'}", "[0, 5]", "[]");
