@@ -80,8 +80,16 @@ static bool call_in_turn(job *j, int64_t calls) {
     return true;
 }
 
+static bool gives_strings(const ingot_model *model) {
+    for (int64_t i = 0; i < model->output_count; i++)
+        if (model->outputs[i].dtype == INGOT_STRING) return true;
+    return false;
+}
+
+/* The inputs go first, so that the file can have their memory, unless strings may point into them. */
 static bool write_outputs(job *j) {
     const ingot_model *model = j->model;
+    if (!gives_strings(model)) ingot_io_release(&j->io);
     return ingot_write_tensors(&j->io, j->options->outputs, model->outputs, j->outputs,
                                model->output_count) ||
            report_file_error(&j->io);
