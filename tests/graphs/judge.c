@@ -2,8 +2,10 @@
  *
  * The optimiser may reorder a float sum, and later ops can magnify the difference without bound. So where
  * results differ, the reference runs again with the terms of its sums nudged, which shows how much of a
- * difference rounding can explain. */
+ * difference rounding can explain. A nudge will not land on 0, where a quotient or a logarithm is at its
+ * worst, so one more run flushes to 0 each sum that cancels to within a nudge of it. */
 #include "driver/compile.h"
+#include "ir/intern.h"
 #include "ir/rewrite.h"
 #include "runtime/context.h"
 #include "runtime/cpu.h"
@@ -13,7 +15,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BYTES = 64 << 20, NUDGES = 6, THREADS = 3 };
+enum { MOST_BYTES = 64 << 20, THREADS = 3 };
+
+/* The runs of the reference: as it is, and then the rounds. */
+enum { UNCHANGED = -1, NUDGES = 6, FLUSHED = NUDGES, ROUNDS };
 
 typedef struct result {
     ingot_status status;
@@ -162,13 +167,18 @@ static const ingot_model *load(ingot_builder *b, const ingot_settings *settings)
     return ingot_load_model(&compilation);
 }
 
+/* The relative change in a term that rounding may stand for. */
+static ingot_expr *nudge_size(ingot_builder *b, ingot_type type) {
+    return ingot_real(b, type, type == INGOT_FLOAT64 ? 0x1p-46 : 0x1p-18);
+}
+
 /* x times a little more than 1 where `is_up`, and otherwise a little less. The errors of a `chain` of
  * additions, one after another, grow with its length. */
 static ingot_expr *nudge(ingot_builder *b, ingot_expr *x, ingot_expr *is_up, ingot_expr *chain) {
     ingot_type part = ingot_part_type(x->type);
     if (!ingot_is_float(part)) return x;
     ingot_expr *steps = ingot_cast(b, part, ingot_plus(b, ingot_div(b, chain, ingot_index(b, 1024)), 1));
-    ingot_expr *change = ingot_mul(b, steps, ingot_real(b, part, part == INGOT_FLOAT64 ? 0x1p-46 : 0x1p-18));
+    ingot_expr *change = ingot_mul(b, steps, nudge_size(b, part));
     change = ingot_select(b, is_up, change, ingot_neg(b, change));
     return ingot_mul(b, x, ingot_cast(b, x->type, ingot_plus(b, change, 1)));
 }
@@ -181,6 +191,10 @@ static ingot_expr *nudge_function(ingot_rewriter *rewriter, ingot_expr *e) {
     return nudge(rewriter->b, ingot_rewrite_operands(rewriter, e), is_up, ingot_index(rewriter->b, 1));
 }
 
+static bool is_fold(const ingot_node *node) {
+    return node->primitive == INGOT_REDUCE || node->primitive == INGOT_SCAN || node->primitive == INGOT_SCATTER;
+}
+
 /* Round 0 nudges everything down and round 1 up. Each later pair of rounds scatters opposite nudges. */
 static void nudge_graph(ingot_builder *b, int round) {
     ingot_nodes nodes = ingot_live_nodes(b);
@@ -190,9 +204,7 @@ static void nudge_graph(ingot_builder *b, int round) {
         ingot_bodies bodies = ingot_bodies_of(node);
         for (int j = 0; j < bodies.count; j++)
             *bodies.at[j] = ingot_rewrite(&rewriter, *bodies.at[j]);
-        bool is_fold = node->primitive == INGOT_REDUCE || node->primitive == INGOT_SCAN ||
-                       node->primitive == INGOT_SCATTER;
-        if (!is_fold || node->combiner > INGOT_COMBINE_MUL) continue;
+        if (!is_fold(node) || node->combiner > INGOT_COMBINE_MUL) continue;
         ingot_expr *hash = ingot_int(b, INGOT_INT32, INT64_C(0x2545F491) * (round / 2) * (k + 1));
         for (int axis = 0; round >= 2 && axis < node->domain.rank; axis++) {
             hash = ingot_times(b, ingot_add(b, hash, ingot_cast(b, INGOT_INT32, node->domain.at[axis])),
@@ -208,7 +220,29 @@ static void nudge_graph(ingot_builder *b, int round) {
     }
 }
 
-/* `round` is -1 for no nudges. */
+/* Makes a sum of floats a map, which gives 0 where the sum is that small beside its terms' magnitudes. */
+static void flush_sum(ingot_builder *b, ingot_node *node) {
+    b->region = node->region;
+    ingot_node magnitudes = *node;
+    magnitudes.value = ingot_abs(b, node->value);
+    if (node->primitive == INGOT_SCATTER) magnitudes.finish = ingot_abs(b, node->finish);
+    ingot_expr *sum = ingot_element(b, ingot_new_node(b, node));
+    ingot_expr *mass = ingot_element(b, ingot_new_node(b, &magnitudes));
+    ingot_expr *cancels = ingot_lt(b, ingot_abs(b, sum), ingot_mul(b, mass, nudge_size(b, node->dtype)));
+    ingot_node flushed = *ingot_map(b, &node->shape, ingot_select(b, cancels, ingot_zero(b, node->dtype), sum));
+    flushed.id = node->id;
+    *node = flushed;
+    b->region = b->top;
+}
+
+static void flush_graph(ingot_builder *b) {
+    ingot_nodes nodes = ingot_live_nodes(b);
+    for (int k = 0; k < nodes.count; k++) {
+        ingot_node *node = nodes.items[k];
+        if (is_fold(node) && node->combiner == INGOT_COMBINE_ADD && ingot_is_float(node->dtype)) flush_sum(b, node);
+    }
+}
+
 static result run_reference(trial *t, int round) {
     ingot_builder *b = read_random_graph(&t->session, t->graph)->graph;
     ingot_nodes nodes = ingot_live_nodes(b);
@@ -216,7 +250,9 @@ static result run_reference(trial *t, int round) {
         t->has_product |= nodes.items[k]->primitive == INGOT_REDUCE &&
                           nodes.items[k]->combiner == INGOT_COMBINE_MUL &&
                           ingot_is_float(ingot_part_type(nodes.items[k]->dtype));
-    if (round >= 0) nudge_graph(b, round);
+    if (round == FLUSHED)
+ flush_graph(b);
+ else if (round != UNCHANGED) nudge_graph(b, round);
     return call(t, load(b, &(ingot_settings){.is_reference = true}), PLAINLY, NULL);
 }
 
@@ -291,14 +327,14 @@ static _Noreturn void report(trial *t, const char *what, const result *found, co
 
 static verdict compare(trial *t, const result *found) {
     const result *wanted = &t->reference;
-    result nudged[NUDGES];
+    result nudged[ROUNDS];
     int rounds = 0;
     verdict v = wanted->status ? BOTH_REFUSED : AGREED;
     t->out->step = "running nudged references";
     for (int k = 0; k < wanted->count; k++) {
         gap g = measure(found, wanted, k, true);
         double noise = g.size > 0 && t->has_product ? INFINITY : 0;
-        for (int round = 0; round < NUDGES && g.size > 4 * noise; round++) {
+        for (int round = 0; round < ROUNDS && g.size > 4 * noise; round++) {
             if (round == rounds) nudged[rounds++] = run_reference(t, round);
             noise = fmax(noise, measure(&nudged[round], wanted, k, false).size);
         }
@@ -311,7 +347,7 @@ static verdict compare(trial *t, const result *found) {
 static void judge(void *argument) {
     trial *t = argument;
     t->out->step = "at -O0";
-    t->reference = run_reference(t, -1);
+    t->reference = run_reference(t, UNCHANGED);
     t->verdict = TOO_LARGE;
     if (t->reference.status == INGOT_OUT_OF_MEMORY) return;
     t->out->step = "compiling";
