@@ -45,6 +45,12 @@ _Noreturn static void expected(const ingot_args *args, const char *name, const c
     ingot_fail_arg(args, name, "must be %s, not %s", what, ingot_value_text(args->b, found));
 }
 
+const ingot_value *ingot_arg_list(const ingot_args *args, const char *name) {
+    const ingot_value *list = ingot_arg(args, name);
+    if (list->kind != INGOT_VALUE_LIST) expected(args, name, "a list", list);
+    return list;
+}
+
 /* "a float, int32 or int64" */
 static const char *dtypes_text(ingot_session *session, ingot_dtypes dtypes) {
     static const struct {
@@ -101,6 +107,19 @@ ingot_node *ingot_arg_tensor(const ingot_args *args, const char *name, ingot_dty
     return ingot_arg_typed(args, name, own_dtype(args, name, ingot_arg(args, name), allowed));
 }
 
+ingot_node *ingot_require_rank(const ingot_args *args, const char *name, ingot_node *x, int low, int high) {
+    if (x->shape.rank >= low && x->shape.rank <= high) return x;
+    bool too_low = x->shape.rank < low;
+    const char *leeway = too_low ? " or more" : " or less";
+    ingot_fail_arg(args, name, "must have rank %d%s, but is %s", too_low ? low : high,
+                   low == high ? "" : leeway, ingot_tensor_text(args->b, x));
+}
+
+ingot_node *ingot_arg_ranked(const ingot_args *args, const char *name, ingot_dtypes allowed, int low,
+                             int high) {
+    return ingot_require_rank(args, name, ingot_arg_tensor(args, name, allowed), low, high);
+}
+
 ingot_node *ingot_arg_hinted(const ingot_args *args, const char *name, ingot_dtypes allowed,
                              ingot_type hint) {
     const ingot_value *value = ingot_arg(args, name);
@@ -142,6 +161,16 @@ ingot_nodes ingot_arg_tensors(const ingot_args *args, const char *name, ingot_dt
         INGOT_PUSH(args->b->session, tensors, ingot_to_tensor(args->b, list->items[k], dtype));
     }
     return tensors;
+}
+
+ingot_nodes ingot_arg_parts(const ingot_args *args, const char *name) {
+    ingot_nodes parts = ingot_arg_tensors(args, name, INGOT_ANY_DTYPE);
+    for (int k = 1; k < parts.count; k++)
+        if (parts.items[k]->shape.rank != parts.items[0]->shape.rank)
+            ingot_fail_arg(args, name, "must have one rank, but holds %s and %s",
+                           ingot_tensor_text(args->b, parts.items[0]),
+                           ingot_tensor_text(args->b, parts.items[k]));
+    return parts;
 }
 
 /* ---- Perhaps known only at run time ---- */
@@ -285,6 +314,11 @@ ingot_type ingot_arg_dtype(const ingot_args *args, const char *name, ingot_dtype
     return dtype;
 }
 
+ingot_type ingot_arg_dtype_or(const ingot_args *args, const char *name, ingot_dtypes allowed,
+                              ingot_type otherwise) {
+    return ingot_has_arg(args, name) ? ingot_arg_dtype(args, name, allowed) : otherwise;
+}
+
 ingot_ints ingot_arg_ints(const ingot_args *args, const char *name) {
     ingot_exprs indices = ingot_arg_indices(args, name);
     ingot_ints integers = {0};
@@ -303,14 +337,27 @@ int ingot_arg_axis(const ingot_args *args, const char *name, int rank) {
     return axis_in_range(args, name, ingot_arg_int(args, name), rank);
 }
 
-unsigned ingot_arg_axes(const ingot_args *args, const char *name, int rank) {
-    if (!ingot_has_arg(args, name)) return (1U << rank) - 1;
-    ingot_ints given = ingot_arg_ints(args, name);
-    unsigned axes = 0;
-    for (int k = 0; k < given.count; k++) {
-        int axis = axis_in_range(args, name, given.items[k], rank);
-        if (axes >> axis & 1) ingot_fail_arg(args, name, "names axis %d twice", axis);
-        axes |= 1U << axis;
+int ingot_arg_axis_or(const ingot_args *args, const char *name, int rank, int otherwise) {
+    return ingot_has_arg(args, name) ? ingot_arg_axis(args, name, rank) : otherwise;
+}
+
+ingot_ints ingot_arg_axis_list(const ingot_args *args, const char *name, int rank) {
+    ingot_ints axes = ingot_arg_ints(args, name);
+    ingot_axis_set seen = 0;
+    for (int k = 0; k < axes.count; k++) {
+        int axis = axis_in_range(args, name, axes.items[k], rank);
+        if (seen & INGOT_AXIS(axis)) ingot_fail_arg(args, name, "names axis %d twice", axis);
+        seen |= INGOT_AXIS(axis);
+        axes.items[k] = axis;
     }
+    return axes;
+}
+
+ingot_axis_set ingot_arg_axes(const ingot_args *args, const char *name, int rank) {
+    if (!ingot_has_arg(args, name)) return INGOT_AXES_BETWEEN(0, rank);
+    ingot_ints listed = ingot_arg_axis_list(args, name, rank);
+    ingot_axis_set axes = 0;
+    for (int k = 0; k < listed.count; k++)
+        axes |= INGOT_AXIS(listed.items[k]);
     return axes;
 }

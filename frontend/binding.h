@@ -2,7 +2,6 @@
 #ifndef INGOT_FRONTEND_BINDING_H
 #define INGOT_FRONTEND_BINDING_H
 
-#include "frontend/op.h"
 #include "frontend/syntax/syntax.h"
 
 /* The parameter that takes a keyword, or else (if that is NULL) a position; NULL if there is none. */

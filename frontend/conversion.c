@@ -143,14 +143,6 @@ static ingot_expr *convert_symbolic(ingot_builder *b, ingot_expr *number, ingot_
     return ingot_cast(b, dtype, number);
 }
 
-static double real_part(const ingot_value *number) {
-    return number->kind <= INGOT_VALUE_INT ? (double)number->integer : number->real;
-}
-
-static double imaginary_part(const ingot_value *number) {
-    return number->kind == INGOT_VALUE_COMPLEX ? number->imaginary : 0;
-}
-
 ingot_expr *ingot_to_scalar(ingot_builder *b, const ingot_value *value, ingot_type dtype) {
     if (require_layout(b, value, dtype).rank)
         ingot_fail(b, "expected a scalar, but found %s", ingot_value_text(b, value));
@@ -159,8 +151,9 @@ ingot_expr *ingot_to_scalar(ingot_builder *b, const ingot_value *value, ingot_ty
     if (value->symbolic) return convert_symbolic(b, value->symbolic, dtype);
     ingot_type part = ingot_part_type(dtype);
     if (!ingot_is_float(part)) return ingot_int(b, dtype, (int64_t)value->integer);
-    ingot_expr *real = ingot_real(b, part, real_part(value));
-    return part == dtype ? real : ingot_pair(b, dtype, real, ingot_real(b, part, imaginary_part(value)));
+    ingot_expr *real = ingot_real(b, part, ingot_real_part(value));
+    return part == dtype ? real
+                         : ingot_pair(b, dtype, real, ingot_real(b, part, ingot_imaginary_part(value)));
 }
 
 static char *store_bits(char *to, ingot_type type, uint64_t bits) {
@@ -185,8 +178,8 @@ static char *store(char *to, const ingot_value *value, ingot_type dtype) {
     }
     ingot_type part = ingot_part_type(dtype);
     if (!ingot_is_float(part)) return store_bits(to, dtype, (uint64_t)value->integer);
-    to = store_real(to, part, real_part(value));
-    return part == dtype ? to : store_real(to, part, imaginary_part(value));
+    to = store_real(to, part, ingot_real_part(value));
+    return part == dtype ? to : store_real(to, part, ingot_imaginary_part(value));
 }
 
 /* A list that holds tensors or dims. */

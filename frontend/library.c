@@ -8,6 +8,16 @@
 
 /* ---- The table ---- */
 
+#define INGOT_OPS(name) extern const ingot_op ingot_##name##_ops[];
+#include "frontend/ops/tables.def"
+#undef INGOT_OPS
+
+static const ingot_op *const tables[] = {
+#define INGOT_OPS(name) ingot_##name##_ops,
+#include "frontend/ops/tables.def"
+#undef INGOT_OPS
+};
+
 static int compare_paths(const void *x, const void *y) {
     return strcmp((*(const ingot_op *const *)x)->path, (*(const ingot_op *const *)y)->path);
 }
@@ -44,15 +54,11 @@ static void add_short_spellings(ingot_library *library) {
 }
 
 ingot_library *ingot_new_library(ingot_builder *b) {
-    static const ingot_op *const *const families[] = {ingot_math_family, ingot_array_family,
-                                                      ingot_reduce_family, ingot_ragged_family,
-                                                      ingot_control_family};
     ingot_library *library = INGOT_NEW(b->session, ingot_library, 1);
     library->b = library->parsing.b = b;
-    for (size_t f = 0; f < INGOT_COUNT_OF(families); f++)
-        for (const ingot_op *const *rows = families[f]; *rows; rows++)
-            for (const ingot_op *op = *rows; op->path; op++)
-                add_op(library, op);
+    for (size_t k = 0; k < INGOT_COUNT_OF(tables); k++)
+        for (const ingot_op *op = tables[k]; op->path; op++)
+            add_op(library, op);
     add_short_spellings(library);
     qsort(library->ops.items, (size_t)library->ops.count, sizeof(const ingot_op *), compare_paths);
     return library;

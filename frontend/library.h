@@ -17,14 +17,6 @@ struct ingot_library {
     int calls; /* so far, against INGOT_MAX_CALLS */
 };
 
-/* What a value of kind INGOT_VALUE_CALLABLE points to. The evaluator makes its own for functions and
- * lambdas, with this as their first member. */
-struct ingot_callable {
-    const char *name; /* for messages */
-    const ingot_value *(*call)(const ingot_callable *self, int count, const ingot_argument *arguments);
-};
-
-const ingot_value *ingot_callable_value(ingot_builder *b, const ingot_callable *callable);
 /* An op as a value: `map_fn(relu, x)`. */
 const ingot_value *ingot_op_value(ingot_library *library, const ingot_op *op);
 

@@ -118,7 +118,7 @@ ingot_type ingot_find_dtype(const char *name) {
         if (!strcasecmp(name, ingot_type_name(dtype))) return dtype;
     for (size_t k = 0; k < INGOT_COUNT_OF(synonyms); k++)
         if (!strcasecmp(name, synonyms[k].name)) return synonyms[k].dtype;
-    return -1;
+    return INGOT_NO_DTYPE;
 }
 
 void ingot_suggest_dtypes(ingot_suggestion *suggestion) {

@@ -32,7 +32,9 @@ const char *ingot_join_words(ingot_session *session, ingot_words words, const ch
 /* "a, b or c" */
 const char *ingot_alternatives_text(ingot_session *session, ingot_words words);
 
-/* The dtype of that name, such as "float32", "half" or "tf.int64", or -1. */
+enum { INGOT_NO_DTYPE = -1 };
+
+/* The dtype of that name, such as "float32", "half" or "tf.int64", or INGOT_NO_DTYPE. */
 ingot_type ingot_find_dtype(const char *name);
 void ingot_suggest_dtypes(ingot_suggestion *suggestion);
 /* `name` less a leading "tf.". */

@@ -2,14 +2,15 @@
  *
  *     static ingot_node *op_softmax(ingot_builder *b, const ingot_args *args) {
  *         ingot_node *logits = ingot_arg_tensor(args, "logits", INGOT_FLOATS);
- *         int axis = ingot_has_arg(args, "axis") ? ingot_arg_axis(args, "axis", logits->shape.rank) : ...
+ *         int axis = ingot_arg_axis_or(args, "axis", logits->shape.rank, logits->shape.rank - 1);
+ *         ...
  *     }
- *     const ingot_op ingot_activation_ops[] = {
+ *     const ingot_op ingot_softmax_ops[] = {
  *         {"nn.softmax", "logits, axis=None", "Exponentials scaled to sum to 1 along an axis.",
  *          .tensor = op_softmax, .aliases = "math.softmax", .ragged = true},
  *         {0}};
  *
- * Each file under frontend/ops/FAMILY/ keeps its own rows, and the family's table.c lists them. Every row
+ * Each file under frontend/ops/FAMILY/ keeps its own rows, and frontend/ops/tables.def lists them. Every row
  * needs a case in tests/frontend/ops/, whose README.md gives the format.
  *
  * Syntax reaches the table under these names, each a row's path or one of its aliases. The evaluator has
@@ -33,10 +34,9 @@ typedef struct ingot_args ingot_args;
 
 typedef struct ingot_op {
     const char *path; /* TensorFlow's, less "tf.": "math.top_k", "RaggedTensor.from_row_splits" */
-    /* As in Python, less `name` and `validate_indices`: "input, k=1, index_type=int32", "op, *args,
-     * **kwargs". A mapping node passes text as it is to a parameter that has a quoted default or is marked `:
-     * str`
-     * ("padding: str", "sep: str=None"); to one marked `: literal`, unless it spells a number or a bool. */
+    /* As in Python, less `name` and `validate_indices`: "input, k=1, index_type=int32", "op, *args".
+     * A mapping node passes text as it is to a parameter that has a quoted default or the mark `str`
+     * ("padding: str", "sep: str=None"); to one marked `literal`, unless it spells a number or a bool. */
     const char *signature;
     const char *summary; /* one sentence */
     /* The definition: set `tensor` if the result is always one tensor, and otherwise `value`. */
@@ -50,17 +50,6 @@ typedef struct ingot_op {
     int variant;      /* for rows that share a function, as args->op->variant */
     const void *data; /* likewise */
 } ingot_op;
-
-/* Each family's arrays of rows. An array ends with {0}, and a family with NULL. */
-extern const ingot_op *const ingot_math_family[],
-    *const ingot_array_family[], *const ingot_reduce_family[], *const ingot_ragged_family[],
-                                                                   *const ingot_control_family[];
-
-typedef struct ingot_argument {
-    const char *name; /* a keyword; NULL for a positional argument */
-    const ingot_value *value;
-    ingot_location at; /* all zeros if it has no place of its own */
-} ingot_argument;
 
 /* A call, with a value for each parameter. `*args` is a tuple, and `**kwargs` a tuple with fields. */
 struct ingot_args {
@@ -85,16 +74,25 @@ enum {
                    INGOT_ONLY(INGOT_FLOAT64),
     INGOT_COMPLEXES = INGOT_ONLY(INGOT_COMPLEX64) | INGOT_ONLY(INGOT_COMPLEX128),
     INGOT_STRINGS = INGOT_ONLY(INGOT_STRING),
+    INGOT_INEXACT = INGOT_FLOATS | INGOT_COMPLEXES,
     INGOT_REALS = INGOT_INTEGERS | INGOT_FLOATS,
     INGOT_NUMBERS = INGOT_REALS | INGOT_COMPLEXES,
     INGOT_ANY_DTYPE = INGOT_NUMBERS | INGOT_BOOLS | INGOT_STRINGS
 };
 
-/* ---- Arguments, by their parameter's name. A reader that cannot take what it finds, None included, fails
- * at the argument, naming the op and the parameter. ---- */
+/* A set of axes, in which bit k stands for axis k. */
+typedef uint32_t ingot_axis_set;
+#define INGOT_AXIS(k) ((ingot_axis_set)1 << (k))
+#define INGOT_AXES_BETWEEN(first, end) (INGOT_AXIS(end) - INGOT_AXIS(first))
+
+/* ---- Arguments, by their parameter's name ----
+ *
+ * A reader that cannot take what it finds, None included, fails at the argument, naming the op and the
+ * parameter. One whose name ends in `_or` gives `otherwise` for None. */
 
 const ingot_value *ingot_arg(const ingot_args *args, const char *name);
-bool ingot_has_arg(const ingot_args *args, const char *name); /* not None */
+bool ingot_has_arg(const ingot_args *args, const char *name);                /* not None */
+const ingot_value *ingot_arg_list(const ingot_args *args, const char *name); /* or a tuple */
 /* The same call with another value for one parameter: how to use a reader on the items of a list. */
 const ingot_args *ingot_rebind(const ingot_args *args, const char *name, const ingot_value *value);
 /* Fails with "OP: 'NAME' MESSAGE". */
@@ -103,7 +101,12 @@ _Noreturn void ingot_fail_arg(const ingot_args *args, const char *name, const ch
 
 /* A tensor of an `allowed` dtype. Python values take their natural dtype; `[]` takes one that is allowed. */
 ingot_node *ingot_arg_tensor(const ingot_args *args, const char *name, ingot_dtypes allowed);
-/* The same, but Python values take the dtype `hint` if it can hold them. */
+/* The same, of a rank from `low` to `high`. */
+ingot_node *ingot_arg_ranked(const ingot_args *args, const char *name, ingot_dtypes allowed, int low,
+                             int high);
+/* That check alone, of a tensor `x` that another reader gave. Returns `x`. */
+ingot_node *ingot_require_rank(const ingot_args *args, const char *name, ingot_node *x, int low, int high);
+/* As ingot_arg_tensor, but Python values take the dtype `hint` if it can hold them. */
 ingot_node *ingot_arg_hinted(const ingot_args *args, const char *name, ingot_dtypes allowed, ingot_type hint);
 /* A tensor of just this dtype. */
 ingot_node *ingot_arg_typed(const ingot_args *args, const char *name, ingot_type dtype);
@@ -113,6 +116,8 @@ void ingot_arg_operands(const ingot_args *args, const char *names, ingot_dtypes 
                         ingot_node **out_operands);
 /* A list of at least one tensor, of one dtype in the same way. A lone tensor is a list of one. */
 ingot_nodes ingot_arg_tensors(const ingot_args *args, const char *name, ingot_dtypes allowed);
+/* The same, of any one dtype and one rank: the parts of a concatenation. */
+ingot_nodes ingot_arg_parts(const ingot_args *args, const char *name);
 
 /* Known at compile time: Python values, or tensors whose elements are constants. */
 bool ingot_arg_bool(const ingot_args *args, const char *name); /* None is false */
@@ -122,13 +127,18 @@ ingot_string ingot_arg_text(const ingot_args *args, const char *name); /* termin
 /* Which of `choices` ("SAME VALID", parted by spaces) the text is, from 0. */
 int ingot_arg_choice(const ingot_args *args, const char *name, const char *choices);
 ingot_type ingot_arg_dtype(const ingot_args *args, const char *name, ingot_dtypes allowed);
+ingot_type ingot_arg_dtype_or(const ingot_args *args, const char *name, ingot_dtypes allowed,
+                              ingot_type otherwise);
 /* An integer or a vector of them. */
 typedef INGOT_LIST(int64_t) ingot_ints;
 ingot_ints ingot_arg_ints(const ingot_args *args, const char *name);
 /* An axis in [-rank, rank), returned as one in [0, rank). */
 int ingot_arg_axis(const ingot_args *args, const char *name, int rank);
-/* An axis or a vector of distinct ones, as a bit for each; None is all of them. */
-unsigned ingot_arg_axes(const ingot_args *args, const char *name, int rank);
+int ingot_arg_axis_or(const ingot_args *args, const char *name, int rank, int otherwise);
+/* An axis or a vector of distinct ones, in the order given. */
+ingot_ints ingot_arg_axis_list(const ingot_args *args, const char *name, int rank);
+/* The same as a set; None is all of them. */
+ingot_axis_set ingot_arg_axes(const ingot_args *args, const char *name, int rank);
 
 /* Perhaps known only at run time: Python values or tensors. */
 ingot_expr *ingot_arg_scalar(const ingot_args *args, const char *name, ingot_type dtype);

@@ -1,5 +1,5 @@
 /* Making values, and describing them in messages. */
-#include "frontend/library.h"
+#include "frontend/value.h"
 #include "frontend/limits.h"
 #include <string.h>
 
@@ -104,8 +104,21 @@ const ingot_value *ingot_slice_value(ingot_builder *b, const ingot_value *start,
     return keep_items(b, (ingot_value){INGOT_VALUE_SLICE, .count = 3}, items);
 }
 
+const ingot_value *ingot_with_items(ingot_builder *b, const ingot_value *like,
+                                    const ingot_value *const *items) {
+    return keep_items(b, *like, items);
+}
+
 bool ingot_is_number(const ingot_value *value) {
     return value->kind >= INGOT_VALUE_BOOL && value->kind <= INGOT_VALUE_COMPLEX;
+}
+
+double ingot_real_part(const ingot_value *number) {
+    return number->kind <= INGOT_VALUE_INT ? (double)number->integer : number->real;
+}
+
+double ingot_imaginary_part(const ingot_value *number) {
+    return number->kind == INGOT_VALUE_COMPLEX ? number->imaginary : 0;
 }
 
 static const char *integer_text(ingot_session *session, ingot_wide integer) {

@@ -5,6 +5,7 @@
 #ifndef INGOT_FRONTEND_VALUE_H
 #define INGOT_FRONTEND_VALUE_H
 
+#include "frontend/names.h"
 #include "ir/graph.h"
 
 __extension__ typedef __int128 ingot_wide; /* holds any int64 or uint64 */
@@ -54,6 +55,19 @@ struct ingot_value {
     };
 };
 
+typedef struct ingot_argument {
+    const char *name; /* a keyword; NULL for a positional argument */
+    const ingot_value *value;
+    ingot_location at; /* all zeros if it has no place of its own */
+} ingot_argument;
+
+/* What a value of kind INGOT_VALUE_CALLABLE points to. The evaluator makes its own for functions and
+ * lambdas, with this as their first member. */
+struct ingot_callable {
+    const char *name; /* for messages */
+    const ingot_value *(*call)(const ingot_callable *self, int count, const ingot_argument *arguments);
+};
+
 extern const ingot_value ingot_none, ingot_ellipsis;
 
 const ingot_value *ingot_bool_value(ingot_builder *b, bool value);
@@ -65,6 +79,7 @@ const ingot_value *ingot_number_value(ingot_builder *b, ingot_expr *number);
 const ingot_value *ingot_text_value(ingot_builder *b, const char *text, int64_t length);
 const ingot_value *ingot_dtype_value(ingot_builder *b, ingot_type dtype);
 const ingot_value *ingot_tensor_value(ingot_builder *b, ingot_node *tensor);
+const ingot_value *ingot_callable_value(ingot_builder *b, const ingot_callable *callable);
 /* These copy the array of items. `fields` may be NULL, and must outlive the session. */
 const ingot_value *ingot_list_value(ingot_builder *b, int count, const ingot_value *const *items);
 const ingot_value *ingot_tuple_value(ingot_builder *b, const char *const *fields, int count,
@@ -73,6 +88,9 @@ const ingot_value *ingot_tensors_value(ingot_builder *b, const char *const *fiel
                                        ingot_node *const *tensors);
 const ingot_value *ingot_slice_value(ingot_builder *b, const ingot_value *start, const ingot_value *stop,
                                      const ingot_value *step);
+/* A list or a tuple, as `like` is, with its fields and other items. */
+const ingot_value *ingot_with_items(ingot_builder *b, const ingot_value *like,
+                                    const ingot_value *const *items);
 /* Spread values or tensors as `count, items`. */
 #define INGOT_VALUES(...)                                                                                    \
     (int)(sizeof((const ingot_value *[]){__VA_ARGS__}) / sizeof(const ingot_value *)),                       \
@@ -81,12 +99,13 @@ const ingot_value *ingot_slice_value(ingot_builder *b, const ingot_value *start,
     (int)(sizeof((ingot_node *[]){__VA_ARGS__}) / sizeof(ingot_node *)), ((ingot_node *[]){__VA_ARGS__})
 
 bool ingot_is_number(const ingot_value *value); /* a Python bool, int, float or complex */
+/* Of such a number that is not symbolic. */
+double ingot_real_part(const ingot_value *number);
+double ingot_imaginary_part(const ingot_value *number);
 /* For messages: "float32[batch, 3]", "the integer 3", "a list of 2 items", "None". */
 const char *ingot_value_text(ingot_builder *b, const ingot_value *value);
 
 /* ---- Conversion, as tf.convert_to_tensor ---- */
-
-enum { INGOT_NO_DTYPE = -1 };
 
 /* The dtype of the first tensor in a value, at any depth, or INGOT_NO_DTYPE if it holds none. */
 ingot_type ingot_tensor_dtype(const ingot_value *value);

@@ -101,7 +101,7 @@ static const ingot_value *evaluate_call(ingot_evaluator *e, const ingot_environm
     argument_list arguments = evaluate_items(e, scope, syntax);
     for (int k = 0; k < arguments.count; k++)
         charged(e, arguments.items[k].value);
-    return callee->call(callee, arguments.count, arguments.items);
+    return charged(e, callee->call(callee, arguments.count, arguments.items));
 }
 
 static const ingot_value *evaluate_index(ingot_evaluator *e, const ingot_environment *scope,

@@ -1,6 +1,6 @@
 /* Attributes and indexing. Those of Python's values are worked out here; a tensor's go to the op table. */
 #include "frontend/evaluator/members.h"
-#include <math.h>
+#include "frontend/math/math.h"
 #include <string.h>
 
 /* ---- Attributes ---- */
@@ -85,7 +85,7 @@ static const ingot_value *dtype_limit(ingot_builder *b, ingot_type dtype, bool i
     if (ingot_is_integer(dtype))
         return ingot_int_value(b, is_max ? ingot_type_max(dtype) : ingot_type_min(dtype));
     if (!ingot_is_float(dtype)) return NULL;
-    double largest = ingot_float_from_bits(dtype, ingot_float_bits(dtype, INFINITY) - 1);
+    double largest = ingot_largest_finite(dtype);
     return ingot_float_value(b, is_max ? largest : -largest);
 }
 

@@ -149,12 +149,8 @@ static const ingot_value *on_integers(ingot_builder *b, ingot_operator op, ingot
     }
 }
 
-static double real_of(const ingot_value *x) {
-    return x->kind == INGOT_VALUE_BOOL || x->kind == INGOT_VALUE_INT ? (double)x->integer : x->real;
-}
-
 static double complex complex_of(const ingot_value *x) {
-    return __builtin_complex(real_of(x), x->kind == INGOT_VALUE_COMPLEX ? x->imaginary : 0.0);
+    return __builtin_complex(ingot_real_part(x), ingot_imaginary_part(x));
 }
 
 const ingot_value *ingot_calculate(ingot_builder *b, ingot_operator op, const ingot_value *x,
@@ -163,7 +159,7 @@ const ingot_value *ingot_calculate(ingot_builder *b, ingot_operator op, const in
     if (x->symbolic || y->symbolic) return is_complex ? NULL : ingot_calculate_symbolic(b, op, x, y);
     if (is_complex) return on_complexes(b, op, complex_of(x), complex_of(y));
     if (x->kind == INGOT_VALUE_FLOAT || y->kind == INGOT_VALUE_FLOAT)
-        return on_floats(b, op, real_of(x), real_of(y));
+        return on_floats(b, op, ingot_real_part(x), ingot_real_part(y));
     return on_integers(b, op, x->integer, y->integer,
                        x->kind == INGOT_VALUE_BOOL && y->kind == INGOT_VALUE_BOOL);
 }

@@ -62,7 +62,7 @@ bool ingot_is_module(const ingot_library *library, const char *path) {
     for (int k = 0; !found && k < library->spellings.count; k++)
         found =
             !strncmp(library->spellings.items[k], path, length) && library->spellings.items[k][length] == '.';
-    return found && ingot_find_dtype(path) < 0;
+    return found && ingot_find_dtype(path) == INGOT_NO_DTYPE;
 }
 
 const ingot_value *ingot_find_callee(ingot_evaluator *e, const char *path) {
@@ -100,7 +100,7 @@ void ingot_fail_to_call(ingot_evaluator *e, const char *path) {
             ingot_fail(e->b, "unknown op '%s'; use %s", path, builtins[k][1]);
     ingot_suggestion suggestion = {.wanted = path};
     const char *advice = suggestion_or_op(e, &suggestion);
-    if (ingot_find_dtype(path) >= 0)
+    if (ingot_find_dtype(path) != INGOT_NO_DTYPE)
         advice = ingot_format(e->session, "; to convert, write cast(x, %s)", path);
     ingot_fail(e->b, "unknown op '%s'%s", path, *advice ? advice : "; 'ingot ops' lists them");
 }
@@ -109,7 +109,8 @@ const ingot_value *ingot_resolve(ingot_evaluator *e, const ingot_environment *sc
     const ingot_binding *function = ingot_binding_of(&e->functions, path);
     const ingot_value *value = function ? function->value : ingot_word_value(e->b, path);
     if (!value) value = other_constant(e->b, path);
-    if (!value && ingot_find_dtype(path) >= 0) value = ingot_dtype_value(e->b, ingot_find_dtype(path));
+    if (!value && ingot_find_dtype(path) != INGOT_NO_DTYPE)
+        value = ingot_dtype_value(e->b, ingot_find_dtype(path));
     if (!value) value = ingot_find_callee(e, path);
     if (value) return value;
 

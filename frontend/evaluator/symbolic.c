@@ -113,15 +113,10 @@ static ingot_expr *divide_integers(ingot_builder *b, ingot_operator op, ingot_ex
 
 static ingot_expr *integer_power(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     enum { MOST_FACTORS = 4 };
-    static const ingot_routine routine = {"ingot_rt_integer_power", 20};
     ingot_require(b, NULL, ingot_not(b, is_negative(b, y)), "this exponent must not be negative, but is {}",
                   1, &y);
     require_room(b, INGOT_OPERATOR_POWER, x, y, pow(magnitude(x), (double)y->max));
-    if (!ingot_is_constant(y) || y->integer > MOST_FACTORS) {
-        ingot_expr *base = ingot_cast(b, INGOT_UINT64, x), *exponent = ingot_cast(b, INGOT_UINT64, y);
-        return ingot_cast(b, INGOT_INDEX,
-                          ingot_call_routine(b, &routine, INGOT_UINT64, INGOT_EXPRS(base, exponent)));
-    }
+    if (!ingot_is_constant(y) || y->integer > MOST_FACTORS) return ingot_integer_power(b, x, y);
     ingot_expr *power = ingot_index(b, 1);
     for (int k = 0; k < y->integer; k++)
         power = ingot_mul(b, power, x);

@@ -79,7 +79,7 @@ static ingot_type read_dtype(ingot_evaluator *e, const ingot_syntax *syntax) {
     const ingot_binding *param = ingot_lookup(&e->globals.bindings, syntax->path);
     if (param && param->value->kind == INGOT_VALUE_DTYPE) return param->value->dtype;
     ingot_type dtype = ingot_find_dtype(syntax->path);
-    if (dtype >= 0) return dtype;
+    if (dtype != INGOT_NO_DTYPE) return dtype;
     ingot_suggestion suggestion = {.wanted = ingot_without_tf(syntax->path)};
     ingot_suggest_dtypes(&suggestion);
     ingot_fail_at(e->session, syntax->at, "unknown dtype '%s'%s", syntax->path,

@@ -98,6 +98,21 @@ ingot_expr *ingot_lgamma(ingot_builder *b, ingot_expr *x) {
     return ingot_call_in_double(b, &routine, INGOT_EXPRS(x));
 }
 
+ingot_expr *ingot_integer_power(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
+    static const ingot_routine routine = {"ingot_rt_integer_power", 20};
+    ingot_expr *base = ingot_cast(b, INGOT_UINT64, x), *exponent = ingot_cast(b, INGOT_UINT64, y);
+    return ingot_cast(b, x->type, ingot_call_routine(b, &routine, INGOT_UINT64, INGOT_EXPRS(base, exponent)));
+}
+
+double ingot_largest_finite(ingot_type type) {
+    return ingot_float_from_bits(type, ingot_float_bits(type, INFINITY) - 1);
+}
+
+ingot_type ingot_quotient_dtype(ingot_type dtype) {
+    if (!ingot_is_integer(dtype)) return dtype;
+    return ingot_type_bytes(dtype) <= 2 ? INGOT_FLOAT32 : INGOT_FLOAT64;
+}
+
 ingot_expr *ingot_copysign(ingot_builder *b, ingot_expr *magnitude, ingot_expr *sign) {
     ingot_expr *size = ingot_abs(b, ingot_widen(b, magnitude));
     return ingot_cast(b, sign->type, ingot_flip_sign(b, size, ingot_sign_bit(b, ingot_widen(b, sign))));

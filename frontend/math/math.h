@@ -53,6 +53,14 @@ ingot_expr *ingot_is_finite(ingot_builder *b, ingot_expr *x);
 ingot_expr *ingot_call_in_double(ingot_builder *b, const ingot_routine *routine, int count,
                                  ingot_expr *const *operands);
 
+/* x^y, wrapping, for integers of which y is not negative. It calls the runtime. */
+ingot_expr *ingot_integer_power(ingot_builder *b, ingot_expr *x, ingot_expr *y);
+
+/* The largest finite value of a real float type. */
+double ingot_largest_finite(ingot_type type);
+/* The dtype that `/` gives for operands of `dtype`: integers become the float that their width suggests. */
+ingot_type ingot_quotient_dtype(ingot_type dtype);
+
 /* Any number type */
 ingot_expr *ingot_widen(ingot_builder *b, ingot_expr *x); /* to its ingot_compute_type */
 ingot_expr *ingot_conj(ingot_builder *b, ingot_expr *x);

@@ -3,12 +3,7 @@
 #ifndef INGOT_FRONTEND_OPS_REDUCE_H
 #define INGOT_FRONTEND_OPS_REDUCE_H
 
-#include "ir/graph.h"
-
-/* A set of axes, in which bit k stands for axis k. */
-typedef uint32_t ingot_axis_set;
-#define INGOT_AXIS(k) ((ingot_axis_set)1 << (k))
-#define INGOT_AXES_BETWEEN(first, end) (INGOT_AXIS(end) - INGOT_AXIS(first))
+#include "frontend/op.h"
 
 /* Folds the axes away; an empty fold gives what ingot_reduce does. A ragged dim that depends on a folded
  * axis becomes as long as the longest of the rows that fall together. */

@@ -69,10 +69,7 @@ typedef struct ingot_parameter {
     const ingot_syntax *fallback; /* its default, or NULL */
 } ingot_parameter;
 
-typedef struct ingot_parameters {
-    ingot_parameter *items;
-    int count, capacity;
-} ingot_parameters;
+typedef INGOT_LIST(ingot_parameter) ingot_parameters;
 
 /* A node of the graph file: `best, at: top_k(x, 3)`. */
 typedef struct ingot_definition {

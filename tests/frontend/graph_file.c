@@ -185,6 +185,8 @@ TEST(the_caret_follows_quotes_escapes_and_folding) {
 TEST(an_unused_node_has_its_sizes_checked_but_not_its_data) {
 #define THREE "inputs: {v: 'int32[3]'}\noutputs: [v]\nnodes:\n"
     expect_results(THREE "  a: v[3]\n  b: gather(v, 7) // 0", "{'v': [1, 2, 3]}", "{'v': [1, 2, 3]}");
+    expect_results(THREE "  a: embedding_lookup([v, v[:1]], -1)\n  b: segment_sum(v[:2], [1, 0])",
+                   "{'v': [1, 2, 3]}", "{'v': [1, 2, 3]}");
     expect_compile_error(THREE "  a: reshape(v, [2])", "error: a:");
     expect_compile_error("inputs: {v: 'int32[3]'}\nnodes:\n  a: v[3]\noutputs: [a]",
                          "index 3 is out of range");

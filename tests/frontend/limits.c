@@ -100,6 +100,8 @@ TEST(too_many_scalar_expressions_are_refused) {
 /* Interning makes these the same few expressions, so only a count of the repeats can stop them. */
 TEST(work_that_repeats_is_refused_too) {
     expect_compile_error(X "  s: string[n]\nnodes:\n  y: ngrams(s, [256] * 400000)\n", "with repeats");
+    expect_compile_error(text_of(X "nodes:\n  y: x%s\n", repeated(" + unstack(x, 60000)[0]", 100)),
+                         "more than 4000000 values");
     expect_compile_error(text_of(X "nodes:\n  y: 0%s\nfunctions:\n  f:\n    outputs: 1\n    nodes:\n%s",
                                  repeated(" + f()", 1000), repeated("      v#: 1\n", 1000)),
                          "more than 4000000 values");
@@ -178,6 +180,7 @@ TEST(ops_of_very_many_operands_keep_their_order) {
     const char *parts = repeated("x + #, ", 1100);
     expect_value("x: int32[n]", text_of("add_n([%s])", parts), "{'x': [0, 1]}", "[605550, 606650]");
     expect_value("x: float32[n]", "add_n([x * 2.0 ** 24] + [x] * 99)", "{'x': [1]}", "[16777216]");
+    expect_value("x: float32[n]", "global_norm([x] * 40000)", "{'x': [3, 4]}", "1000");
     expect_value("x: int32[n]", text_of("stack([%s], axis=1)[1]", parts), "{'x': [9, 0]}",
                  text_of("[%.*s]", (int)strlen(repeated("#,", 1100)) - 1, repeated("#,", 1100)));
     expect_value("r: int32[n, ragged]", "concat([r] * 69 + [r + 1], axis=1)[:, -3:]",

@@ -95,16 +95,6 @@ ingot_shape ingot_read_coordinates(ingot_builder *b, ingot_node *indices, const 
     return outer;
 }
 
-ingot_node *ingot_arg_ranked(const ingot_args *args, const char *name, ingot_dtypes allowed, int low,
-                             int high) {
-    ingot_node *x = ingot_arg_tensor(args, name, allowed);
-    if (x->shape.rank >= low && x->shape.rank <= high) return x;
-    bool too_low = x->shape.rank < low;
-    const char *leeway = too_low ? " or more" : " or less";
-    ingot_fail_arg(args, name, "must have rank %d%s, but is %s", too_low ? low : high,
-                   low == high ? "" : leeway, ingot_tensor_text(args->b, x));
-}
-
 const ingot_args *ingot_fix_length(const ingot_args *args, const char *name, int count) {
     ingot_builder *b = args->b;
     const ingot_value *value = ingot_arg(args, name);

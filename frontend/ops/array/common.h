@@ -5,10 +5,6 @@
 #include "frontend/op.h"
 #include "frontend/ops/array.h"
 
-extern const ingot_op ingot_create_ops[], ingot_range_ops[], ingot_shape_ops[], ingot_layout_ops[],
-    ingot_subscript_ops[], ingot_slice_ops[], ingot_join_ops[], ingot_repeat_ops[], ingot_block_ops[],
-    ingot_diagonal_ops[], ingot_gather_ops[], ingot_scatter_ops[], ingot_mask_ops[];
-
 /* ---- Building a map that moves elements: the leading axes, new ones, then the trailing axes ---- */
 
 /* The first `rank` dims of `x`, whose axes it writes to `index`. */
@@ -51,9 +47,6 @@ ingot_shape ingot_read_coordinates(ingot_builder *b, ingot_node *indices, const 
 
 /* ---- Arguments ---- */
 
-/* As ingot_arg_tensor, for a rank from `low` to `high`. */
-ingot_node *ingot_arg_ranked(const ingot_args *args, const char *name, ingot_dtypes allowed, int low,
-                             int high);
 /* The same call, in which a vector whose length is known only at run time is required to have `count`. */
 const ingot_args *ingot_fix_length(const ingot_args *args, const char *name, int count);
 /* Exactly `count` integers, as ingot_arg_indices reads them. */

@@ -5,13 +5,13 @@
 enum { COUNTABLE = INGOT_NUMBERS | INGOT_BOOLS }; /* the dtypes that have a 1 */
 
 /* Argument `name`, in the dtype that the call asks for, if any. */
-static ingot_node *converted(const ingot_args *args, const char *name) {
+static ingot_node *read_as_asked(const ingot_args *args, const char *name) {
     if (!ingot_has_arg(args, "dtype")) return ingot_arg_tensor(args, name, INGOT_ANY_DTYPE);
     return ingot_arg_typed(args, name, ingot_arg_dtype(args, "dtype", INGOT_ANY_DTYPE));
 }
 
 static ingot_node *op_constant(ingot_builder *b, const ingot_args *args) {
-    ingot_node *value = converted(args, "value");
+    ingot_node *value = read_as_asked(args, "value");
     if (!ingot_has_arg(args, "shape")) return value;
     ingot_shape shape = ingot_arg_shape(args, "shape");
     if (ingot_is_int(value->count, 1))
@@ -23,7 +23,8 @@ static ingot_node *op_constant(ingot_builder *b, const ingot_args *args) {
 
 static ingot_node *op_convert_to_tensor(ingot_builder *b, const ingot_args *args) {
     (void)b;
-    if (ingot_has_arg(args, "dtype") || !ingot_has_arg(args, "dtype_hint")) return converted(args, "value");
+    if (ingot_has_arg(args, "dtype") || !ingot_has_arg(args, "dtype_hint"))
+        return read_as_asked(args, "value");
     return ingot_arg_hinted(args, "value", INGOT_ANY_DTYPE,
                             ingot_arg_dtype(args, "dtype_hint", INGOT_ANY_DTYPE));
 }
@@ -31,7 +32,7 @@ static ingot_node *op_convert_to_tensor(ingot_builder *b, const ingot_args *args
 static ingot_node *op_variable(ingot_builder *b, const ingot_args *args) {
     (void)b;
     (void)ingot_arg_bool(args, "trainable"); /* only checked, since nothing is trained */
-    return ingot_variable(converted(args, "initial_value"));
+    return ingot_variable(read_as_asked(args, "initial_value"));
 }
 
 static ingot_node *op_identity(ingot_builder *b, const ingot_args *args) {
@@ -42,7 +43,7 @@ static ingot_node *op_identity(ingot_builder *b, const ingot_args *args) {
 /* The row's variant, 0 or 1, throughout a shape. */
 static ingot_node *filled(ingot_builder *b, const ingot_args *args, const ingot_shape *shape,
                           ingot_type dtype) {
-    if (ingot_has_arg(args, "dtype")) dtype = ingot_arg_dtype(args, "dtype", INGOT_ANY_DTYPE);
+    dtype = ingot_arg_dtype_or(args, "dtype", INGOT_ANY_DTYPE, dtype);
     if (args->op->variant == 0) return ingot_map(b, shape, ingot_zero(b, dtype));
     if (dtype == INGOT_STRING) ingot_fail(b, "a tensor of ones cannot have the dtype string");
     return ingot_map(b, shape, ingot_int(b, dtype, 1));
@@ -78,7 +79,7 @@ static ingot_expr *one_hot_level(const ingot_args *args, const char *name, ingot
 static ingot_node *op_one_hot(ingot_builder *b, const ingot_args *args) {
     ingot_node *indices = ingot_arg_tensor(args, "indices", INGOT_INTEGERS);
     int rank = indices->shape.rank;
-    int axis = ingot_has_arg(args, "axis") ? ingot_arg_axis(args, "axis", rank + 1) : rank;
+    int axis = ingot_arg_axis_or(args, "axis", rank + 1, rank);
     ingot_type dtype = one_hot_dtype(args);
     ingot_expr *on = one_hot_level(args, "on_value", dtype, 1);
     ingot_expr *off = one_hot_level(args, "off_value", dtype, 0);
@@ -91,7 +92,7 @@ static ingot_node *op_one_hot(ingot_builder *b, const ingot_args *args) {
 
 static ingot_node *op_sequence_mask(ingot_builder *b, const ingot_args *args) {
     ingot_node *lengths = ingot_arg_tensor(args, "lengths", INGOT_REALS);
-    ingot_type dtype = ingot_has_arg(args, "dtype") ? ingot_arg_dtype(args, "dtype", COUNTABLE) : INGOT_BOOL;
+    ingot_type dtype = ingot_arg_dtype_or(args, "dtype", COUNTABLE, INGOT_BOOL);
     bool has_width = ingot_has_arg(args, "maxlen");
     if (ingot_is_float(lengths->dtype)) {
         /* Positions are compared with the lengths in the dtype of `maxlen`, or else as floats. */

@@ -156,11 +156,9 @@ static ingot_node *op_set_diag(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = read_matrices(args);
     diagonal_band band = read_band(args);
     fit_band(b, &band, x);
-    ingot_node *packed = ingot_arg_typed(args, "diagonal", x->dtype);
-    int batch = x->shape.rank - 2;
-    if (packed->shape.rank != batch + packed_dims(&band))
-        ingot_fail_arg(args, "diagonal", "must have rank %d, but is %s", batch + packed_dims(&band),
-                       ingot_tensor_text(b, packed));
+    int batch = x->shape.rank - 2, rank = batch + packed_dims(&band);
+    ingot_node *packed =
+        ingot_require_rank(args, "diagonal", ingot_arg_typed(args, "diagonal", x->dtype), rank, rank);
     ingot_require_same_dims(b, x, packed, batch, "the matrices and the diagonals");
     return unpack_band(b, x, packed, &band);
 }

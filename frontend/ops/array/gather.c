@@ -55,8 +55,7 @@ static ingot_node *op_gather(ingot_builder *b, const ingot_args *args) {
     if (ingot_has_arg(args, "axis"))
         axis = ingot_arg_axis(args, "axis", params->shape.rank);
     else if (batch_dims > 0 && params->shape.ragged_rank == 0 && indices->shape.ragged_rank == 0)
-        axis = ingot_arg_axis(args, "batch_dims",
-                              params->shape.rank); /* TensorFlow reuses even a negative one */
+        axis = ingot_arg_axis(args, "batch_dims", params->shape.rank); /* even if negative, in TensorFlow */
     if (axis < batch_dims) ingot_fail_arg(args, "axis", "must come after the %d batch dims", batch_dims);
     return ingot_gather(b, params, indices, axis, batch_dims);
 }

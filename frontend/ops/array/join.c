@@ -125,17 +125,8 @@ static ingot_node *mirror_axis(ingot_builder *b, ingot_node *x, int axis, ingot_
     return ingot_concat(b, INGOT_TENSORS(head, x, tail), axis);
 }
 
-static ingot_nodes read_parts(ingot_builder *b, const ingot_args *args) {
-    ingot_nodes parts = ingot_arg_tensors(args, "values", INGOT_ANY_DTYPE);
-    for (int p = 1; p < parts.count; p++)
-        if (parts.items[p]->shape.rank != parts.items[0]->shape.rank)
-            ingot_fail_arg(args, "values", "must have one rank, but holds %s and %s",
-                           ingot_tensor_text(b, parts.items[0]), ingot_tensor_text(b, parts.items[p]));
-    return parts;
-}
-
 static ingot_node *op_concat(ingot_builder *b, const ingot_args *args) {
-    ingot_nodes parts = read_parts(b, args);
+    ingot_nodes parts = ingot_arg_parts(args, "values");
     int rank = parts.items[0]->shape.rank;
     if (rank == 0 && parts.count == 1) return parts.items[0];
     if (rank == 0) ingot_fail_arg(args, "values", "must not be scalars; stack joins those");
@@ -147,7 +138,7 @@ static ingot_node *op_stack(ingot_builder *b, const ingot_args *args) {
         ingot_node *rows = ingot_arg_ranked(args, "values", INGOT_ANY_DTYPE, 1, INGOT_MAX_RANK);
         return ingot_move_axis(b, rows, 0, ingot_arg_axis(args, "axis", rows->shape.rank));
     }
-    ingot_nodes parts = read_parts(b, args);
+    ingot_nodes parts = ingot_arg_parts(args, "values");
     return ingot_stack(b, parts.count, parts.items,
                        ingot_arg_axis(args, "axis", parts.items[0]->shape.rank + 1));
 }

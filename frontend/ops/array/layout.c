@@ -64,11 +64,11 @@ static ingot_node *op_transpose(ingot_builder *b, const ingot_args *args) {
     for (int k = 0; k < rank; k++)
         permutation[k] = rank - 1 - k;
     if (ingot_has_arg(args, "perm")) {
-        if (ingot_arg_axes(args, "perm", rank) != (1U << rank) - 1)
+        ingot_ints axes = ingot_arg_axis_list(args, "perm", rank);
+        if (axes.count != rank)
             ingot_fail_arg(args, "perm", "must name each dim of %s", ingot_tensor_text(b, x));
-        ingot_ints axes = ingot_arg_ints(args, "perm");
         for (int k = 0; k < rank; k++)
-            permutation[k] = (int)(axes.items[k] + rank) % rank;
+            permutation[k] = (int)axes.items[k];
     }
     return conjugated_if_asked(args, ingot_transpose(b, x, permutation));
 }
@@ -93,12 +93,12 @@ static ingot_node *op_expand_dims(ingot_builder *b, const ingot_args *args) {
 }
 
 /* The dims of size 1, all of which must be known now, since they decide the result's rank. */
-static unsigned unit_axes(ingot_builder *b, const ingot_args *args, const ingot_node *x) {
-    unsigned axes = 0;
+static ingot_axis_set unit_axes(ingot_builder *b, const ingot_args *args, const ingot_node *x) {
+    ingot_axis_set axes = 0;
     for (int k = 0; k < x->shape.rank; k++) {
         const ingot_expr *dim = x->shape.dims[k];
         if (ingot_is_int(dim, 1))
-            axes |= 1U << k;
+            axes |= INGOT_AXIS(k);
         else if (dim->min <= 1 && dim->max >= 1)
             ingot_fail_arg(args, "axis", "must be given, since dim %d of %s may be 1 at run time", k,
                            ingot_tensor_text(b, x));
@@ -108,10 +108,10 @@ static unsigned unit_axes(ingot_builder *b, const ingot_args *args, const ingot_
 
 static ingot_node *op_squeeze(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "input", INGOT_ANY_DTYPE);
-    unsigned axes = ingot_has_arg(args, "axis") ? ingot_arg_axes(args, "axis", x->shape.rank) : 0;
+    ingot_axis_set axes = ingot_has_arg(args, "axis") ? ingot_arg_axes(args, "axis", x->shape.rank) : 0;
     if (axes == 0) axes = unit_axes(b, args, x);
     for (int k = x->shape.rank - 1; k >= 0; k--) {
-        if (!(axes >> k & 1)) continue;
+        if (!(axes & INGOT_AXIS(k))) continue;
         ingot_shape leading = x->shape;
         leading.rank = k;
         ingot_expr *dim = x->shape.dims[k];

@@ -38,7 +38,7 @@ static ingot_node *keep_flattened(ingot_builder *b, ingot_node *x, ingot_node *m
 
 static ingot_node *op_boolean_mask(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "tensor", INGOT_ANY_DTYPE);
-    int axis = ingot_has_arg(args, "axis") ? ingot_arg_axis(args, "axis", x->shape.rank) : 0;
+    int axis = ingot_arg_axis_or(args, "axis", x->shape.rank, 0);
     return keep_flattened(b, x, read_mask(b, args, "mask", 1), axis);
 }
 

@@ -103,7 +103,7 @@ static ingot_node *op_range(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_linspace(ingot_builder *b, const ingot_args *args) {
     ingot_node *ends[2];
     ingot_expr *end[2];
-    ingot_arg_operands(args, "start stop", INGOT_INDICES | INGOT_FLOATS | INGOT_COMPLEXES, ends);
+    ingot_arg_operands(args, "start stop", INGOT_INDICES | INGOT_INEXACT, ends);
     ingot_shape shape = ingot_broadcast(b, 2, ends, end);
     int axis = ingot_arg_axis(args, "axis", shape.rank + 1);
     ingot_expr *count = ingot_arg_size(args, "num");

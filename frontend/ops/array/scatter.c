@@ -1,6 +1,7 @@
 /* Writing and counting at positions that come from data. */
 #include "frontend/ops/array/common.h"
 #include "frontend/ops/broadcast.h"
+#include "frontend/ops/casts.h"
 
 /* Adding strings joins them, in the order of the domain. */
 static ingot_node *join_at(const ingot_args *args, const ingot_shape *shape, const ingot_shape *domain,
@@ -24,7 +25,7 @@ static ingot_node *scatter(ingot_builder *b, const ingot_shape *shape, ingot_exp
     start = ingot_cast(b, INGOT_FLOAT32, start);
     value = ingot_cast(b, INGOT_FLOAT32, value);
     ingot_node *wide = ingot_scatter(b, shape, start, domain, condition, target, combiner, value);
-    return ingot_map(b, shape, ingot_cast(b, dtype, ingot_element(b, wide)));
+    return converted(b, dtype, wide);
 }
 
 typedef struct update_rule {
@@ -48,9 +49,7 @@ static ingot_node *apply_updates(ingot_builder *b, const ingot_args *args, ingot
     int end;
     ingot_shape domain = ingot_read_coordinates(b, indices, &x->shape, 0, target, &end);
     ingot_copy_axes(b, &domain, &x->shape, end, x->shape.rank, target);
-    if (updates->shape.rank != domain.rank)
-        ingot_fail_arg(args, "updates", "must have rank %d, but is %s", domain.rank,
-                       ingot_tensor_text(b, updates));
+    ingot_require_rank(args, "updates", updates, domain.rank, domain.rank);
     ingot_expr *value = ingot_matching_load(b, updates, &domain);
     if (x->dtype == INGOT_STRING && rule->combiner == INGOT_COMBINE_ADD) /* scatter_nd, so `x` is all "" */
         return join_at(args, &x->shape, &domain, target, value);
@@ -122,8 +121,7 @@ static ingot_node *op_invert_permutation(ingot_builder *b, const ingot_args *arg
 
 /* The numbers of bins, as integers that are checked not to be negative. */
 static ingot_node *require_bins(ingot_builder *b, ingot_node *x) {
-    if (!ingot_is_integer(x->dtype))
-        x = ingot_map(b, &x->shape, ingot_cast(b, INGOT_INT64, ingot_element(b, x)));
+    if (!ingot_is_integer(x->dtype)) x = converted(b, INGOT_INT64, x);
     ingot_expr *bin = ingot_load_index(b, x, x->shape.at);
     ingot_require_of_data(b, &x->shape, ingot_ge(b, bin, ingot_index(b, 0)),
                           "cannot count the negative value {}", INGOT_EXPRS(bin));

@@ -5,8 +5,7 @@
 /* A size as the integer that the call asks for. */
 static ingot_expr *reported(const ingot_args *args, ingot_expr *size) {
     ingot_builder *b = args->b;
-    ingot_type dtype =
-        ingot_has_arg(args, "out_type") ? ingot_arg_dtype(args, "out_type", INGOT_INDICES) : INGOT_INT32;
+    ingot_type dtype = ingot_arg_dtype_or(args, "out_type", INGOT_INDICES, INGOT_INT32);
     if (dtype == INGOT_INT32)
         ingot_require(b, NULL, ingot_le(b, size, ingot_index(b, INT32_MAX)),
                       "the size {} does not fit int32; pass out_type=int64", INGOT_EXPRS(size));
@@ -89,9 +88,7 @@ static ingot_node *op_broadcast_to(ingot_builder *b, const ingot_args *args) {
 }
 
 static ingot_node *op_ensure_shape(ingot_builder *b, const ingot_args *args) {
-    const ingot_value *dims = ingot_arg(args, "shape");
-    if (dims->kind != INGOT_VALUE_LIST)
-        ingot_fail_arg(args, "shape", "must be a list, but is %s", ingot_value_text(b, dims));
+    const ingot_value *dims = ingot_arg_list(args, "shape");
     ingot_node *x = ingot_arg_ranked(args, "x", INGOT_ANY_DTYPE, dims->count, dims->count);
     ingot_shape shape = {0};
     for (int k = 0; k < dims->count; k++) {

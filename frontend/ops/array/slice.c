@@ -115,9 +115,9 @@ static const ingot_value *op_unstack(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_reverse(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "tensor", INGOT_ANY_DTYPE);
     if (!ingot_has_arg(args, "axis")) ingot_fail_arg(args, "axis", "must be a list of axes, but is None");
-    unsigned axes = ingot_arg_axes(args, "axis", x->shape.rank);
+    ingot_axis_set axes = ingot_arg_axes(args, "axis", x->shape.rank);
     for (int k = 0; k < x->shape.rank; k++)
-        if (axes >> k & 1) x = reverse_axis(b, x, k);
+        if (axes & INGOT_AXIS(k)) x = reverse_axis(b, x, k);
     return x;
 }
 
@@ -126,7 +126,7 @@ static ingot_node *op_reverse_sequence(ingot_builder *b, const ingot_args *args)
     ingot_node *lengths = ingot_arg_ranked(args, "seq_lengths", INGOT_INDICES, 1, 1);
     const ingot_shape *shape = &x->shape;
     int axis = ingot_arg_axis(args, "seq_axis", shape->rank);
-    int batch = ingot_has_arg(args, "batch_axis") ? ingot_arg_axis(args, "batch_axis", shape->rank) : 0;
+    int batch = ingot_arg_axis_or(args, "batch_axis", shape->rank, 0);
     if (axis == batch) ingot_fail_arg(args, "seq_axis", "must differ from 'batch_axis'");
     ingot_require_equal(b, NULL, lengths->count, shape->dims[batch], "there are {} lengths for {} sequences");
     ingot_expr *each = ingot_load_index(b, lengths, lengths->shape.at);

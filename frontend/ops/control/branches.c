@@ -1,7 +1,6 @@
 /* `cond`. The IR's results are dense, so a ragged one leaves its arm as flat values and row splits. */
-#include "frontend/ops/array.h"
 #include "frontend/ops/control/structure.h"
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/ragged.h"
 
 /* Replaces result `k` of an arm by its flat values, and appends the splits of `ragged_rank` dims. */
 static void take_apart(ingot_builder *b, ingot_region *arm, int k, int ragged_rank) {

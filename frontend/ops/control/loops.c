@@ -3,7 +3,7 @@
 #include "frontend/ops/array.h"
 #include "frontend/ops/control/batch.h"
 #include "frontend/ops/control/structure.h"
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/ragged.h"
 
 typedef struct structure {
     const ingot_value *value; /* all its leaves are tensors */
@@ -127,7 +127,7 @@ static const ingot_value *row_at(ingot_builder *b, const rows *r, ingot_expr *po
 }
 
 static ingot_expr *counter_of(ingot_builder *b, const ingot_region *body) {
-    return ingot_cast(b, INGOT_INDEX, ingot_load(b, body->states.items[0], NULL));
+    return ingot_load_index(b, body->states.items[0], NULL);
 }
 
 /* What was carried for the leaf `first`, stacked, as `count` tensors of its shape. */
@@ -288,7 +288,8 @@ static ingot_region *begin_steps(const ingot_args *args, const ingot_nodes *init
     return body;
 }
 
-/* Stacks need their room beforehand, so a loop with no limit is first run to count its steps. */
+/* Stacks need their room beforehand, so a loop with no limit is first run to count its steps. Both runs draw
+ * the same random numbers, or they might stop at different steps. */
 static const ingot_value *op_loop(ingot_builder *b, const ingot_args *args) {
     ingot_nodes initial = structure_of(args, "loop_vars", ingot_arg(args, "loop_vars")).leaves;
     int count = initial.count, stop = ingot_has_arg(args, "condition") ? count : -1;
@@ -298,11 +299,13 @@ static const ingot_value *op_loop(ingot_builder *b, const ingot_args *args) {
         INGOT_PUSH(b->session, initial, ingot_scalar(b, ingot_index(b, 0)));
     }
     ingot_expr *trips = stop < 0 || ingot_has_arg(args, "trips") ? trip_limit(args, "trips") : NULL;
+    int first_stream = b->stream_count;
     ingot_region *body = begin_steps(args, &initial, count);
     if (!trips && body->results.count > initial.count) {
         body->results.count = initial.count;
         ingot_node *steps = ingot_end_loop(b, body, initial.items, NULL, false, stop).items[count + 1];
         trips = ingot_require_size(b, NULL, ingot_load(b, steps, NULL), "the number of steps");
+        b->stream_count = first_stream;
         body = begin_steps(args, &initial, count);
     }
     ingot_nodes all = ingot_end_loop(b, body, initial.items, trips, false, stop), results = {0};
@@ -336,7 +339,7 @@ const ingot_op ingot_loop_ops[] = {
      .ragged = true},
     {"loop", "body, loop_vars, trips=None, condition=None",
      "Repeats body(step, *loop_vars), which gives the next condition if there is a first, the next "
-     "loop_vars, and "
-     "then any values to stack; the result is the last loop_vars and the stacks. TensorFlow has no such op.",
+     "loop_vars, and then any values to stack; the result is the last loop_vars and the stacks. TensorFlow "
+     "has no such op.",
      .value = op_loop},
     {0}};

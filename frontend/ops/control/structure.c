@@ -1,3 +1,4 @@
+/* Takes structures apart into their leaves, and rebuilds them. */
 #include "frontend/ops/control/structure.h"
 
 static const ingot_value *rebuild_from(ingot_builder *b, const ingot_value *like,
@@ -6,8 +7,7 @@ static const ingot_value *rebuild_from(ingot_builder *b, const ingot_value *like
     const ingot_value **items = INGOT_NEW(b->session, const ingot_value *, (size_t)like->count);
     for (int k = 0; k < like->count; k++)
         items[k] = rebuild_from(b, like->items[k], leaves);
-    return like->is_tuple ? ingot_tuple_value(b, like->fields, like->count, items)
-                          : ingot_list_value(b, like->count, items);
+    return ingot_with_items(b, like, items);
 }
 
 const ingot_value *ingot_with_leaves(ingot_builder *b, const ingot_value *like, ingot_node *const *leaves) {

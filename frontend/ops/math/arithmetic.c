@@ -18,15 +18,9 @@ static ingot_expr *squared_difference(ingot_builder *b, ingot_expr *x, ingot_exp
 
 /* ---- Quotients ---- */
 
-/* Integers divide in the narrower of float32 and float64 that their width suggests. */
-static ingot_expr *as_inexact(ingot_builder *b, ingot_expr *x) {
-    if (!ingot_is_integer(x->type)) return x;
-    return ingot_cast(b, ingot_type_bytes(x->type) <= 2 ? INGOT_FLOAT32 : INGOT_FLOAT64, x);
-}
-
 static ingot_expr *true_divide(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
-    x = as_inexact(b, x);
-    return ingot_div(b, x, as_inexact(b, y));
+    x = ingot_cast(b, ingot_quotient_dtype(x->type), x);
+    return ingot_div(b, x, ingot_cast(b, x->type, y));
 }
 
 static ingot_expr *reciprocal(ingot_builder *b, ingot_expr *x) {
@@ -105,13 +99,8 @@ static void require_exponent(ingot_builder *b, const ingot_shape *shape, ingot_e
 }
 
 static ingot_expr *power(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
-    static const ingot_routine routine = {"ingot_rt_integer_power", 20};
     if (!ingot_is_integer(x->type)) return ingot_pow(b, x, y);
-    if (!ingot_is_constant(y)) {
-        ingot_expr *base = ingot_cast(b, INGOT_UINT64, x), *exponent = ingot_cast(b, INGOT_UINT64, y);
-        return ingot_cast(b, x->type,
-                          ingot_call_routine(b, &routine, INGOT_UINT64, INGOT_EXPRS(base, exponent)));
-    }
+    if (!ingot_is_constant(y)) return ingot_integer_power(b, x, y);
     ingot_expr *result = like(b, x, 1);
     for (uint64_t bits = y->integer; bits; bits >>= 1, x = square(b, x))
         if (bits & 1) result = ingot_mul(b, result, x);
@@ -189,9 +178,7 @@ static ingot_node *op_scalar_mul(ingot_builder *b, const ingot_args *args) {
 
 static ingot_node *op_polyval(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "x", INGOT_NUMBERS), *sum = NULL;
-    const ingot_value *coeffs = ingot_arg(args, "coeffs");
-    if (coeffs->kind != INGOT_VALUE_LIST)
-        ingot_fail_arg(args, "coeffs", "must be a list, not %s", ingot_value_text(b, coeffs));
+    const ingot_value *coeffs = ingot_arg_list(args, "coeffs");
     for (int k = 0; k < coeffs->count; k++) {
         ingot_node *term =
             ingot_arg_typed(ingot_rebind(args, "coeffs", coeffs->items[k]), "coeffs", x->dtype);

@@ -1,26 +1,19 @@
 /* Changing dtype: by value, by bits, and between complex numbers and their parts. */
+#include "frontend/ops/casts.h"
 #include "frontend/ops/math/elementwise.h"
-#include <float.h>
 
 static ingot_node *op_cast(ingot_builder *b, const ingot_args *args) {
     const ingot_value *given = ingot_arg(args, "x");
     bool is_size = given->kind == INGOT_VALUE_INT && given->symbolic; /* which int32 might not hold */
     ingot_node *x = ingot_arg_hinted(args, "x", INGOT_ANY_DTYPE, is_size ? INGOT_INT64 : INGOT_NO_DTYPE);
     ingot_type dtype = ingot_arg_dtype(args, "dtype", INGOT_ANY_DTYPE);
-    if (dtype == x->dtype) return x;
-    if (dtype == INGOT_STRING || x->dtype == INGOT_STRING)
+    if ((dtype == INGOT_STRING) != (x->dtype == INGOT_STRING))
         ingot_fail(b, "cannot cast %s to %s; use %s", ingot_type_name(x->dtype), ingot_type_name(dtype),
                    dtype == INGOT_STRING ? "strings.as_string" : "strings.to_number");
-    return ingot_map(b, &x->shape, ingot_cast(b, dtype, ingot_element(b, x)));
+    return converted(b, dtype, x);
 }
 
 /* ---- saturate_cast ---- */
-
-static double largest_finite(ingot_type type) {
-    if (type == INGOT_FLOAT16) return 0x1.ffcp15;
-    if (type == INGOT_BFLOAT16) return 0x1.fep127;
-    return type == INGOT_FLOAT32 ? FLT_MAX : DBL_MAX;
-}
 
 static uint64_t largest_integer(ingot_type type) {
     return UINT64_MAX >> (64 - 8 * ingot_type_bytes(type) + !ingot_is_unsigned(type));
@@ -29,8 +22,8 @@ static uint64_t largest_integer(ingot_type type) {
 /* A real number as the nearest finite value of a real type. */
 static ingot_expr *saturate(ingot_builder *b, ingot_type type, ingot_expr *x) {
     if (ingot_is_float(type)) {
-        double limit = largest_finite(type);
-        if (ingot_is_float(x->type)) limit = fmin(limit, largest_finite(x->type));
+        double limit = ingot_largest_finite(type);
+        if (ingot_is_float(x->type)) limit = fmin(limit, ingot_largest_finite(x->type));
         return between(b, ingot_cast(b, type, x), -limit, limit);
     }
     if (ingot_is_float(x->type)) return ingot_cast(b, type, x);

@@ -7,8 +7,6 @@
 #include "frontend/op.h"
 #include "frontend/ops/broadcast.h"
 
-enum { INGOT_INEXACT = INGOT_FLOATS | INGOT_COMPLEXES };
-
 /* A row's data. Its parameters are all operands, and one of the three formulas is set. */
 typedef struct ingot_elementwise {
     ingot_dtypes dtypes;
@@ -35,8 +33,5 @@ ingot_node *ingot_map_unary(ingot_builder *b, ingot_expr *(*formula)(ingot_build
 ingot_node *ingot_map_binary(ingot_builder *b,
                              ingot_expr *(*formula)(ingot_builder *, ingot_expr *, ingot_expr *),
                              ingot_node *x, ingot_node *y);
-
-extern const ingot_op ingot_arithmetic_ops[], ingot_logic_ops[], ingot_function_ops[], ingot_conversion_ops[],
-    ingot_pointwise_nn_ops[], ingot_random_ops[];
 
 #endif

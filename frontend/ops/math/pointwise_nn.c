@@ -1,6 +1,7 @@
 /* The layers of tf.nn that treat each element alone: activations, bias_add and batch_normalization. Those
  * of several steps compute 16-bit floats in float32, and round once. */
 #include "frontend/ops/array.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/math/elementwise.h"
 #include <string.h>
 
@@ -70,11 +71,8 @@ static ingot_node *op_crelu(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_bias_add(ingot_builder *b, const ingot_args *args) {
     ingot_node *operands[2];
     ingot_arg_operands(args, "value bias", INGOT_NUMBERS, operands);
-    ingot_node *value = operands[0], *bias = operands[1];
-    if (value->shape.rank < 2)
-        ingot_fail_arg(args, "value", "must have at least 2 dims, but is %s", ingot_tensor_text(b, value));
-    if (bias->shape.rank != 1)
-        ingot_fail_arg(args, "bias", "must be a vector, but is %s", ingot_tensor_text(b, bias));
+    ingot_node *value = ingot_require_rank(args, "value", operands[0], 2, INGOT_MAX_RANK);
+    ingot_node *bias = ingot_require_rank(args, "bias", operands[1], 1, 1);
 
     ingot_shape channels = value->shape; /* up to the channels' dim */
     if (ingot_has_arg(args, "data_format")) {
@@ -91,10 +89,6 @@ static ingot_node *op_bias_add(ingot_builder *b, const ingot_args *args) {
     return ingot_map(b, &value->shape, ingot_add(b, x, ingot_load(b, bias, &channel)));
 }
 
-static ingot_node *cast_to(ingot_builder *b, ingot_type dtype, ingot_node *x) {
-    return ingot_map(b, &x->shape, ingot_cast(b, dtype, ingot_element(b, x)));
-}
-
 /* x * gain + shift. The statistics may have a dtype of their own, as with float16 data. */
 static ingot_node *op_batch_normalization(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "x", INGOT_FLOATS);
@@ -109,8 +103,8 @@ static ingot_node *op_batch_normalization(ingot_builder *b, const ingot_args *ar
     ingot_node *shift = ingot_has_arg(args, "offset")
                             ? ingot_map_binary(b, ingot_sub, ingot_arg_typed(args, "offset", dtype), centre)
                             : ingot_map_unary(b, ingot_neg, centre);
-    ingot_node *scaled = ingot_map_binary(b, ingot_mul, x, cast_to(b, x->dtype, gain));
-    return ingot_map_binary(b, ingot_add, scaled, cast_to(b, x->dtype, shift));
+    ingot_node *scaled = ingot_map_binary(b, ingot_mul, x, converted(b, x->dtype, gain));
+    return ingot_map_binary(b, ingot_add, scaled, converted(b, x->dtype, shift));
 }
 
 const ingot_op ingot_pointwise_nn_ops[] = {

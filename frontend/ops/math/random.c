@@ -23,9 +23,7 @@ static ingot_expr *draw(ingot_builder *b, ingot_expr *key, ingot_expr *position)
 }
 
 static ingot_expr *stateless_key(ingot_builder *b, const ingot_args *args) {
-    ingot_node *seed = ingot_arg_tensor(args, "seed", INGOT_INDICES);
-    if (seed->shape.rank != 1)
-        ingot_fail_arg(args, "seed", "must be two integers, but is %s", ingot_tensor_text(b, seed));
+    ingot_node *seed = ingot_arg_ranked(args, "seed", INGOT_INDICES, 1, 1);
     ingot_require_equal(b, NULL, seed->shape.dims[0], ingot_index(b, 2), "the seed has {} integers, not {}");
     ingot_expr *key = word(b, 0);
     for (int k = 0; k < 2; k++)
@@ -133,11 +131,8 @@ static ingot_node *op_shuffle(ingot_builder *b, const ingot_args *args) {
 
 /* A sample is the first class whose running weight reaches a uniform share of the total. */
 static ingot_node *op_categorical(ingot_builder *b, const ingot_args *args) {
-    ingot_node *logits = ingot_arg_tensor(args, "logits", INGOT_FLOATS);
-    if (logits->shape.rank != 2)
-        ingot_fail_arg(args, "logits", "must be a matrix, but is %s", ingot_tensor_text(b, logits));
-    ingot_type dtype =
-        ingot_has_arg(args, "dtype") ? ingot_arg_dtype(args, "dtype", INGOT_INDICES) : INGOT_INT64;
+    ingot_node *logits = ingot_arg_ranked(args, "logits", INGOT_FLOATS, 2, 2);
+    ingot_type dtype = ingot_arg_dtype_or(args, "dtype", INGOT_INDICES, INGOT_INT64);
     ingot_expr *last = ingot_plus(b, logits->shape.dims[1], -1);
     ingot_require(b, NULL, above(b, last, -1), "there are no classes to draw from", 0, NULL);
 

@@ -2,7 +2,7 @@
  * spelled as functions too. */
 #include "frontend/ops/array.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/ragged.h"
 
 enum { OUTERMOST, FLAT }; /* which values a row of the table means */
 
@@ -14,7 +14,7 @@ static ingot_node *arg_self(const ingot_args *args) {
 }
 
 static ingot_type arg_out_type(const ingot_args *args) {
-    return ingot_has_arg(args, "out_type") ? ingot_arg_dtype(args, "out_type", INGOT_INDICES) : INGOT_INT64;
+    return ingot_arg_dtype_or(args, "out_type", INGOT_INDICES, INGOT_INT64);
 }
 
 /* ---- Values ---- */

@@ -2,30 +2,19 @@
  * A partition is checked whatever `validate` says, since generated code relies on it. */
 #include "frontend/ops/array.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/casts.h"
+#include "frontend/ops/ragged.h"
 #include "frontend/ops/reduce.h"
 #include "runtime/abi.h"
 
 typedef enum partition_kind { ROW_SPLITS, ROW_STARTS, ROW_LIMITS, ROW_LENGTHS, VALUE_ROWIDS } partition_kind;
 
 static ingot_node *arg_vector(const ingot_args *args, const char *name) {
-    ingot_node *vector = ingot_arg_hinted(args, name, INGOT_INDICES, INGOT_INT64);
-    if (vector->shape.rank != 1)
-        ingot_fail_arg(args, name, "must be a vector, not %s", ingot_tensor_text(args->b, vector));
-    return vector;
+    return ingot_require_rank(args, name, ingot_arg_hinted(args, name, INGOT_INDICES, INGOT_INT64), 1, 1);
 }
 
 static ingot_node *arg_values(const ingot_args *args, const char *name) {
-    ingot_node *values = ingot_arg_tensor(args, name, INGOT_ANY_DTYPE);
-    if (values->shape.rank == 0) ingot_fail_arg(args, name, "cannot be a scalar");
-    return values;
-}
-
-static const ingot_value *arg_list(const ingot_args *args, const char *name) {
-    const ingot_value *list = ingot_arg(args, name);
-    if (list->kind != INGOT_VALUE_LIST)
-        ingot_fail_arg(args, name, "must be a list, not %s", ingot_value_text(args->b, list));
-    return list;
+    return ingot_arg_ranked(args, name, INGOT_ANY_DTYPE, 1, INGOT_MAX_RANK);
 }
 
 static ingot_shape followed_by_lengths(ingot_builder *b, ingot_node *lengths) {
@@ -79,9 +68,9 @@ static ingot_node *op_from_partition(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_from_nested(ingot_builder *b, const ingot_args *args) {
     ingot_arg_bool(args, "validate");
     const char *name = args->items[1].name;
-    const ingot_value *partitions = arg_list(args, name), *counts = NULL;
+    const ingot_value *partitions = ingot_arg_list(args, name), *counts = NULL;
     if (args->op->variant == VALUE_ROWIDS && ingot_has_arg(args, "nested_nrows")) {
-        counts = arg_list(args, "nested_nrows");
+        counts = ingot_arg_list(args, "nested_nrows");
         if (counts->count != partitions->count)
             ingot_fail_arg(args, "nested_nrows", "must have %d items, not %d", partitions->count,
                            counts->count);
@@ -127,7 +116,7 @@ static ingot_expr *given_length(ingot_builder *b, const ingot_args *args, const 
     ingot_require_equal(b, NULL, lengths->shape.dims[0], ingot_flat_count(b, rows, rows->rank),
                         "there are {} lengths, but {} rows");
     ingot_expr *row = ingot_flat_index(b, rows, rows->rank, rows->at);
-    ingot_expr *length = ingot_cast(b, INGOT_INDEX, ingot_load(b, lengths, &row));
+    ingot_expr *length = ingot_load_index(b, lengths, &row);
     return ingot_clamp(b, length, ingot_index(b, 0), longest);
 }
 
@@ -207,8 +196,7 @@ static ingot_node *with_inner_shape(ingot_builder *b, const ingot_args *args, in
 static ingot_node *op_constant(ingot_builder *b, const ingot_args *args) {
     ingot_check_splits_dtype(args);
     const ingot_value *list = ingot_arg(args, "pylist");
-    ingot_type dtype =
-        ingot_has_arg(args, "dtype") ? ingot_arg_dtype(args, "dtype", INGOT_ANY_DTYPE) : INGOT_NO_DTYPE;
+    ingot_type dtype = ingot_arg_dtype_or(args, "dtype", INGOT_ANY_DTYPE, INGOT_NO_DTYPE);
     if (list->kind != INGOT_VALUE_LIST) return ingot_to_tensor(b, list, dtype);
 
     bool has_inner = ingot_has_arg(args, "inner_shape");
@@ -230,8 +218,7 @@ static ingot_node *op_constant(ingot_builder *b, const ingot_args *args) {
 /* ---- Between row splits and segment ids ---- */
 
 static ingot_type result_dtype(const ingot_args *args, const ingot_node *operand) {
-    return ingot_has_arg(args, "out_type") ? ingot_arg_dtype(args, "out_type", INGOT_INDICES)
-                                           : operand->dtype;
+    return ingot_arg_dtype_or(args, "out_type", INGOT_INDICES, operand->dtype);
 }
 
 static ingot_node *op_row_splits_to_segment_ids(ingot_builder *b, const ingot_args *args) {
@@ -256,7 +243,7 @@ static ingot_node *op_segment_ids_to_row_splits(ingot_builder *b, const ingot_ar
                       INGOT_COMBINE_ADD, ingot_int(b, INGOT_INT64, 1));
     ingot_shape rows = followed_by_lengths(b, lengths);
     ingot_node *splits = ingot_row_splits(b, &rows, 1);
-    return ingot_map(b, &splits->shape, ingot_cast(b, result_dtype(args, ids), ingot_element(b, splits)));
+    return converted(b, result_dtype(args, ids), splits);
 }
 
 const ingot_op ingot_ragged_constructor_ops[] = {

@@ -1,7 +1,7 @@
 /* Embedding lookups. Each is a gather and perhaps a sum, which fusion makes one loop. */
+#include "frontend/op.h"
 #include "frontend/ops/array.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/ragged/ragged.h"
 #include "frontend/ops/reduce.h"
 
 typedef enum strategy { MOD, DIV } strategy;
@@ -43,7 +43,7 @@ static shards join_shards(ingot_builder *b, const ingot_args *args, const char *
 }
 
 static ingot_expr *shard_start(ingot_builder *b, const shards *s, ingot_expr *shard) {
-    return ingot_cast(b, INGOT_INDEX, ingot_load(b, s->starts, &shard));
+    return ingot_load_index(b, s->starts, &shard);
 }
 
 /* An id's row in the joined shards, and the shard it should lie in. For DIV, the id is below the total. */
@@ -78,10 +78,10 @@ static ingot_node *checked_rows(ingot_builder *b, const shards *s, ingot_node *i
                *shard;
     const char *message = "id {} is in none of the shards";
     ingot_expr *bound = s->strategy == DIV ? total : ingot_times(b, total, s->count);
-    ingot_require(b, &ids->shape, ingot_within(b, id, bound), message, INGOT_EXPRS(id));
+    ingot_require_of_data(b, &ids->shape, ingot_within(b, id, bound), message, INGOT_EXPRS(id));
     ingot_expr *row = locate(b, s, id, &shard);
-    ingot_require(b, &ids->shape, ingot_lt(b, row, shard_start(b, s, ingot_plus(b, shard, 1))), message,
-                  INGOT_EXPRS(id));
+    ingot_require_of_data(b, &ids->shape, ingot_lt(b, row, shard_start(b, s, ingot_plus(b, shard, 1))),
+                          message, INGOT_EXPRS(id));
     return ingot_map(b, &ids->shape, row);
 }
 

@@ -2,7 +2,8 @@
  * Row-major order never changes, so most of these only give a node another shape. */
 #include "frontend/ops/array.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/casts.h"
+#include "frontend/ops/ragged.h"
 #include "frontend/ops/reduce.h"
 
 ingot_expr *ingot_dim_from(ingot_builder *b, ingot_node *lengths) {
@@ -61,7 +62,7 @@ ingot_node *ingot_cut_rows(ingot_builder *b, ingot_node *values, const ingot_sha
 }
 
 ingot_shape ingot_rows_of_splits(ingot_builder *b, ingot_node *splits) {
-    splits = ingot_map(b, &splits->shape, ingot_cast(b, INGOT_INT64, ingot_element(b, splits)));
+    splits = converted(b, INGOT_INT64, splits);
     ingot_expr *zero = ingot_index(b, 0), *count = splits->shape.dims[0];
     ingot_require(b, NULL, ingot_lt(b, zero, count), "row splits cannot be empty", 0, NULL);
     ingot_expr *first = ingot_load(b, splits, &zero);

@@ -4,7 +4,7 @@
  * the first dim that is usable, and the others are checked against it when the nest is complete. */
 #include "frontend/ops/reduce/contraction.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include <string.h>
 
 enum { MAX_FACTORS = 2 };

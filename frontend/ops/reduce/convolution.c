@@ -1,6 +1,6 @@
 /* Convolutions, each a contraction over the taps and channels of a padded image. */
 #include "frontend/ops/array.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/contraction.h"
 #include "frontend/ops/reduce/window.h"
 #include <string.h>
@@ -24,7 +24,7 @@ static convolution read_convolution(const ingot_args *args) {
     ingot_node *operands[2];
     ingot_arg_operands(args, ingot_format(args->b->session, "%s %s", names->image, names->filter), DTYPES,
                        operands);
-    convolution c = {operands[0], with_rank(args, names->filter, operands[1], 3)};
+    convolution c = {operands[0], ingot_require_rank(args, names->filter, operands[1], 3, INGOT_MAX_RANK)};
     int rank = args->op->variant ? args->op->variant : c.filter->shape.rank - 2;
     if (c.filter->shape.rank != rank + 2 || c.filter->shape.ragged_rank > 0)
         ingot_fail_arg(args, names->filter, "must be dense and of rank %d, not %s", rank + 2,

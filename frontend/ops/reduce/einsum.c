@@ -1,6 +1,6 @@
 /* einsum: reads the equation, and multiplies the operands two at a time, the smallest result first. */
+#include "frontend/op.h"
 #include "frontend/ops/array.h"
-#include "frontend/ops/reduce/common.h"
 #include "frontend/ops/reduce/contraction.h"
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Builds groupings, and turns a fold over one into a reduction or a scatter. */
 #include "frontend/ops/reduce/grouping.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include <assert.h>
 
 static bool is_folded(const ingot_grouping *g, int axis) {
@@ -89,8 +89,8 @@ static ingot_expr *count_sorted_rows(ingot_builder *b, ingot_node *ids, ingot_ex
     ingot_expr *at = ingot_add_axis(b, &pairs, ingot_max(b, ingot_plus(b, length, -1), zero));
     ingot_expr *earlier = ingot_load_index(b, ids, &at),
                *later = ingot_load_index(b, ids, (ingot_expr *[]){ingot_plus(b, at, 1)});
-    ingot_require(b, &pairs, ingot_le(b, earlier, later), "the ids are not sorted: {} comes before {}",
-                  INGOT_EXPRS(earlier, later));
+    ingot_require_of_data(b, &pairs, ingot_le(b, earlier, later),
+                          "the ids are not sorted: {} comes before {}", INGOT_EXPRS(earlier, later));
     if (count) return count;
 
     ingot_expr *last = ingot_clamp(b, ingot_load_index(b, ids, pairs.dims), zero, ingot_plus(b, limit, -1));

@@ -2,11 +2,9 @@
 #include "frontend/math/math.h"
 #include "frontend/ops/array.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/statistics.h"
 #include <math.h>
-
-enum { INEXACT = INGOT_FLOATS | INGOT_COMPLEXES };
 
 /* A real or complex `x` times a real `scale`. */
 static ingot_expr *scaled(ingot_builder *b, ingot_expr *x, ingot_expr *scale) {
@@ -45,7 +43,7 @@ static ingot_node *operator_norm(ingot_builder *b, ingot_node *x, ingot_axis_set
 static ingot_node *take_norm(const ingot_args *args, ingot_node *x, ingot_grouping *out_groups) {
     ingot_builder *b = args->b;
     int rank = x->shape.rank;
-    ingot_ints axes = ingot_has_arg(args, "axis") ? ingot_arg_ints(args, "axis") : (ingot_ints){0};
+    ingot_ints axes = ingot_has_arg(args, "axis") ? ingot_arg_axis_list(args, "axis", rank) : (ingot_ints){0};
     if (axes.count > 2) ingot_fail_arg(args, "axis", "must be one axis or two, not %d", axes.count);
     ingot_grouping *g = out_groups;
     *g = ingot_group_by_axes(b, &x->shape, ingot_arg_axes(args, "axis", rank));
@@ -60,7 +58,7 @@ static ingot_node *take_norm(const ingot_args *args, ingot_node *x, ingot_groupi
                       ingot_sqrt(b, ingot_element(b, ingot_group_energy(b, g, value))));
     ingot_type dtype = ingot_part_type(x->dtype);
     if (axes.count == 2) {
-        int summed = (int)(axes.items[order == INFINITY] + rank) % rank;
+        int summed = (int)axes.items[order == INFINITY];
         return converted(b, dtype, operator_norm(b, x, g->folded, summed));
     }
     value = ingot_magnitude(b, value);
@@ -74,13 +72,13 @@ static ingot_node *take_norm(const ingot_args *args, ingot_node *x, ingot_groupi
 
 static ingot_node *op_norm(ingot_builder *b, const ingot_args *args) {
     ingot_grouping g;
-    ingot_node *norm = take_norm(args, ingot_arg_tensor(args, "tensor", INEXACT | INGOT_SIGNED), &g);
+    ingot_node *norm = take_norm(args, ingot_arg_tensor(args, "tensor", INGOT_INEXACT | INGOT_SIGNED), &g);
     return ingot_keep_axes(b, norm, ingot_arg_bool(args, "keepdims") ? g.folded : 0);
 }
 
 static const ingot_value *op_normalize(ingot_builder *b, const ingot_args *args) {
     ingot_grouping g;
-    ingot_node *x = ingot_arg_tensor(args, "tensor", INEXACT);
+    ingot_node *x = ingot_arg_tensor(args, "tensor", INGOT_INEXACT);
     ingot_node *norm = converted(b, x->dtype, take_norm(args, x, &g));
     ingot_expr *divisor = ingot_of_group(b, &g, norm);
     ingot_node *unit = ingot_map(b, &x->shape, ingot_div(b, ingot_element(b, x), divisor));
@@ -88,7 +86,7 @@ static const ingot_value *op_normalize(ingot_builder *b, const ingot_args *args)
 }
 
 static ingot_node *op_l2_normalize(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = ingot_arg_tensor(args, "x", INEXACT);
+    ingot_node *x = ingot_arg_tensor(args, "x", INGOT_INEXACT);
     bool has_dim = ingot_has_arg(args, "dim");
     if (has_dim && ingot_has_arg(args, "axis"))
         ingot_fail_arg(args, "dim", "is another name for 'axis'; give only one");
@@ -134,8 +132,10 @@ static ingot_node *op_clip_by_norm(ingot_builder *b, const ingot_args *args) {
 
 static ingot_node *global_norm(ingot_builder *b, ingot_nodes tensors) {
     ingot_expr *energy = total_energy(b, tensors.items[0]);
-    for (int k = 1; k < tensors.count; k++)
+    for (int k = 1; k < tensors.count; k++) {
+        if (k % INGOT_WIDEST_MAP == 0) energy = ingot_element(b, ingot_scalar(b, energy));
         energy = ingot_add(b, energy, total_energy(b, tensors.items[k]));
+    }
     return ingot_scalar(b, ingot_cast(b, tensors.items[0]->dtype, ingot_sqrt(b, energy)));
 }
 
@@ -163,7 +163,7 @@ static const ingot_value *op_clip_by_global_norm(ingot_builder *b, const ingot_a
 }
 
 static ingot_node *op_local_response_normalization(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = with_rank(args, "input", ingot_arg_tensor(args, "input", INGOT_FLOATS), 1);
+    ingot_node *x = ingot_arg_ranked(args, "input", INGOT_FLOATS, 1, INGOT_MAX_RANK);
     int64_t radius = ingot_arg_int(args, "depth_radius");
     if (radius < 0 || radius > INT32_MAX)
         ingot_fail_arg(args, "depth_radius", "must be from 0 to %d", INT32_MAX);

@@ -2,7 +2,7 @@
  * needs one routine for each key width, whatever the dtype and direction. */
 #include "frontend/math/math.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/statistics.h"
 #include <string.h>
 
@@ -139,7 +139,7 @@ static void require_positions(ingot_builder *b, const ingot_shape *rows, ingot_e
 enum { VALUES, POSITIONS };
 
 static ingot_node *op_sort(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = with_rank(args, "values", ingot_arg_tensor(args, "values", INGOT_REALS), 1);
+    ingot_node *x = ingot_arg_ranked(args, "values", INGOT_REALS, 1, INGOT_MAX_RANK);
     int axis = ingot_arg_axis(args, "axis", x->shape.rank), last = x->shape.rank - 1;
     bool descending = ingot_arg_choice(args, "direction", "ASCENDING DESCENDING") == 1;
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, INGOT_AXIS(axis));
@@ -194,7 +194,7 @@ static void top_one(ingot_builder *b, ingot_node *x, ingot_expr *k, ingot_node *
 static const ingot_value *op_top_k(ingot_builder *b, const ingot_args *args) {
     enum { LONG_ROW = 32768 };
     static const char *const fields[] = {"values", "indices"};
-    ingot_node *x = with_rank(args, "input", ingot_arg_tensor(args, "input", INGOT_REALS), 1);
+    ingot_node *x = ingot_arg_ranked(args, "input", INGOT_REALS, 1, INGOT_MAX_RANK);
     ingot_type index_type = ingot_arg_dtype(args, "index_type", INGOT_INDICES | INGOT_ONLY(INGOT_INT16));
     ingot_arg_bool(args, "sorted"); /* they always are */
     int last = x->shape.rank - 1;
@@ -220,8 +220,8 @@ static const ingot_value *op_top_k(ingot_builder *b, const ingot_args *args) {
 
 /* The extreme, and then the first place that holds it: two folds that both vectorise. */
 static ingot_node *op_arg_extreme(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = with_rank(args, "input", ingot_arg_tensor(args, "input", INGOT_REALS | INGOT_BOOLS), 1);
-    int axis = ingot_has_arg(args, "axis") ? ingot_arg_axis(args, "axis", x->shape.rank) : 0;
+    ingot_node *x = ingot_arg_ranked(args, "input", INGOT_REALS | INGOT_BOOLS, 1, INGOT_MAX_RANK);
+    int axis = ingot_arg_axis_or(args, "axis", x->shape.rank, 0);
     ingot_type dtype = ingot_arg_dtype(args, "output_type",
                                        INGOT_INDICES | INGOT_ONLY(INGOT_INT16) | INGOT_ONLY(INGOT_UINT16));
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, INGOT_AXIS(axis));
@@ -249,8 +249,7 @@ static ingot_node *op_arg_extreme(ingot_builder *b, const ingot_args *args) {
 
 /* As in TensorFlow, a target out of range or a prediction that is not finite gives false. */
 static ingot_node *op_in_top_k(ingot_builder *b, const ingot_args *args) {
-    ingot_node *scores =
-        with_rank(args, "predictions", ingot_arg_tensor(args, "predictions", INGOT_FLOATS), 1);
+    ingot_node *scores = ingot_arg_ranked(args, "predictions", INGOT_FLOATS, 1, INGOT_MAX_RANK);
     int last = scores->shape.rank - 1;
     ingot_grouping g = ingot_group_by_axes(b, &scores->shape, INGOT_AXIS(last));
     ingot_node *targets = ingot_arg_tensor(args, "targets", INGOT_INDICES);
@@ -281,8 +280,8 @@ static ingot_node *searchable(ingot_builder *b, ingot_node *x) {
 static ingot_node *op_searchsorted(ingot_builder *b, const ingot_args *args) {
     ingot_node *operands[2];
     ingot_arg_operands(args, "sorted_sequence values", INGOT_REALS, operands);
-    ingot_node *sorted = with_rank(args, "sorted_sequence", operands[0], 1),
-               *values = with_rank(args, "values", operands[1], 1);
+    ingot_node *sorted = ingot_require_rank(args, "sorted_sequence", operands[0], 1, INGOT_MAX_RANK),
+               *values = ingot_require_rank(args, "values", operands[1], 1, INGOT_MAX_RANK);
     bool is_right = ingot_arg_choice(args, "side", "left right") == 1;
     ingot_type dtype = ingot_arg_dtype(args, "out_type", INGOT_INDICES);
     int last = sorted->shape.rank - 1;

@@ -1,5 +1,5 @@
 /* Max and average pooling. Padding takes part in neither. */
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/grouping.h"
 #include "frontend/ops/reduce/window.h"
 
@@ -52,7 +52,7 @@ static ingot_node *pool(const ingot_args *args, const char *size_name, ingot_win
 
 static ingot_node *read_image(const ingot_args *args, ingot_combiner combiner) {
     ingot_dtypes allowed = combiner == INGOT_COMBINE_MAX ? INGOT_REALS : INGOT_FLOATS;
-    return with_rank(args, "input", ingot_arg_tensor(args, "input", allowed), 3);
+    return ingot_arg_ranked(args, "input", allowed, 3, INGOT_MAX_RANK);
 }
 
 /* A row's variant is its number of spatial dims, or 0 if the input tells. */

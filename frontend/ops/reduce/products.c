@@ -1,8 +1,7 @@
 /* Matrix and tensor products. */
 #include "frontend/math/math.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/reduce.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/contraction.h"
 
 /* Operand `name` of a matrix product, under its transpose_ and adjoint_ flags. */
@@ -14,7 +13,7 @@ static ingot_factor read_matrix(const ingot_args *args, const char *name, ingot_
     bool transpose = ingot_arg_bool(args, transpose_flag), adjoint = ingot_arg_bool(args, adjoint_flag);
     if (transpose && adjoint)
         ingot_fail_arg(args, adjoint_flag, "cannot be true as well as '%s'", transpose_flag);
-    with_rank(args, name, x, 2);
+    ingot_require_rank(args, name, x, 2, INGOT_MAX_RANK);
     if (adjoint && ingot_is_complex(x->dtype))
         x = ingot_map(b, &x->shape, ingot_conj(b, ingot_element(b, x)));
     return (ingot_factor){x, transpose || adjoint ? transposed : labels};
@@ -56,7 +55,7 @@ static ingot_node *op_matvec(ingot_builder *b, const ingot_args *args) {
     ingot_node *operands[2];
     ingot_arg_operands(args, "a b", INGOT_NUMBERS, operands);
     ingot_factor matrix = read_matrix(args, "a", operands[0], "mk", "km");
-    ingot_factor vector = {with_rank(args, "b", operands[1], 1), "k"};
+    ingot_factor vector = {ingot_require_rank(args, "b", operands[1], 1, INGOT_MAX_RANK), "k"};
     read_sparsity(args);
     return ingot_contract(b, matrix.node->dtype, 2, (ingot_factor[]){matrix, vector}, "m");
 }
@@ -77,14 +76,9 @@ static void read_paired_axes(const ingot_args *args, ingot_node *const *operands
         return;
     }
     if (axes->count != 2) ingot_fail_arg(args, "axes", "must be a count, or the axes of a and those of b");
-    for (int f = 0; f < 2; f++) {
-        const ingot_args *side = ingot_rebind(args, "axes", axes->items[f]);
-        int rank = operands[f]->shape.rank;
-        ingot_arg_axes(side, "axes", rank); /* refuses repeats, and axes out of range */
-        out_axes[f] = ingot_arg_ints(side, "axes");
-        for (int k = 0; k < out_axes[f].count; k++)
-            out_axes[f].items[k] = (out_axes[f].items[k] + rank) % rank;
-    }
+    for (int f = 0; f < 2; f++)
+        out_axes[f] =
+            ingot_arg_axis_list(ingot_rebind(args, "axes", axes->items[f]), "axes", operands[f]->shape.rank);
     if (out_axes[0].count != out_axes[1].count)
         ingot_fail_arg(args, "axes", "has %d axes of a, but %d of b", out_axes[0].count, out_axes[1].count);
 }
@@ -110,7 +104,7 @@ static ingot_node *op_tensordot(ingot_builder *b, const ingot_args *args) {
 }
 
 static ingot_node *op_trace(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = with_rank(args, "x", ingot_arg_tensor(args, "x", INGOT_NUMBERS), 2);
+    ingot_node *x = ingot_arg_ranked(args, "x", INGOT_NUMBERS, 2, INGOT_MAX_RANK);
     int rank = x->shape.rank - 2;
     ingot_shape domain = ingot_outer_shape(&x->shape, rank), diagonal = x->shape;
     ingot_expr *length = ingot_min(b, x->shape.dims[rank], x->shape.dims[rank + 1]);
@@ -122,7 +116,7 @@ static ingot_node *op_trace(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_cross(ingot_builder *b, const ingot_args *args) {
     ingot_node *operands[2];
     ingot_arg_operands(args, "a b", INGOT_REALS, operands);
-    ingot_shape shape = with_rank(args, "a", operands[0], 1)->shape;
+    ingot_shape shape = ingot_require_rank(args, "a", operands[0], 1, INGOT_MAX_RANK)->shape;
     int last = shape.rank - 1;
     ingot_expr *three = ingot_index(b, 3), *x[2], *y[2];
     ingot_require_equal(b, NULL, shape.dims[last], three, "the last dim is {}, and must be {}");

@@ -2,7 +2,7 @@
 #include "frontend/math/math.h"
 #include "frontend/ops/array.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/statistics.h"
 
 /* A call to a reduction, with its arguments read. */
@@ -156,7 +156,7 @@ static ingot_node *op_zero_fraction(ingot_builder *b, const ingot_args *args) {
 }
 
 static ingot_node *op_lbeta(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = with_rank(args, "x", ingot_arg_tensor(args, "x", INGOT_FLOATS), 1);
+    ingot_node *x = ingot_arg_ranked(args, "x", INGOT_FLOATS, 1, INGOT_MAX_RANK);
     ingot_grouping g = ingot_group_by_axes(b, &x->shape, INGOT_AXIS(x->shape.rank - 1));
     ingot_expr *sum_of_logs = ingot_element(b, ingot_group_total(b, &g, ingot_lgamma(b, widened(b, x))));
     ingot_expr *log_of_sum = ingot_lgamma(b, ingot_element(b, ingot_group_total(b, &g, widened(b, x))));

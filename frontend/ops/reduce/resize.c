@@ -1,7 +1,7 @@
 /* image.resize. Each method is a weighted sum of nearby pixels, applied to one dim at a time. Positions are
  * worked out in float32, as in TensorFlow, so that they round to the same pixels. */
+#include "frontend/op.h"
 #include "frontend/ops/array.h"
-#include "frontend/ops/reduce/common.h"
 
 typedef ingot_node *resampler(ingot_builder *b, ingot_node *image, int axis, const ingot_shape *line,
                               ingot_expr *centre);
@@ -63,7 +63,7 @@ static void keep_aspect_ratio(ingot_builder *b, ingot_expr *const *old_sizes, in
 }
 
 static ingot_node *op_resize(ingot_builder *b, const ingot_args *args) {
-    ingot_node *image = with_rank(args, "images", ingot_arg_tensor(args, "images", INGOT_REALS), 3);
+    ingot_node *image = ingot_arg_ranked(args, "images", INGOT_REALS, 3, INGOT_MAX_RANK);
     ingot_shape size = ingot_arg_shape(args, "size"), shape = image->shape;
     if (size.rank != 2) ingot_fail_arg(args, "size", "must be a height and a width");
     resampler *resample = ingot_arg_choice(args, "method", "bilinear nearest") ? nearest : linear;

@@ -1,5 +1,5 @@
 /* Running sums and products. */
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/grouping.h"
 #include <string.h>
 

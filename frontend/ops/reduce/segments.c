@@ -2,7 +2,7 @@
  */
 #include "frontend/math/math.h"
 #include "frontend/ops/array.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/statistics.h"
 
 /* A row's variant is a combiner, or one of: */
@@ -16,7 +16,7 @@ static bool is_extreme(int variant) {
 
 static ingot_node *read_data(const ingot_args *args) {
     int variant = args->op->variant;
-    if (variant == SQRT_N) return ingot_arg_tensor(args, "data", INGOT_FLOATS | INGOT_COMPLEXES);
+    if (variant == SQRT_N) return ingot_arg_tensor(args, "data", INGOT_INEXACT);
     return ingot_arg_tensor(args, "data", is_extreme(variant) ? INGOT_REALS : INGOT_NUMBERS);
 }
 
@@ -59,10 +59,8 @@ static ingot_node *op_segment(ingot_builder *b, const ingot_args *args) {
 }
 
 static ingot_node *op_sparse_segment(ingot_builder *b, const ingot_args *args) {
-    ingot_node *data = with_rank(args, "data", read_data(args), 1);
-    ingot_node *indices = ingot_arg_tensor(args, "indices", INGOT_INDICES);
-    if (indices->shape.rank != 1)
-        ingot_fail_arg(args, "indices", "must be a vector, not %s", ingot_tensor_text(b, indices));
+    ingot_node *data = ingot_require_rank(args, "data", read_data(args), 1, INGOT_MAX_RANK);
+    ingot_node *indices = ingot_arg_ranked(args, "indices", INGOT_INDICES, 1, 1);
     ingot_expr *count = ingot_has_arg(args, "num_segments") ? ingot_arg_size(args, "num_segments") : NULL;
     return fold_sorted_segments(args, ingot_gather(b, data, indices, 0, 0), count);
 }

@@ -1,16 +1,16 @@
 /* Softmax, and the cross-entropy losses. */
 #include "frontend/math/math.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/reduce/common.h"
+#include "frontend/ops/casts.h"
 #include "frontend/ops/reduce/statistics.h"
 
 static ingot_node *read_logits(const ingot_args *args) {
-    return with_rank(args, "logits", ingot_arg_tensor(args, "logits", INGOT_FLOATS), 1);
+    return ingot_arg_ranked(args, "logits", INGOT_FLOATS, 1, INGOT_MAX_RANK);
 }
 
 static ingot_grouping group_classes(const ingot_args *args, ingot_node *logits) {
     int rank = logits->shape.rank;
-    int axis = ingot_has_arg(args, "axis") ? ingot_arg_axis(args, "axis", rank) : rank - 1;
+    int axis = ingot_arg_axis_or(args, "axis", rank, rank - 1);
     return ingot_group_by_axes(args->b, &logits->shape, INGOT_AXIS(axis));
 }
 

@@ -1,7 +1,6 @@
 /* Totals, means and sums of squares over a grouping. */
 #include "frontend/ops/reduce/statistics.h"
-#include "frontend/ops/reduce/common.h"
-#include <float.h>
+#include "frontend/math/math.h"
 
 ingot_expr *ingot_average(ingot_builder *b, ingot_expr *total, ingot_expr *size) {
     ingot_type type = total->type;
@@ -36,22 +35,10 @@ ingot_node *ingot_group_energy(ingot_builder *b, const ingot_grouping *g, ingot_
     return ingot_fold_groups(b, g, INGOT_COMBINE_ADD, square);
 }
 
-ingot_type ingot_quotient_dtype(ingot_type dtype) {
-    if (!ingot_is_integer(dtype)) return dtype;
-    return ingot_type_bytes(dtype) <= 2 ? INGOT_FLOAT32 : INGOT_FLOAT64;
-}
-
 ingot_node *ingot_finite_extreme(ingot_builder *b, ingot_node *folded, ingot_combiner combiner) {
-    static const double largest[INGOT_DTYPE_COUNT] = {[INGOT_FLOAT16] = 0x1.ffcp15,
-                                                      [INGOT_BFLOAT16] = 0x1.fep127,
-                                                      [INGOT_FLOAT32] = FLT_MAX,
-                                                      [INGOT_FLOAT64] = DBL_MAX};
-    ingot_type dtype = folded->dtype;
-    if (!ingot_is_float(dtype)) return folded;
+    if (!ingot_is_float(folded->dtype)) return folded;
+    double largest = ingot_largest_finite(folded->dtype);
     ingot_expr *x = ingot_element(b, folded);
-    if (combiner == INGOT_COMBINE_MAX)
-        return ingot_map(b, &folded->shape, ingot_max(b, x, ingot_real(b, dtype, -largest[dtype])));
-    if (combiner == INGOT_COMBINE_MIN)
-        return ingot_map(b, &folded->shape, ingot_min(b, x, ingot_real(b, dtype, largest[dtype])));
-    return folded;
+    ingot_expr *bound = ingot_real(b, folded->dtype, combiner == INGOT_COMBINE_MAX ? -largest : largest);
+    return ingot_map(b, &folded->shape, ingot_combine(b, combiner, x, bound));
 }

@@ -12,9 +12,7 @@ ingot_node *ingot_group_total(ingot_builder *b, const ingot_grouping *g, ingot_e
 ingot_node *ingot_group_mean(ingot_builder *b, const ingot_grouping *g, ingot_expr *value);
 /* The sum of |value|^2, which is real. */
 ingot_node *ingot_group_energy(ingot_builder *b, const ingot_grouping *g, ingot_expr *value);
-/* The dtype that `/` gives for operands of `dtype`. */
-ingot_type ingot_quotient_dtype(ingot_type dtype);
-/* The result of a fold with an empty max or min, which is infinite, moved to the nearest finite value. */
+/* The result of a fold by MAX or MIN, with the infinity of an empty one moved to the nearest finite value. */
 ingot_node *ingot_finite_extreme(ingot_builder *b, ingot_node *folded, ingot_combiner combiner);
 
 #endif

@@ -1,7 +1,6 @@
 /* Reads a sliding window's arguments, and works out its padding and positions by TensorFlow's rules. */
 #include "frontend/ops/reduce/window.h"
 #include "frontend/ops/array.h"
-#include "frontend/ops/reduce/common.h"
 #include <string.h>
 
 ingot_window ingot_begin_window(const ingot_args *args, const char *name, const char *format, int rank,
@@ -10,7 +9,7 @@ ingot_window ingot_begin_window(const ingot_args *args, const char *name, const 
     ingot_node *x = *image;
     if (rank < 1 || rank > INGOT_MAX_SPATIAL_RANK)
         ingot_fail(args->b, "a window has 1 to %d spatial dims, not %d", INGOT_MAX_SPATIAL_RANK, rank);
-    int last = with_rank(args, name, x, rank + 2)->shape.rank - 1;
+    int last = ingot_require_rank(args, name, x, rank + 2, INGOT_MAX_RANK)->shape.rank - 1;
     ingot_window window = {.rank = rank, .first = last - rank, .strides = {1, 1, 1}, .dilations = {1, 1, 1}};
     window.channels_first =
         format && ingot_has_arg(args, format) && ingot_arg_choice(args, format, formats[rank - 1]) == 1;

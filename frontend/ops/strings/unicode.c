@@ -1,8 +1,9 @@
 /* Strings as rows of Unicode characters. The runtime cuts and decodes; what becomes of an ill-formed
  * character is decided here. */
 #include "frontend/ops/array.h"
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/ragged.h"
 #include "frontend/ops/reduce.h"
+#include "frontend/ops/strings/common.h"
 #include <strings.h>
 
 static const ingot_routine count_sequences = {"ingot_rt_count_sequences", 100};
@@ -56,8 +57,8 @@ static ingot_node *encode_last_axis(ingot_builder *b, const ingot_shape *shape, 
 
 static ingot_node *op_encode(ingot_builder *b, const ingot_args *args) {
     require_utf8(args, "output_encoding");
-    ingot_node *x = ingot_arg_typed(args, "input", INGOT_INT32);
-    if (x->shape.rank == 0) ingot_fail_arg(args, "input", "cannot be a scalar");
+    ingot_node *x =
+        ingot_require_rank(args, "input", ingot_arg_typed(args, "input", INGOT_INT32), 1, INGOT_MAX_RANK);
     ingot_expr *point = ingot_element(b, x), *is_scalar = is_scalar_value(b, point);
     ingot_expr *valid = ingot_and(b, is_scalar, ingot_not(b, is_noncharacter(b, point)));
     error_policy policy = arg_policy(args);

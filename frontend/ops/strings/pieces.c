@@ -1,8 +1,9 @@
 /* Splitting strings into pieces, and joining pieces into strings. */
 #include "frontend/ops/array.h"
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/ragged.h"
 #include "frontend/ops/reduce.h"
+#include "frontend/ops/strings/common.h"
 
 enum { WIDEST_NGRAM = 256 }; /* an n-gram is one expression, which grows with its width */
 
@@ -126,9 +127,9 @@ static ingot_node *join_dense_axes(ingot_builder *b, ingot_node *x, const ingot_
     int rank = x->shape.rank, permutation[INGOT_MAX_AXES], kept = 0;
     for (int axis = 0; axis < rank; axis++)
         if (!(axes & INGOT_AXIS(axis))) permutation[kept++] = axis;
-    ingot_ints listed = ingot_arg_ints(args, "axis");
+    ingot_ints listed = ingot_arg_axis_list(args, "axis", rank);
     for (int k = 0; k < listed.count; k++)
-        permutation[rank - 1 - k] = (int)(listed.items[k] + rank) % rank;
+        permutation[rank - 1 - k] = (int)listed.items[k];
     x = ingot_merge_dims(b, ingot_transpose(b, x, permutation), kept, rank - 1);
     return join_last_axis(b, x, arg_separator(args), false);
 }
@@ -219,8 +220,7 @@ static ingot_node *short_rows(ingot_builder *b, ingot_node *x, ingot_node *ngram
 }
 
 static ingot_node *op_ngrams(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = ingot_arg_strings(args, "data");
-    if (x->shape.rank == 0) ingot_fail_arg(args, "data", "cannot be a scalar");
+    ingot_node *x = ingot_require_rank(args, "data", ingot_arg_strings(args, "data"), 1, INGOT_MAX_RANK);
     ingot_expr *separator = arg_separator(args);
     ngram_padding padding = arg_padding(b, args);
     ingot_ints widths = ingot_arg_ints(args, "ngram_width");

@@ -1,7 +1,7 @@
 /* String ops that give one result for each element: hashes, case, length and substrings. A string is an
  * address and a length, so a substring is arithmetic. */
 #include "frontend/ops/broadcast.h"
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/strings/common.h"
 
 static const ingot_routine fingerprint_parts = {"ingot_rt_fingerprint_parts", 35, .takes_parts = true};
 static const ingot_routine fingerprint = {"ingot_rt_fingerprint", 20, .of_parts = &fingerprint_parts};

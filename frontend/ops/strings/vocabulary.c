@@ -1,5 +1,6 @@
 /* lookup: a key's position in a vocabulary, by a hash table (runtime/vocabulary.c) that is a constant. */
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/ragged.h"
+#include "frontend/ops/strings/common.h"
 #include "runtime/strings.h"
 
 static const ingot_routine index_strings = {"ingot_rt_index_strings", 100, .takes_worker = true};
@@ -55,9 +56,7 @@ static ingot_node *op_lookup(ingot_builder *b, const ingot_args *args) {
     ingot_node *keys = ingot_arg_tensor(args, "keys", INGOT_STRINGS | INGOT_INDICES);
     bool are_strings = keys->dtype == INGOT_STRING;
     ingot_node *vocabulary =
-        ingot_arg_tensor(args, "vocabulary", are_strings ? INGOT_STRINGS : INGOT_INDICES);
-    if (vocabulary->shape.rank != 1)
-        ingot_fail_arg(args, "vocabulary", "must be a vector, not %s", ingot_tensor_text(b, vocabulary));
+        ingot_arg_ranked(args, "vocabulary", are_strings ? INGOT_STRINGS : INGOT_INDICES, 1, 1);
     int64_t buckets = ingot_arg_int(args, "num_oov_buckets");
     if (buckets < 0 || buckets > INGOT_MAX_SIZE)
         ingot_fail_arg(args, "num_oov_buckets", "must be a size, not %lld", (long long)buckets);

@@ -1,5 +1,5 @@
 /* Numbers as strings, and strings as numbers. */
-#include "frontend/ops/ragged/ragged.h"
+#include "frontend/ops/strings/common.h"
 #include "runtime/strings.h"
 #include <string.h>
 

@@ -1,6 +1,6 @@
-/* Shorthands that every file of this family uses. */
-#ifndef INGOT_FRONTEND_OPS_REDUCE_COMMON_H
-#define INGOT_FRONTEND_OPS_REDUCE_COMMON_H
+/* Shorthands for ops that compute in one dtype and give another. */
+#ifndef INGOT_FRONTEND_OPS_CASTS_H
+#define INGOT_FRONTEND_OPS_CASTS_H
 
 #include "frontend/math/math.h"
 #include "frontend/op.h"
@@ -17,14 +17,6 @@ static inline ingot_node *map_as(ingot_builder *b, ingot_type dtype, const ingot
 
 static inline ingot_node *converted(ingot_builder *b, ingot_type dtype, ingot_node *x) {
     return x->dtype == dtype ? x : map_as(b, dtype, &x->shape, ingot_element(b, x));
-}
-
-/* A tensor argument with at least `rank` dims. */
-static inline ingot_node *with_rank(const ingot_args *args, const char *name, ingot_node *x, int rank) {
-    if (x->shape.rank < rank)
-        ingot_fail_arg(args, name, "needs a rank of at least %d, but is %s", rank,
-                       ingot_tensor_text(args->b, x));
-    return x;
 }
 
 #endif
