@@ -192,7 +192,8 @@ static ingot_expr *nudge_function(ingot_rewriter *rewriter, ingot_expr *e) {
 }
 
 static bool is_fold(const ingot_node *node) {
-    return node->primitive == INGOT_REDUCE || node->primitive == INGOT_SCAN || node->primitive == INGOT_SCATTER;
+    return node->primitive == INGOT_REDUCE || node->primitive == INGOT_SCAN ||
+           node->primitive == INGOT_SCATTER;
 }
 
 /* Round 0 nudges everything down and round 1 up. Each later pair of rounds scatters opposite nudges. */
@@ -229,7 +230,8 @@ static void flush_sum(ingot_builder *b, ingot_node *node) {
     ingot_expr *sum = ingot_element(b, ingot_new_node(b, node));
     ingot_expr *mass = ingot_element(b, ingot_new_node(b, &magnitudes));
     ingot_expr *cancels = ingot_lt(b, ingot_abs(b, sum), ingot_mul(b, mass, nudge_size(b, node->dtype)));
-    ingot_node flushed = *ingot_map(b, &node->shape, ingot_select(b, cancels, ingot_zero(b, node->dtype), sum));
+    ingot_node flushed =
+        *ingot_map(b, &node->shape, ingot_select(b, cancels, ingot_zero(b, node->dtype), sum));
     flushed.id = node->id;
     *node = flushed;
     b->region = b->top;
@@ -239,7 +241,8 @@ static void flush_graph(ingot_builder *b) {
     ingot_nodes nodes = ingot_live_nodes(b);
     for (int k = 0; k < nodes.count; k++) {
         ingot_node *node = nodes.items[k];
-        if (is_fold(node) && node->combiner == INGOT_COMBINE_ADD && ingot_is_float(node->dtype)) flush_sum(b, node);
+        if (is_fold(node) && node->combiner == INGOT_COMBINE_ADD && ingot_is_float(node->dtype))
+            flush_sum(b, node);
     }
 }
 
@@ -251,8 +254,9 @@ static result run_reference(trial *t, int round) {
                           nodes.items[k]->combiner == INGOT_COMBINE_MUL &&
                           ingot_is_float(ingot_part_type(nodes.items[k]->dtype));
     if (round == FLUSHED)
- flush_graph(b);
- else if (round != UNCHANGED) nudge_graph(b, round);
+        flush_graph(b);
+    else if (round != UNCHANGED)
+        nudge_graph(b, round);
     return call(t, load(b, &(ingot_settings){.is_reference = true}), PLAINLY, NULL);
 }
 
