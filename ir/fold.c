@@ -12,6 +12,11 @@ ingot_expr *ingot_identity(ingot_builder *b, ingot_combiner combiner, ingot_type
     return ingot_int(b, type, combiner == INGOT_COMBINE_MUL);
 }
 
+ingot_expr *ingot_skip_nan(ingot_builder *b, ingot_combiner combiner, ingot_expr *x) {
+    ingot_expr *is_number = ingot_eq(b, x, x);
+    return ingot_select(b, is_number, x, ingot_identity(b, combiner, x->type));
+}
+
 ingot_expr *ingot_combine(ingot_builder *b, ingot_combiner combiner, ingot_expr *x, ingot_expr *y) {
     switch (combiner) {
     case INGOT_COMBINE_ADD: return x->type == INGOT_BOOL ? ingot_or(b, x, y) : ingot_add(b, x, y);

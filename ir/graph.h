@@ -88,11 +88,13 @@ struct ingot_node {
     ingot_exprs arguments; /* a SCATTER's target, a CHECK's values, the scalars of ROWS, a product's excess */
     ingot_expr *finish;    /* over `shape`: a SCATTER's start; a REDUCE's element, given ingot_total */
     ingot_combiner combiner;
-    int axis;            /* SCAN. INPUT: its part, as in ingot_rt_output. */
-    int position;        /* INPUT, STATE, RESULT: which one */
-    bool reverse;        /* SCAN, LOOP */
-    bool is_variable;    /* computed at compile time, whatever its size */
-    bool needs_call;     /* only a check at run time keeps its loads in bounds, whatever they depend on */
+    int axis;         /* SCAN. INPUT: its part, as in ingot_rt_output. */
+    int position;     /* INPUT, STATE, RESULT: which one */
+    bool reverse;     /* SCAN, LOOP */
+    bool is_variable; /* computed at compile time, whatever its size */
+    bool needs_call;  /* only a check at run time keeps its loads in bounds, whatever they depend on */
+    bool is_partial;  /* its first axis is the blocks of a fold that was split, whose other node combines them
+                       */
     ingot_nodes sources; /* VIEW, ROWS, RESULT: the operand. LOOP: the initial state. */
     const ingot_routine *routine;
     const char *message;            /* CHECK */
@@ -154,6 +156,8 @@ void ingot_copy_axes(ingot_builder *b, ingot_shape *shape, const ingot_shape *fr
                      ingot_expr **index);
 /* Whether dim `axis` differs from row to row. */
 bool ingot_dim_varies(const ingot_shape *shape, int axis);
+/* Whether any dim depends on the axis `var`. */
+bool ingot_dims_use(const ingot_shape *shape, const ingot_expr *var);
 /* How many index tuples the first `rank` dims have, and the row-major position of one of them. */
 ingot_expr *ingot_flat_count(ingot_builder *b, const ingot_shape *shape, int rank);
 ingot_expr *ingot_flat_index(ingot_builder *b, const ingot_shape *shape, int rank, ingot_expr *const *index);
@@ -219,6 +223,8 @@ ingot_node *ingot_reduce(ingot_builder *b, const ingot_shape *domain, int rank, 
 ingot_expr *ingot_total(ingot_builder *b, ingot_type type);
 ingot_expr *ingot_identity(ingot_builder *b, ingot_combiner combiner, ingot_type type);
 ingot_expr *ingot_combine(ingot_builder *b, ingot_combiner combiner, ingot_expr *x, ingot_expr *y);
+/* `x`, but the identity for a NaN. An extreme of such values is quicker than one that NaN spreads through. */
+ingot_expr *ingot_skip_nan(ingot_builder *b, ingot_combiner combiner, ingot_expr *x);
 /* The inclusive running fold along `axis`, on which no later dim may depend; types as in ingot_reduce. */
 ingot_node *ingot_scan(ingot_builder *b, const ingot_shape *shape, int axis, ingot_combiner combiner,
                        bool reverse, ingot_expr *value);

@@ -25,6 +25,10 @@ typedef enum ingot_statement_kind {
     INGOT_ALLOCATE,
     /* pointer[offset] = value, lane by lane in order, and only where `condition` holds if there is one. */
     INGOT_STORE,
+    /* The same for whole, aligned cache lines and with no condition, but it may go straight to memory. Other
+     * threads may not see it until a FENCE. */
+    INGOT_STREAM,
+    INGOT_FENCE,
     /* Starts to load the cache line at `offset` bytes from `pointer`, which may lie anywhere. */
     INGOT_PREFETCH,
     /* for (var = begin; var < end && condition; var += step) body. `condition` may be NULL. */

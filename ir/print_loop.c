@@ -65,6 +65,8 @@ static void print_statement(ingot_printer *p, const ingot_statement *s) {
         print_line(p, s->condition ? "@[@] = @ where @" : "@[@] = @",
                    INGOT_EXPRS(s->pointer, s->offset, s->value, s->condition));
         break;
+    case INGOT_STREAM: print_line(p, "stream @[@] = @", INGOT_EXPRS(s->pointer, s->offset, s->value)); break;
+    case INGOT_FENCE: print_line(p, "fence", 0, NULL); break;
     case INGOT_PREFETCH: print_line(p, "prefetch @, @", INGOT_EXPRS(s->pointer, s->offset)); break;
     case INGOT_FOR: print_for(p, s); break;
     case INGOT_IF:

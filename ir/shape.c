@@ -55,6 +55,12 @@ bool ingot_dim_varies(const ingot_shape *shape, int axis) {
     return shape->dims[axis]->var_count > 0;
 }
 
+bool ingot_dims_use(const ingot_shape *shape, const ingot_expr *var) {
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (ingot_uses(shape->dims[axis], var)) return true;
+    return false;
+}
+
 ingot_shape ingot_outer_shape(const ingot_shape *shape, int rank) {
     ingot_shape outer = *shape;
     outer.rank = rank;

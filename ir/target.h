@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define INGOT_CACHE_LINE 64
+
 typedef struct ingot_target {
     int vector_bytes;
     int vector_registers;
@@ -12,6 +14,7 @@ typedef struct ingot_target {
     bool has_half;                   /* converts between float16 and float32 */
     bool has_compress;               /* packs a vector's selected lanes in one instruction */
     bool has_byte_dot, has_half_dot; /* DOT_BYTES and DOT_HALVES are one instruction */
+    bool has_streaming_stores;       /* which do not first read the lines that they fill */
     bool has_spare_adders;           /* as many as the multipliers, and working beside them at full speed */
     int l1_bytes, l2_bytes;
 } ingot_target;

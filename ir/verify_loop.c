@@ -127,7 +127,8 @@ static void verify_statement(verifier *v, const ingot_statement *s) {
         require(v, s->bytes >= 0, s->var, "has a negative size");
         bind(v, s->var, INGOT_POINTER, 1);
         break;
-    case INGOT_STORE: verify_store(v, s); break;
+    case INGOT_STORE:
+    case INGOT_STREAM: verify_store(v, s); break;
     case INGOT_PREFETCH:
         verify_as(v, s->pointer, INGOT_POINTER, 1);
         verify_as(v, s->offset, INGOT_INDEX, 1);
@@ -153,6 +154,7 @@ static void verify_statement(verifier *v, const ingot_statement *s) {
         verify_body(v, s, &s->body);
         v->kernel = NULL;
         break;
+    case INGOT_FENCE:
     case INGOT_RETURN: break;
     }
     for (int k = 0; k < s->carries.count; k++) {

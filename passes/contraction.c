@@ -125,6 +125,10 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
     return rows >= LEAST_ROWS || ingot_has_weights(b, usage, node, out);
 }
 
+bool ingot_is_contraction(ingot_builder *b, const ingot_node *node) {
+    return ingot_match_contraction(b, NULL, node, &(ingot_contraction){0});
+}
+
 /* `load` in the layout [outer axes..., panel, folded axes..., column in the panel], padded with zeros. */
 static ingot_expr *pack(ingot_builder *b, const ingot_node *node, int column_axis, ingot_expr *load) {
     const ingot_shape *domain = &node->domain;

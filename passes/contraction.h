@@ -15,6 +15,8 @@ typedef struct ingot_contraction {
  * are weights; it may be NULL once they have been packed. */
 bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                              ingot_contraction *out);
+/* The same once weights are packed, for those who need only the answer. */
+bool ingot_is_contraction(ingot_builder *b, const ingot_node *node);
 /* Whether all that the columns load can be laid out at compile time, in about the room it takes now. */
 bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                        const ingot_contraction *c);

@@ -17,6 +17,13 @@ void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source) {
     INGOT_PUSH(b->session, node->sources, source);
 }
 
+void ingot_make_partial(ingot_node *partial, const ingot_node *whole) {
+    partial->is_partial = true;
+    partial->needs_call |= whole->needs_call;
+    partial->fused = whole->fused;
+    partial->fused.capacity = partial->fused.count; /* so that it grows into memory of its own */
+}
+
 void ingot_replace_total(ingot_builder *b, ingot_node *node, ingot_expr *total) {
     ingot_expr *var = ingot_total(b, total->type);
     node->primitive = INGOT_MAP;

@@ -15,8 +15,7 @@ static ingot_nodes find_roots(ingot_builder *b, const ingot_usage *usage) {
     for (int n = usage->order.count - 1; n >= 0; n--) {
         ingot_node *node = usage->order.items[n];
         const ingot_use *use = &usage->of[node->id];
-        bool is_effect = node->primitive == INGOT_CHECK || node->bodies[0];
-        if (!runs[node->id] && (!is_effect || use->constancy == INGOT_KNOWN)) continue;
+        if (!runs[node->id] && (!ingot_is_effect(node) || use->constancy == INGOT_KNOWN)) continue;
         if (use->folds)
             INGOT_PUSH(b->session, roots, node);
         else

@@ -5,6 +5,7 @@
 #include "passes/contraction.h"
 #include "passes/estimate.h"
 #include "passes/plan.h"
+#include "passes/siblings.h"
 #include <math.h>
 
 enum {
@@ -36,6 +37,7 @@ static int independent_axes(const ingot_node *node) {
  * the columns, so their contraction shares none, unless it has many matrices. */
 static int sharable_axes(const ingot_passes *passes, ingot_node *node) {
     ingot_contraction c;
+    if (node->is_partial) return 1; /* its blocks are already the size of a task */
     if (!ingot_match_contraction(passes->b, NULL, node, &c)) return independent_axes(node);
     double weight_bytes = ingot_guess_count(&node->domain, c.column_axis) * ingot_type_bytes(c.columns->type);
     bool has_many = node->panel && c.column_axis > 0 && ingot_uses(c.columns, node->shape.at[0]) &&
@@ -64,8 +66,7 @@ static int aligned_axes(ingot_builder *b, ingot_node *user, const ingot_node *no
 
 /* The elements that a stage works on. A contraction's other operand is the same for every row. */
 static const ingot_shape *footprint(ingot_builder *b, const ingot_node *stage) {
-    ingot_contraction c;
-    return ingot_match_contraction(b, NULL, stage, &c) ? &stage->shape : ingot_loops_of(stage);
+    return ingot_is_contraction(b, stage) ? &stage->shape : ingot_loops_of(stage);
 }
 
 /* A row with one unknown dim is taken to be short; with two, it is likely a whole matrix. */
@@ -116,22 +117,29 @@ static bool can_share(const ingot_passes *passes, ingot_node *stage, int shared)
     return has_small_rows(passes->b, stage, shared) && !shuts_out_operand(passes, stage, shared);
 }
 
-/* Adds a node to the first kernel that uses it, if that reads it row by row. */
-static bool join_user(const ingot_passes *passes, ingot_node *node) {
+static ingot_node *first_user(const ingot_plan *plan, const ingot_node *node) {
+    ingot_nodes users = plan->usage.of[node->id].users;
+    ingot_node *first = NULL;
+    for (int k = 0; k < users.count; k++)
+        if (!first || position_of(plan, users.items[k]) < position_of(plan, first)) first = users.items[k];
+    return first;
+}
+
+/* Adds a node to the kernel of a later one, if that reads it row by row, and no user runs before it. */
+static bool join(const ingot_passes *passes, ingot_node *node, ingot_node *later) {
     ingot_builder *b = passes->b;
     ingot_plan *plan = passes->plan;
     const ingot_use *use = &plan->usage.of[node->id];
-    if (use->is_layout || !use->users.count) return false;
-    const ingot_node *first = use->users.items[0];
-    for (int k = 1; k < use->users.count; k++)
-        if (position_of(plan, use->users.items[k]) < position_of(plan, first)) first = use->users.items[k];
-    ingot_kernel *kernel = plan->of[first->id].kernel;
+    ingot_kernel *kernel = later ? plan->of[later->id].kernel : NULL;
+    if (!kernel || use->is_layout || later->region != node->region || kernel->stages.count == MAX_STAGES)
+        return false;
+    const ingot_node *first = first_user(plan, node);
     int cost = ingot_step_cost(b, node);
-    if (!kernel || first->region != node->region || kernel->stages.count == MAX_STAGES ||
-        kernel->cost + cost > MAX_OPERATIONS)
+    if (kernel->cost + cost > MAX_OPERATIONS ||
+        (first && position_of(plan, first) < position_of(plan, later)))
         return false;
 
-    int shared = least(kernel->shared, sharable_axes(passes, node));
+    int shared = aligned_axes(b, later, node, least(kernel->shared, sharable_axes(passes, node)));
     bool is_local = true;
     for (int k = 0; k < use->users.count && shared; k++) {
         bool is_inside = plan->of[use->users.items[k]->id].kernel == kernel;
@@ -151,12 +159,8 @@ static bool join_user(const ingot_passes *passes, ingot_node *node) {
 
 static void finish_kernel(const ingot_passes *passes, ingot_kernel *kernel) {
     ingot_nodes stages = kernel->stages;
-    for (int k = 0; k < stages.count; k++) {
-        ingot_node *stage = stages.items[k];
-        ingot_contraction c;
-        kernel->has_contraction |=
-            passes->pipeline->optimize && ingot_match_contraction(passes->b, NULL, stage, &c);
-    }
+    for (int k = 0; k < stages.count && passes->pipeline->optimize; k++)
+        kernel->has_contraction |= ingot_is_contraction(passes->b, stages.items[k]);
     for (int k = 0; k < stages.count / 2; k++) {
         ingot_node *stage = stages.items[k];
         stages.items[k] = stages.items[stages.count - 1 - k];
@@ -263,12 +267,16 @@ void ingot_group_kernels(ingot_passes *passes) {
     ingot_plan *plan = passes->plan = INGOT_NEW(b->session, ingot_plan, 1);
     plan->usage = ingot_find_usage(passes);
     plan->of = INGOT_NEW(b->session, ingot_placement, (size_t)b->node_count);
+    bool optimize = passes->pipeline->optimize;
+    ingot_node **siblings = ingot_gather_siblings(passes, &plan->usage);
     ingot_nodes order = plan->usage.order, steps = {0};
     for (int n = order.count - 1; n >= 0; n--) {
         ingot_node *node = order.items[n];
         ingot_session_release(b->scratch); /* a user of many nodes is searched for each */
         plan->of[node->id].position = n;
-        if (ingot_is_computed(node) && passes->pipeline->optimize && join_user(passes, node)) continue;
+        if (ingot_is_computed(node) && optimize &&
+            (join(passes, node, first_user(plan, node)) || join(passes, node, siblings[node->id])))
+            continue;
         if (ingot_is_computed(node) || node->primitive == INGOT_CHECK) {
             ingot_kernel *kernel = plan->of[node->id].kernel = INGOT_NEW(b->session, ingot_kernel, 1);
             kernel->shared = sharable_axes(passes, node);
@@ -281,7 +289,7 @@ void ingot_group_kernels(ingot_passes *passes) {
         if (!steps.items[n]->bodies[0]) finish_kernel(passes, plan->of[steps.items[n]->id].kernel);
     for (int n = steps.count - 1; n >= 0; n--) {
         ingot_node *node = steps.items[n];
-        bool may_guard = node->primitive == INGOT_CHECK && n > 0 && passes->pipeline->optimize;
+        bool may_guard = node->primitive == INGOT_CHECK && n > 0 && optimize;
         if (!may_guard || !guard_kernel(passes, node, steps.items[n - 1])) add_step(b, plan, node);
     }
 }

@@ -20,8 +20,10 @@ void ingot_prepare_contractions(ingot_passes *passes);
 void ingot_split_folds(ingot_passes *passes);
 /* If a domain is one axis of size `dim` as that pass cuts it, the index on that axis; otherwise NULL. */
 ingot_expr *ingot_uncut_index(ingot_builder *b, const ingot_shape *domain, ingot_expr *dim);
+void ingot_centre_variances(ingot_passes *passes);
 void ingot_fold_constants(ingot_passes *passes);
 void ingot_pair_products(ingot_passes *passes);
+void ingot_cut_chains(ingot_passes *passes);
 void ingot_copy_results(ingot_passes *passes);
 void ingot_group_kernels(ingot_passes *passes);
 void ingot_plan_memory(ingot_passes *passes);
@@ -32,6 +34,9 @@ void ingot_build_beside(ingot_builder *b, const ingot_node *node);
 
 /* Turns `node` into a view of `source`, which has the same elements in the same order. */
 void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source);
+
+/* Marks a new fold as the part of `whole` that works on each block. */
+void ingot_make_partial(ingot_node *partial, const ingot_node *whole);
 
 /* Turns a reduction into the map of its finish, with another way to its total. */
 void ingot_replace_total(ingot_builder *b, ingot_node *node, ingot_expr *total);

@@ -35,8 +35,10 @@ static const struct pass {
     {"words", ingot_multiply_in_words, true, dump_graph},
     {"contract", ingot_prepare_contractions, true, dump_graph}, /* inlining uncovers contractions */
     {"split", ingot_split_folds, true, dump_graph},
+    {"variance", ingot_centre_variances, true, dump_graph},
     {"fold", ingot_fold_constants, false, dump_graph}, /* late, so that one evaluation packs weights too */
     {"pair", ingot_pair_products, true, dump_graph},   /* it looks at the weights' values */
+    {"chains", ingot_cut_chains, true, dump_graph},
     {"copy", ingot_copy_results, false, dump_graph},
     {"group", ingot_group_kernels, false, dump_plan},
     {"memory", ingot_plan_memory, false, dump_plan},

@@ -206,10 +206,10 @@ static bool finds_first(ingot_builder *b, const search *s, ingot_node *first) {
     if (!folds_row(b, first, s->scores) || first->combiner != INGOT_COMBINE_MIN ||
         place->op != INGOT_SELECT || best->finish != ingot_total(b, score->type))
         return false;
-    ingot_expr *worst = ingot_identity(b, best->combiner, score->type);
+
     ingot_expr *here = ingot_cast(b, place->type, s->scores->shape.at[s->last]);
     ingot_expr *is_best = ingot_eq(b, score, ingot_element(b, s->best));
-    return best->value == ingot_select(b, ingot_eq(b, score, score), score, worst) &&
+    return best->value == ingot_skip_nan(b, best->combiner, score) &&
            place == ingot_select(b, is_best, here, ingot_highest(b, place->type));
 }
 

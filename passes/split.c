@@ -1,15 +1,19 @@
 /* Cuts long folds into blocks, where too few results would otherwise leave one thread all the work. The
  * blocks depend on shapes alone, so the bits do not depend on the number of threads. */
+
+#include "ir/index.h"
 #include "ir/intern.h"
 #include "ir/rewrite.h"
 #include "passes/contraction.h"
 #include "passes/estimate.h"
 #include <math.h>
+#include <string.h>
 
 enum {
     BLOCK = 16384,      /* elements: some microseconds of work, which fit in the second-level cache */
     FEW_RESULTS = 8,    /* more than this can be shared out as they are */
-    LEAST_STEPS = 32,   /* of a block for each result that it has, or combining the blocks costs too much */
+    LEAST_STEPS = 64,   /* of a block for each result that it has, or combining the blocks costs too much */
+    LEAST_UPDATES = 32, /* the same for a scatter, whose steps are slower */
     MAX_PRIVATE = 65536 /* elements of a scatter's result that each block may have a copy of */
 };
 
@@ -51,9 +55,7 @@ static void combine_blocks(ingot_builder *b, ingot_node *node, ingot_node *parti
     ingot_expr *index[INGOT_MAX_AXES] = {ingot_add_axis(b, &domain, partial->shape.dims[0])};
     for (int axis = 0; axis < node->shape.rank; axis++)
         index[axis + 1] = domain.at[axis];
-    partial->needs_call |= node->needs_call;
-    partial->fused = node->fused;
-    node->fused.capacity = partial->fused.capacity = node->fused.count;
+    ingot_make_partial(partial, node);
     node->primitive = INGOT_REDUCE;
     node->domain = domain;
     node->value = ingot_load(b, partial, index);
@@ -80,14 +82,50 @@ static bool is_worth_cutting(const ingot_node *node, int axis, double steps) {
            node->domain.rank < INGOT_MAX_AXES && !node->shape.ragged_rank;
 }
 
+static bool moves_evenly(ingot_builder *b, ingot_expr *value, const ingot_expr *axis) {
+    ingot_expr_set set = {0};
+    ingot_collect(b, &set, value);
+    for (int k = 0; k < set.list.count; k++) {
+        const ingot_expr *e = set.list.items[k];
+        if (e->op == INGOT_CASES || (e->op == INGOT_LOAD && !ingot_slope(b, ingot_offset_of(b, e), axis)))
+            return false;
+    }
+    return true;
+}
+
+/* Makes a fold's first two axes one, if it reads them so. Its blocks can then be parts of what was a step. */
+static bool join_folded_axes(ingot_builder *b, ingot_node *node) {
+    const ingot_shape *domain = &node->domain;
+    int first = node->shape.rank;
+    for (int axis = first; axis < domain->rank; axis++)
+        if (ingot_dim_varies(domain, axis)) return false;
+    ingot_expr *inner = domain->dims[first + 1], *index[INGOT_MAX_AXES];
+    ingot_shape joined = ingot_outer_shape(domain, first);
+    memcpy(index, joined.at, sizeof index);
+    ingot_expr *position = ingot_add_axis(b, &joined, ingot_mul(b, domain->dims[first], inner));
+    index[first] = ingot_div(b, position, inner);
+    index[first + 1] = ingot_mod(b, position, inner);
+    ingot_copy_axes(b, &joined, domain, first + 2, domain->rank, index);
+    ingot_expr *value = ingot_substitute(b, node->value, domain->rank, domain->at, index);
+    if (!moves_evenly(b, value, position)) return false;
+    node->domain = joined;
+    node->value = value;
+    return true;
+}
+
+static double elements_in_step(const ingot_node *node) {
+    return ingot_guess_count(&node->shape, 0) * ingot_guess_count(&node->domain, node->shape.rank + 1);
+}
+
 static void split_reduction(ingot_builder *b, ingot_node *node) {
     int rank = node->shape.rank;
     int64_t results = ingot_fixed_count(&node->shape, 0, rank);
     bool is_few = results >= 0 && results <= FEW_RESULTS;
-    ingot_contraction contraction;
-    if (ingot_match_contraction(b, NULL, node, &contraction) || (!is_few && !folds_columns(b, node))) return;
-    double step = ingot_guess_count(&node->shape, 0) * ingot_guess_count(&node->domain, rank + 1);
-    double steps = fmax(floor(BLOCK / step), ceil(LEAST_STEPS / ingot_guess_count(&node->domain, rank + 1)));
+    if (ingot_is_contraction(b, node) || (!is_few && !folds_columns(b, node))) return;
+    while (node->domain.rank > rank + 1 && elements_in_step(node) > BLOCK && join_folded_axes(b, node))
+        continue;
+    double steps = fmax(floor(BLOCK / elements_in_step(node)),
+                        ceil(LEAST_STEPS / ingot_guess_count(&node->domain, rank + 1)));
     if (!is_worth_cutting(node, rank, steps)) return;
     blocked cut = cut_axis(b, &node->domain, rank, (int64_t)steps);
     ingot_expr *value = in_blocks(b, node, &cut, node->value);
@@ -105,7 +143,7 @@ static void split_scatter(ingot_builder *b, ingot_node *node) {
         1; /* the fewest that a step may have, since a guess too high would multiply the copies */
     for (int axis = 1; axis < node->domain.rank; axis++)
         updates *= fmax((double)node->domain.dims[axis]->min, 1);
-    double steps = ceil(fmax(BLOCK, (double)results * LEAST_STEPS) / updates);
+    double steps = ceil(fmax(BLOCK, (double)results * LEAST_UPDATES) / updates);
     if (!is_worth_cutting(node, 0, steps)) return;
     blocked cut = cut_axis(b, &node->domain, 0, (int64_t)steps);
     ingot_shape shape = ingot_make_shape(b, 1, cut.domain.dims);

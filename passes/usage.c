@@ -8,8 +8,28 @@ bool ingot_is_computed(const ingot_node *node) {
     return node->primitive == INGOT_MAP || (node->primitive >= INGOT_REDUCE && node->primitive <= INGOT_ROWS);
 }
 
+bool ingot_is_effect(const ingot_node *node) {
+    return node->primitive == INGOT_CHECK || node->bodies[0];
+}
+
+bool ingot_is_given(const ingot_node *node) {
+    return node->primitive == INGOT_INPUT || node->primitive == INGOT_CONSTANT;
+}
+
 const ingot_shape *ingot_loops_of(const ingot_node *node) {
     return node->primitive == INGOT_ROWS ? &node->sources.items[0]->shape : &node->domain;
+}
+
+bool ingot_reads_across(ingot_builder *b, const ingot_node *node) {
+    ingot_expr_set set = {0};
+    ingot_collect(b, &set, node->value);
+    for (int k = 0; k < set.list.count && node->shape.rank; k++) {
+        const ingot_expr *e = set.list.items[k];
+        if (e->op == INGOT_LOAD && e->count && ingot_uses(e, node->domain.at[node->domain.rank - 1]) &&
+            e->operands[e->count - 1] == node->shape.at[node->shape.rank - 1])
+            return true;
+    }
+    return false;
 }
 
 ingot_node *ingot_viewed(ingot_node *node) {

@@ -29,8 +29,14 @@ ingot_usage ingot_find_usage(const ingot_passes *passes);
 
 /* Whether a loop nest fills the node's elements. */
 bool ingot_is_computed(const ingot_node *node);
+/* Whether it is a check, a loop or a branch. */
+bool ingot_is_effect(const ingot_node *node);
+/* Whether it is an input or a constant, and so lies in memory before the call. */
+bool ingot_is_given(const ingot_node *node);
 /* The loops over what a computed node works on. A row routine's own domain lacks the axis along its rows. */
 const ingot_shape *ingot_loops_of(const ingot_node *node);
+/* Whether a node's last axis, and not that of its fold, is the last of something that it reads. */
+bool ingot_reads_across(ingot_builder *b, const ingot_node *node);
 /* The node whose memory a view shares, or the node itself. */
 ingot_node *ingot_viewed(ingot_node *node);
 /* Where the element that `load` reads lies in its node. */

@@ -147,6 +147,8 @@ LLVMValueRef ingot_emit_base_address(ingot_emitter *em, const ingot_expr *place,
 LLVMValueRef ingot_emit_read(ingot_emitter *em, const ingot_expr *place);
 void ingot_emit_prefetch(ingot_emitter *em, const ingot_expr *place);
 void ingot_emit_store(ingot_emitter *em, const ingot_expr *place, LLVMValueRef value);
+void ingot_emit_stream(ingot_emitter *em, const ingot_expr *place, LLVMValueRef value);
+void ingot_emit_fence(ingot_emitter *em);
 LLVMValueRef ingot_emit_compress(ingot_emitter *em, const ingot_expr *e);
 LLVMValueRef ingot_emit_call(ingot_emitter *em, const ingot_expr *e, bool returns);
 /* Calls a C function whose parameters are scalars. */

@@ -2,6 +2,7 @@
  *
  * Where no instruction takes the mask, it selects the address instead: a read that is masked off finds
  * zeros, and a store lands on the stack. That needs no branch, and so no prediction. */
+
 #include "codegen/emit/emitter.h"
 #include <stdlib.h>
 
@@ -186,10 +187,14 @@ static void store(const access *a, LLVMValueRef value, LLVMValueRef address, LLV
     LLVMSetAlignment(LLVMBuildStore(em->builder, value, address), (unsigned)a->bytes);
 }
 
+static LLVMValueRef as_stored(const access *a, LLVMValueRef value) {
+    value = ingot_llvm_broadcast(a->em, value, a->lanes);
+    return a->place->type == INGOT_BOOL ? LLVMBuildZExt(a->em->builder, value, a->whole, "") : value;
+}
+
 void ingot_emit_store(ingot_emitter *em, const ingot_expr *place, LLVMValueRef value) {
     access a = begin_access(em, place);
-    value = ingot_llvm_broadcast(em, value, a.lanes);
-    if (place->type == INGOT_BOOL) value = LLVMBuildZExt(em->builder, value, a.whole, "");
+    value = as_stored(&a, value);
     if (!is_contiguous(&a)) {
         for (int k = 0; k < a.lanes; k++) {
             LLVMValueRef address = address_of(&a, k), element = ingot_llvm_lane(em, value, k);
@@ -204,4 +209,19 @@ void ingot_emit_store(ingot_emitter *em, const ingot_expr *place, LLVMValueRef v
                              (LLVMValueRef[]){value, address, alignment, in_memory_order(&a, a.mask)});
     else
         store(&a, value, address, a.mask);
+}
+
+void ingot_emit_stream(ingot_emitter *em, const ingot_expr *place, LLVMValueRef value) {
+    static const char kind[] = "nontemporal";
+    access a = begin_access(em, place);
+    LLVMValueRef stored = LLVMBuildStore(em->builder, as_stored(&a, value), a.start);
+    LLVMSetAlignment(stored, INGOT_CACHE_LINE);
+    LLVMMetadataRef one = LLVMValueAsMetadata(ingot_llvm_int(em->i32, 1));
+    LLVMSetMetadata(stored, LLVMGetMDKindIDInContext(em->context, kind, sizeof kind - 1),
+                    LLVMMetadataAsValue(em->context, LLVMMDNodeInContext2(em->context, &one, 1)));
+}
+
+/* LLVM's own fences do not order x86's streaming stores. */
+void ingot_emit_fence(ingot_emitter *em) {
+    if (em->is_x86) ingot_llvm_intrinsic(em, "llvm.x86.sse.sfence", NULL, NULL, 0, NULL);
 }

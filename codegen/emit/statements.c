@@ -110,7 +110,7 @@ static void emit_let(ingot_emitter *em, const ingot_statement *s) {
 static void emit_store(ingot_emitter *em, const ingot_statement *s) {
     LLVMValueRef value = ingot_emit_value(em, s->value, 1);
     ingot_emit_operands(em, s->pointer);
-    ingot_emit_store(em, s->pointer, value);
+    (s->kind == INGOT_STREAM ? ingot_emit_stream : ingot_emit_store)(em, s->pointer, value);
 }
 
 void ingot_emit_statements(ingot_emitter *em, const ingot_block *block) {
@@ -119,7 +119,9 @@ void ingot_emit_statements(ingot_emitter *em, const ingot_block *block) {
         switch (s->kind) {
         case INGOT_LET: emit_let(em, s); break;
         case INGOT_ALLOCATE: ingot_emit_allocate(em, s); break;
-        case INGOT_STORE: emit_store(em, s); break;
+        case INGOT_STORE:
+        case INGOT_STREAM: emit_store(em, s); break;
+        case INGOT_FENCE: ingot_emit_fence(em); break;
         case INGOT_PREFETCH:
             ingot_emit_operands(em, s->pointer);
             ingot_emit_prefetch(em, s->pointer);

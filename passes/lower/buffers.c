@@ -50,7 +50,7 @@ static ingot_expr *given_pointer(ingot_lowering *l, ingot_node *node) {
 
 const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node) {
     node = ingot_viewed(node);
-    if (node->primitive == INGOT_INPUT || node->primitive == INGOT_CONSTANT) {
+    if (ingot_is_given(node)) {
         const ingot_expr *unit = l->unit;
         l->unit = NULL; /* the buffer outlives that case */
         ingot_expr *pointer = given_pointer(l, node);

@@ -10,19 +10,6 @@ enum {
     SMALL_KERNEL = 48 /* operations, which are worth compiling twice */
 };
 
-/* Whether a node's last axis, and not that of its fold, is the last of something that it reads. */
-static bool reads_across(ingot_builder *b, const ingot_node *node) {
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, node->value);
-    for (int k = 0; k < set.list.count && node->shape.rank > 1; k++) {
-        const ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_LOAD && e->count &&
-            e->operands[e->count - 1] == node->shape.at[node->shape.rank - 1])
-            return true;
-    }
-    return false;
-}
-
 static bool is_uncertain(const ingot_expr *dim) {
     return dim->op == INGOT_SYMBOL && dim->min <= 1;
 }
@@ -33,8 +20,9 @@ static ingot_expr *uncertain_width(const ingot_lowering *l, const ingot_kernel *
     if (!l->optimize || kernel->has_contraction || kernel->cost > SMALL_KERNEL) return NULL;
     for (int k = 0; k < kernel->stages.count; k++) {
         const ingot_node *stage = kernel->stages.items[k];
-        const ingot_shape *shapes[] = {reads_across(l->b, stage) ? &stage->shape : &stage->domain,
-                                       &stage->shape};
+        const ingot_shape *shapes[] = {
+            stage->shape.rank > 1 && ingot_reads_across(l->b, stage) ? &stage->shape : &stage->domain,
+            &stage->shape};
         for (int j = 0; j < 2 && stage->primitive != INGOT_CHECK; j++) {
             ingot_expr *dim = shapes[j]->rank > 1 ? shapes[j]->dims[shapes[j]->rank - 1] : NULL;
             if (dim && dim->op == INGOT_SUM && dim->count == 1 && !dim->integer) dim = dim->operands[0];
@@ -74,21 +62,9 @@ static void lower_lone_task(ingot_lowering *l, const ingot_kernel *kernel, ingot
     }
 }
 
-static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
-    ingot_node *node = kernel->stages.items[0];
-    ingot_contraction c;
-    ingot_nest nest;
-    if (node->primitive == INGOT_CHECK) {
-        nest = ingot_check_nest(l, node, NULL);
-    } else if (kernel->has_contraction && ingot_match_contraction(l->b, NULL, node, &c)) {
-        nest = ingot_contraction_nest(l, node, &c, NULL);
-    } else {
-        nest = ingot_nest_of(l, node, NULL, NULL);
-        ingot_find_streams(l, &nest);
-    }
-    ingot_tasks tasks = {0};
-    if (nest.depth)
-        tasks = ingot_open_nest_tasks(l, kernel, &nest); /* the entry does a scalar's work itself */
+/* A width of 1 gets code of its own, and so does that of a transposition's other side. */
+static void lower_lone_widths(ingot_lowering *l, const ingot_kernel *kernel, ingot_nest nest,
+                              const ingot_rows *rows) {
     ingot_expr *widths[] = {nest.depth > 1 ? uncertain_width(l, kernel) : NULL, NULL};
     int across = l->optimize && nest.finish ? ingot_transposed_loop(l, &nest) : -1;
     if (across >= 0 && is_uncertain(nest.extents[across]) && nest.extents[across] != widths[0])
@@ -99,12 +75,42 @@ static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
         ingot_nest column = nest;
         ingot_replace_in_nest(l->b, &column, widths[k], ingot_index(l->b, 1));
         narrow[k] = open_narrow_case(l, widths[k]);
-        lower_lone_task(l, kernel, column, &tasks.rows);
+        lower_lone_task(l, kernel, column, rows);
         ingot_open_else(l, &narrow[k], INGOT_NO_FLOW);
     }
-    lower_lone_task(l, kernel, nest, &tasks.rows);
+    lower_lone_task(l, kernel, nest, rows);
     ingot_close(l, &narrow[1], INGOT_NO_FLOW);
     ingot_close(l, &narrow[0], INGOT_NO_FLOW);
+}
+
+static ingot_nest lone_nest(ingot_lowering *l, const ingot_kernel *kernel) {
+    ingot_node *node = kernel->stages.items[0];
+    ingot_contraction c;
+    if (node->primitive == INGOT_CHECK) return ingot_check_nest(l, node, NULL);
+    if (kernel->has_contraction && ingot_match_contraction(l->b, NULL, node, &c))
+        return ingot_contraction_nest(l, node, &c, NULL);
+    return ingot_nest_of(l, node, NULL, (ingot_overlap){0});
+}
+
+static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
+    const ingot_node *node = kernel->stages.items[0];
+    ingot_nest nest = lone_nest(l, kernel), bypassing = nest;
+    ingot_expr *bypasses = kernel->cost <= SMALL_KERNEL ? ingot_should_bypass(l, &nest, node) : NULL;
+    if (node->primitive != INGOT_CHECK && !kernel->has_contraction) ingot_find_streams(l, &nest);
+    ingot_tasks tasks = {0};
+    if (nest.depth)
+        tasks = ingot_open_nest_tasks(l, kernel, &nest); /* the entry does a scalar's work itself */
+    ingot_scope choice = {0};
+    if (bypasses) {
+        choice = ingot_open_if(l, bypasses, INGOT_NO_FLOW);
+        bypassing.bypasses_caches = true;
+        ingot_find_streams(l, &bypassing);
+        lower_lone_task(l, kernel, bypassing, &tasks.rows);
+        ingot_open_else(l, &choice, INGOT_NO_FLOW);
+    }
+    lower_lone_widths(l, kernel, nest, &tasks.rows);
+    ingot_close(l, &choice, INGOT_NO_FLOW);
+    tasks.streams = bypasses;
     ingot_close_tasks(l, &tasks);
 }
 
@@ -132,22 +138,7 @@ static void reserve_rows(ingot_lowering *l, ingot_node *node, const ingot_rows *
     ingot_set_buffer(l, (ingot_buffer){ingot_reserve_local(l, node->dtype, count), first, count, node});
 }
 
-/* The stage during which memory would otherwise stand idle, or NULL. */
-static const ingot_node *slowest_stage(ingot_lowering *l, const ingot_kernel *kernel) {
-    const ingot_node *slowest = NULL;
-    double most = 0;
-    for (int k = 0; k < kernel->stages.count && kernel->shared && !kernel->has_contraction; k++) {
-        ingot_node *stage = kernel->stages.items[k];
-        double work = ingot_step_cost(l->b, stage) * ingot_guess_count(&stage->domain, 0);
-        if (work <= most) continue;
-        most = work;
-        slowest = stage;
-    }
-    return slowest;
-}
-
-static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
-                        const ingot_kernel *overlapped) {
+static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, ingot_overlap overlap) {
     ingot_contraction c;
     l->stage = node;
     l->pieces_left = MAX_PIECES;
@@ -163,7 +154,7 @@ static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *r
     else if (l->optimize && ingot_match_contraction(l->b, NULL, node, &c))
         ingot_lower_contraction(l, ingot_contraction_nest(l, node, &c, rows), node);
     else
-        ingot_lower_nest(l, ingot_nest_of(l, node, rows, overlapped));
+        ingot_lower_nest(l, ingot_nest_of(l, node, rows, overlap));
     ingot_seal_buffer(l, node);
 }
 
@@ -171,11 +162,11 @@ static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *r
 static void lower_shared_task(ingot_lowering *l, const ingot_kernel *kernel, const ingot_rows *rows) {
     ingot_nodes stages = kernel->stages;
     const ingot_buffer **stored = INGOT_NEW(l->b->scratch, const ingot_buffer *, (size_t)stages.count);
-    const ingot_node *slowest = slowest_stage(l, kernel);
+    const ingot_overlap *overlaps = ingot_plan_overlap(l, kernel);
     for (int k = 0; k < stages.count; k++) {
         if (l->plan->of[stages.items[k]->id].storage != INGOT_LOCAL)
             stored[k] = ingot_buffer_of(l, stages.items[k]);
-        lower_stage(l, stages.items[k], rows, stages.items[k] == slowest ? kernel : NULL);
+        lower_stage(l, stages.items[k], rows, overlaps[k]);
     }
     for (int k = 0; k < stages.count; k++)
         if (stored[k]) ingot_set_buffer(l, *stored[k]);

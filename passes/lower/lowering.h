@@ -4,8 +4,6 @@
 
 #include "passes/plan.h"
 
-#define INGOT_CACHE_LINE 64
-
 /* Holds `count` elements of a node, from the one at offset `first` on. */
 typedef struct ingot_buffer {
     ingot_expr *pointer, *first, *count;

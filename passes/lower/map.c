@@ -1,4 +1,5 @@
 /* Walks the result loops of maps and reductions, and vectorises the last loop of a map. */
+
 #include "ir/index.h"
 #include "passes/lower/schedules.h"
 
@@ -6,40 +7,14 @@
 enum { UNROLLED_REGISTERS = 4, SMALL_BODY = 4, HUGE_BODY = 200 };
 enum { MANY_ROWS = 4, SPARED_PIECES = 20 /* for conditions, which gain more from them than widths do */ };
 
-/* While the slowest stage computes, it fetches what the next task's stages will read first, and the lines
- * that this task's later stages will write. */
-static void fetch_for_neighbours(ingot_lowering *l, ingot_nest *nest, const ingot_node *node,
-                                 const ingot_rows *rows, ingot_rewriter *flattener,
-                                 const ingot_kernel *kernel) {
-    const ingot_shape *domain = &node->domain;
-    for (int axis = 0; axis < domain->rank; axis++)
-        if (ingot_dim_varies(domain, axis)) return;
-    ingot_expr *task =
-        ingot_mul(l->b, rows->length[rows->rank - 1], ingot_capped_count(l, domain, rows->rank));
-    for (int n = 0; n < kernel->stages.count; n++) {
-        ingot_node *stage = kernel->stages.items[n];
-        ingot_nodes operands = l->plan->usage.of[stage->id].operands;
-        for (int k = 0; k <= operands.count; k++) {
-            ingot_node *other = k < operands.count ? operands.items[k] : stage;
-            bool is_written = l->plan->of[other->id].kernel == kernel;
-            if (l->plan->of[other->id].storage == INGOT_LOCAL || other->shape.rank != domain->rank ||
-                !ingot_same_dims(&other->shape, domain, domain->rank) || (is_written && other != stage))
-                continue;
-            ingot_add_stream(l, nest, ingot_buffer_of(l, other), ingot_rewrite(flattener, other->offset),
-                             is_written && other != node ? ingot_index(l->b, 0) : task);
-        }
-    }
-}
-
-ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
-                         const ingot_kernel *overlapped) {
+ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, ingot_overlap overlap) {
     ingot_rewriter flattener;
     ingot_nest nest = ingot_begin_nest(l, &node->domain, node->shape.rank, rows, &flattener);
     ingot_aim_nest(l, &nest, node, ingot_rewrite(&flattener, node->offset));
     nest.finish = ingot_rewrite(&flattener, node->finish ? node->finish : node->value);
     if (node->finish) nest.value = ingot_rewrite(&flattener, node->value);
     if (!l->optimize) return nest;
-    if (overlapped) fetch_for_neighbours(l, &nest, node, rows, &flattener, overlapped);
+    ingot_fetch_for_next_task(l, &nest, node, rows, &flattener, overlap);
     ingot_simplify_nest(l->b, &nest, NULL);
     return nest;
 }
@@ -54,8 +29,12 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
             count *= 2;
         ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], count * tile->lanes);
         ingot_expr *value = ingot_vectorize_masked(l->b, nest->finish, nest->vars[0], index, tile->mask);
-        ingot_put(l, nest->pointer, ingot_vectorize(l->b, nest->offset, nest->vars[0], index), value,
-                  tile->mask);
+        ingot_expr *offset = ingot_vectorize(l->b, nest->offset, nest->vars[0], index);
+        if (nest->bypasses_caches && !tile->mask && ingot_fills_lines(l->b, offset, value->type))
+            ingot_append(l, (ingot_statement){INGOT_STREAM, .value = value, .pointer = nest->pointer,
+                                              .offset = offset});
+        else
+            ingot_put(l, nest->pointer, offset, value, tile->mask);
     }
 }
 

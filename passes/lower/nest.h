@@ -23,7 +23,9 @@ typedef struct ingot_nest {
     };
     ingot_expr *pointer;
     ingot_combiner combiner;
-    bool is_border; /* of a window, so it has no interior */
+    bool is_border;         /* of a window, so it has no interior */
+    bool fetches_next_task; /* so its streams are not just ahead of its own reads */
+    bool bypasses_caches;   /* with whole lines of its result, whose pointer is aligned to one */
 } ingot_nest;
 
 /* The part of some leading axes that a task covers. */

@@ -48,9 +48,18 @@ static bool is_count(ingot_builder *b, const ingot_nest *nest) {
            !ingot_nest_has(b, nest, INGOT_CASES);
 }
 
+static bool may_repeat(const ingot_nest *nest) {
+    return nest->combiner == INGOT_COMBINE_MAX || nest->combiner == INGOT_COMBINE_MIN;
+}
+
 ingot_expr *ingot_accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total, ingot_expr *value) {
     if (nest->combiner == INGOT_COMBINE_ADD && value->op == INGOT_MUL)
         return ingot_fma(b, value->operands[0], value->operands[1], total);
+    ingot_expr *x = value->op == INGOT_SELECT && may_repeat(nest) ? value->operands[1] : NULL;
+    if (x && ingot_is_float(x->type) &&
+        value == ingot_skip_nan(b, nest->combiner, x)) /* as a comparison does by itself */
+        return ingot_select(
+            b, nest->combiner == INGOT_COMBINE_MAX ? ingot_lt(b, total, x) : ingot_lt(b, x, total), x, total);
     return ingot_combine(b, nest->combiner, total, value);
 }
 
@@ -73,10 +82,6 @@ typedef struct last_loop {
     const ingot_nest *nest;
     ingot_expr **totals;
 } last_loop;
-
-static bool may_repeat(const ingot_nest *nest) {
-    return nest->combiner == INGOT_COMBINE_MAX || nest->combiner == INGOT_COMBINE_MIN;
-}
 
 /* A vector's lanes over and over, until there are `lanes` of them. */
 static ingot_expr *repeat_lanes(ingot_builder *b, ingot_expr *x, int lanes) {
@@ -146,7 +151,9 @@ static void open_first_loop(ingot_lowering *l, const fold *f, ingot_nest nest, i
     ingot_nest whole = nest;
     ingot_flow flow = flow_of(f, totals);
     ingot_scope loop = ingot_enter_prefetching(l, &nest, (ingot_columns){f->result_var, f->across}, flow);
-    if (f->across && !nest.depth)
+    if (f->across && !nest.depth && nest.fetches_next_task)
+        ingot_prefetch_streams(l, &nest, f->result_var, f->across);
+    else if (f->across && !nest.depth)
         ingot_prefetch_next_block(l, &whole, loop.counter, f->result_var, f->across);
     fold_loops(l, f, nest, totals);
     ingot_close(l, &loop, flow);

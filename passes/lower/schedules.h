@@ -5,9 +5,14 @@
 #include "passes/contraction.h"
 #include "passes/lower/vectors.h"
 
-/* The nest of a map or a reduction. If `overlapped` is its kernel, it prefetches for all the stages. */
-ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
-                         const ingot_kernel *overlapped);
+/* A stage's part in fetching what its kernel's next task will read: from one fraction of it to another. */
+typedef struct ingot_overlap {
+    double from, to;
+    bool is_slowest;
+} ingot_overlap;
+
+/* The nest of a map or a reduction. */
+ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, ingot_overlap overlap);
 void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
 
 /* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */
@@ -73,9 +78,10 @@ ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_c
                                     ingot_flow flow);
 #define INGOT_NO_COLUMNS ((ingot_columns){0})
 
-/* Has the nest fetch a node's elements, `distance` of them ahead of the one at `offset`. */
-void ingot_add_stream(ingot_lowering *l, ingot_nest *nest, const ingot_buffer *buffer, ingot_expr *offset,
-                      ingot_expr *distance);
+/* Whether a buffer, which may be NULL, is a whole tensor that may not fit in the second-level cache. */
+bool ingot_is_large(const ingot_lowering *l, const ingot_buffer *buffer);
+/* Has the nest prefetch an address that moves with its loops. */
+void ingot_add_stream(ingot_builder *b, ingot_nest *nest, ingot_expr *address);
 /* Does that for each large buffer that the nest reads or writes from end to end. */
 void ingot_find_streams(ingot_lowering *l, ingot_nest *nest);
 /* Fetches ahead of a scalar read that walks along one of more rows than the hardware would follow. */
@@ -88,6 +94,17 @@ void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_exp
  * nest's one loop, it fetches its share of the next block, in the order of memory. */
 void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_expr *row, ingot_expr *column,
                                const ingot_tile *tile);
+
+/* For the nest of a lone map: when its result should go straight to memory, or NULL for never. */
+ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
+/* Whether a vector of offsets covers whole cache lines, from a pointer that starts one. */
+bool ingot_fills_lines(ingot_builder *b, ingot_expr *offset, ingot_type type);
+
+/* One for each stage. */
+ingot_overlap *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel);
+/* Adds the streams of that part to a stage's new nest. */
+void ingot_fetch_for_next_task(ingot_lowering *l, ingot_nest *nest, const ingot_node *node,
+                               const ingot_rows *rows, ingot_rewriter *flattener, ingot_overlap overlap);
 
 void ingot_lower_kernel(ingot_lowering *l, const ingot_kernel *kernel);
 /* Adds the kernel to the program's summaries, unless another target has, and returns its name. */

@@ -1,5 +1,6 @@
 /* Prefetches memory that is walked in order. The hardware does that too, but it stops at the end of each
  * page, and fetches nothing while a kernel works on rows that it already has. */
+
 #include "ir/index.h"
 #include "passes/estimate.h"
 #include "passes/lower/schedules.h"
@@ -10,17 +11,12 @@ enum {
     SHARED_STREAM_BYTES = 128 /* the same, for each of many rows that are walked together */
 };
 
-static bool is_large(const ingot_lowering *l, const ingot_buffer *buffer) {
+bool ingot_is_large(const ingot_lowering *l, const ingot_buffer *buffer) {
     return buffer && buffer->node && l->plan->of[buffer->node->id].storage != INGOT_LOCAL &&
            buffer->count->max > l->target->l2_bytes / ingot_type_bytes(buffer->node->dtype);
 }
 
-void ingot_add_stream(ingot_lowering *l, ingot_nest *nest, const ingot_buffer *buffer, ingot_expr *offset,
-                      ingot_expr *distance) {
-    ingot_builder *b = l->b;
-    if (!is_large(l, buffer)) return;
-    ingot_expr *bytes = ingot_times(b, ingot_add(b, offset, distance), ingot_type_bytes(buffer->node->dtype));
-    ingot_expr *address = ingot_add(b, ingot_cast(b, INGOT_INDEX, buffer->pointer), bytes);
+void ingot_add_stream(ingot_builder *b, ingot_nest *nest, ingot_expr *address) {
     for (int k = 0; k < INGOT_MAX_STREAMS; k++) {
         /* Neighbours, such as a window's taps, are one stream. */
         if (nest->ahead[k] && ingot_is_constant(ingot_sub(b, address, nest->ahead[k]))) return;
@@ -42,13 +38,14 @@ static bool walks(ingot_builder *b, const ingot_nest *nest, ingot_expr *offset, 
     return is_dense;
 }
 
-static void add_if_walked(ingot_lowering *l, ingot_nest *nest, const ingot_expr *pointer,
-                          ingot_expr *offset) {
+static void add_if_walked(ingot_lowering *l, ingot_nest *nest, ingot_expr *pointer, ingot_expr *offset) {
     const ingot_buffer *buffer = ingot_buffer_at(l, pointer);
-    if (!is_large(l, buffer) || ingot_is_pair(buffer->node->dtype) || !walks(l->b, nest, offset, nest->depth))
+    if (!ingot_is_large(l, buffer) || ingot_is_pair(buffer->node->dtype) ||
+        !walks(l->b, nest, offset, nest->depth))
         return;
-    int64_t distance = STREAM_BYTES / ingot_type_bytes(buffer->node->dtype);
-    ingot_add_stream(l, nest, buffer, offset, ingot_index(l->b, distance));
+    ingot_expr *address = ingot_index_add(l->b, ingot_cast(l->b, INGOT_INDEX, pointer),
+                                          ingot_type_bytes(buffer->node->dtype), offset);
+    ingot_add_stream(l->b, nest, ingot_plus(l->b, address, STREAM_BYTES));
 }
 
 /* A map that takes a line in a few instructions runs so far ahead by itself that prefetches only compete. */
@@ -63,11 +60,11 @@ void ingot_find_streams(ingot_lowering *l, ingot_nest *nest) {
     for (int k = 0; k < exprs.count; k++)
         if (exprs.items[k]->op == INGOT_READ)
             add_if_walked(l, nest, exprs.items[k]->operands[0], exprs.items[k]->operands[1]);
-    if (nest->offset) add_if_walked(l, nest, nest->pointer, nest->offset);
+    if (nest->offset && !nest->bypasses_caches) add_if_walked(l, nest, nest->pointer, nest->offset);
 }
 
 void ingot_prefetch_one_of_many(ingot_lowering *l, const ingot_expr *read) {
-    if (read->op != INGOT_READ || !is_large(l, ingot_buffer_at(l, read->operands[0]))) return;
+    if (read->op != INGOT_READ || !ingot_is_large(l, ingot_buffer_at(l, read->operands[0]))) return;
     ingot_expr *bytes = ingot_times(l->b, read->operands[1], ingot_type_bytes(read->type));
     ingot_prefetch(l, read->operands[0], ingot_plus(l->b, bytes, SHARED_STREAM_BYTES));
 }
@@ -81,7 +78,8 @@ static void prefetch_lines(ingot_lowering *l, ingot_expr *address, int64_t bytes
 void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var,
                             const ingot_tile *tile) {
     ingot_builder *b = l->b;
-    for (int k = 0; k < INGOT_MAX_STREAMS && nest->ahead[k] && tile->lanes > 1 && !tile->repeated; k++) {
+    if (tile->lanes == 1 || (tile->repeated && tile->count == 1)) return;
+    for (int k = 0; k < INGOT_MAX_STREAMS && nest->ahead[k]; k++) {
         ingot_expr *bytes = ingot_slope(b, nest->ahead[k], var);
         if (!bytes || !ingot_is_constant(bytes) || bytes->integer > (int64_t)sizeof(double)) continue;
         prefetch_lines(l, ingot_vectorize(b, nest->ahead[k], var, tile->first[0]),

@@ -60,28 +60,39 @@ static ingot_expr *if_known_from_inputs(ingot_builder *b, ingot_expr *e) {
     return e;
 }
 
+/* How many elements of a node the kernel touches: all, but no more than its longest user has steps. */
+static ingot_expr *count_touched(ingot_lowering *l, const ingot_kernel *kernel, const ingot_node *node) {
+    ingot_builder *b = l->b;
+    ingot_expr *count = as_real(b, node->count), *steps = ingot_real(b, INGOT_FLOAT64, 0);
+    if (l->plan->of[node->id].kernel == kernel) return count;
+    for (int n = 0; n < kernel->stages.count; n++) {
+        const ingot_node *stage = kernel->stages.items[n];
+        ingot_nodes operands = l->plan->usage.of[stage->id].operands;
+        for (int k = 0; k < operands.count; k++)
+            if (operands.items[k] == node) steps = ingot_max(b, steps, count_steps(b, stage));
+    }
+    return ingot_min(b, count, steps);
+}
+
 static void estimate_work(ingot_lowering *l, const ingot_kernel *kernel, ingot_kernel_summary *summary) {
     ingot_builder *b = l->b;
     ingot_expr *bytes = ingot_real(b, INGOT_FLOAT64, 0), *flops = bytes;
     ingot_table counted = {0};
     for (int n = 0; n < kernel->stages.count; n++) {
         ingot_node *stage = kernel->stages.items[n];
-        ingot_expr *steps = count_steps(b, stage);
         ingot_expr_set set = {0};
         ingot_collect(b, &set, stage->value);
-        flops = ingot_add(
-            b, flops, scaled(b, steps, ingot_cost(&set) + (stage->value && stage->primitive != INGOT_MAP)));
+        int cost = ingot_cost(&set) + (stage->value && stage->primitive != INGOT_MAP);
+        flops = ingot_add(b, flops, scaled(b, count_steps(b, stage), cost));
         ingot_nodes operands = l->plan->usage.of[stage->id].operands;
         for (int k = -1; k < operands.count; k++) {
             const ingot_node *node = k < 0 ? stage : operands.items[k];
             if (node->primitive == INGOT_CHECK || l->plan->of[node->id].storage == INGOT_LOCAL ||
                 ingot_table_get(&counted, node))
                 continue;
-            ingot_table_put(b->session, &counted, node, node);
-            ingot_expr *count = as_real(b, node->count);
-            bytes = ingot_add(
-                b, bytes,
-                scaled(b, k < 0 ? count : ingot_min(b, count, steps), ingot_type_bytes(node->dtype)));
+            ingot_table_put(b->scratch, &counted, node, node);
+            bytes =
+                ingot_add(b, bytes, scaled(b, count_touched(l, kernel, node), ingot_type_bytes(node->dtype)));
         }
     }
     summary->bytes = if_known_from_inputs(b, bytes);

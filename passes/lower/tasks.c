@@ -35,8 +35,7 @@ static ingot_expr *estimate_cycles(ingot_lowering *l, const ingot_kernel *kernel
     ingot_expr *ops = ingot_index(b, 0), *limit = ingot_index(b, INGOT_MAX_SIZE / 1024);
     for (int k = 0; k < kernel->stages.count; k++) {
         ingot_node *stage = kernel->stages.items[k];
-        ingot_contraction c;
-        int cost = ingot_match_contraction(b, NULL, stage, &c) ? 1 : ingot_step_cost(b, stage);
+        int cost = ingot_is_contraction(b, stage) ? 1 : ingot_step_cost(b, stage);
         if (stage->primitive == INGOT_ROWS) cost = stage->routine->cost * OPS_PER_CYCLE;
         if (stage->primitive == INGOT_SCATTER || stage->dtype == INGOT_STRING) cost *= OPS_PER_CYCLE / 2;
         const ingot_node *sized = stage->primitive == INGOT_ROWS ? stage->sources.items[0] : stage;
@@ -94,6 +93,11 @@ static void open_tasks(ingot_lowering *l, const ingot_kernel *kernel, ingot_task
 
 void ingot_close_tasks(ingot_lowering *l, const ingot_tasks *t) {
     ingot_close(l, &t->loop, INGOT_NO_FLOW);
+    if (t->streams) {
+        ingot_scope streamed = ingot_open_if(l, t->streams, INGOT_NO_FLOW);
+        ingot_append(l, (ingot_statement){INGOT_FENCE});
+        ingot_close(l, &streamed, INGOT_NO_FLOW);
+    }
     ingot_close(l, &t->kernel, INGOT_NO_FLOW);
 }
 
@@ -186,17 +190,20 @@ static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, 
     double bytes = ingot_row_bytes(b, kernel, kernel->shared);
     ingot_expr *elements = ingot_index(b, 1);
     bool packs_columns = false;
+    int64_t unit = 1;
     for (int k = 0; k < kernel->stages.count; k++) {
         const ingot_node *stage = kernel->stages.items[k];
-        ingot_contraction c;
-        packs_columns |= !stage->panel && ingot_match_contraction(b, NULL, stage, &c);
+        packs_columns |= !stage->panel && ingot_is_contraction(b, stage);
         const ingot_shape *loops = ingot_loops_of(stage);
+        if (stage->primitive == INGOT_REDUCE && stage->shape.rank == kernel->shared &&
+            ingot_reads_across(b, stage))
+            unit = INGOT_MAX_LANES; /* its vectors run through the rows */
         for (int axis = kernel->shared; axis < loops->rank && !kernel->has_contraction; axis++)
             if (ingot_dim_varies(loops, axis) && loops->dims[axis]->max >= INGOT_MAX_SIZE)
                 return ingot_index(b, RAGGED_ROWS);
         elements = ingot_max(b, elements, likely_count(l, loops, kernel->shared));
     }
-    if (!kernel->has_contraction) return block_for(b, l->target->l1_bytes / 16, elements, 1);
+    if (!kernel->has_contraction) return block_for(b, l->target->l1_bytes / 16, elements, unit);
     /* Each task packs the columns anew, so it takes as many rows as the cache holds. */
     double rows =
         packs_columns ? fmin(fmax(l->target->l2_bytes / 2.0 / bytes, LEAST_ROWS), MOST_ROWS) : LEAST_ROWS;

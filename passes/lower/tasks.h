@@ -8,6 +8,7 @@ typedef struct ingot_tasks {
     ingot_rows rows; /* the whole extents at first, and then one task's part of them */
     ingot_expr *blocks[INGOT_MAX_LOOPS];
     ingot_scope kernel, loop;
+    ingot_expr *streams; /* if set, when they have made streaming stores */
 } ingot_tasks;
 
 /* Each opens the kernel and its loop over tasks. The rows are those of a lone stage's nest, or of shared

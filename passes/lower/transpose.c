@@ -1,4 +1,5 @@
 /* Maps that read along one loop and store along another. They go by squares, transposed in registers. */
+
 #include "ir/index.h"
 #include "passes/lower/schedules.h"
 
@@ -25,20 +26,28 @@ int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest) {
 typedef struct square {
     const ingot_nest *nest;
     int side;
+    int width; /* of its rows: the side, or twice that if two squares side by side store whole cache lines */
     int inner; /* the longer loop, so that the fewest rows of memory are open at a time */
     const ingot_tile *rows, *columns;
 } square;
 
+static ingot_expr *read_column(ingot_lowering *l, const square *s, ingot_expr *read, int column) {
+    ingot_builder *b = l->b;
+    ingot_expr *index[] = {s->rows->first[0], ingot_plus(b, s->columns->first[0], column)};
+    if (s->columns->mask) index[1] = ingot_min(b, index[1], ingot_plus(b, s->nest->extents[1], -1));
+    if (!s->rows->mask) ingot_prefetch_one_of_many(l, ingot_substitute(b, read, 2, s->nest->vars, index));
+    index[0] = ingot_lanes_from(b, index[0], s->side);
+    return ingot_vectorize_pair(b, read, s->nest->vars, index, s->rows->mask);
+}
+
 /* Enters, in each row's rewriter, that row of the square that `read` reads by columns. */
 static void transpose_read(ingot_lowering *l, const square *s, ingot_expr *read, ingot_rewriter *rewriters) {
     ingot_builder *b = l->b;
-    ingot_expr *vectors[MAX_SIDE], *rows = ingot_lanes_from(b, s->rows->first[0], s->side);
+    ingot_expr *vectors[MAX_SIDE];
     for (int k = 0; k < s->side; k++) {
-        ingot_expr *index[] = {rows, ingot_plus(b, s->columns->first[0], k)};
-        if (s->columns->mask) index[1] = ingot_min(b, index[1], ingot_plus(b, s->nest->extents[1], -1));
-        vectors[k] = ingot_vectorize_pair(b, read, s->nest->vars, index, s->rows->mask);
-        index[0] = s->rows->first[0];
-        if (!s->rows->mask) ingot_prefetch_one_of_many(l, ingot_substitute(b, read, 2, s->nest->vars, index));
+        vectors[k] = read_column(l, s, read, k);
+        if (s->width > s->side)
+            vectors[k] = ingot_join_lanes(b, vectors[k], read_column(l, s, read, s->side + k));
     }
     for (int size = s->side / 2; size; size /= 2)
         for (int k = 0; k < s->side; k++)
@@ -80,8 +89,9 @@ static void store_square(ingot_lowering *l, const ingot_tile *tile, void *contex
 static void tile_side(ingot_lowering *l, square *s, int loop,
                       void (*body)(ingot_lowering *, const ingot_tile *, void *)) {
     bool masks = ingot_mask_pays(l, (ingot_vector_fit){.can_mask = true}, 0);
-    ingot_for_each_tile(l, s->nest->extents[loop],
-                        &(ingot_tiling){s->side, 1, .body = body, .context = s, .masks = masks});
+    ingot_for_each_tile(
+        l, s->nest->extents[loop],
+        &(ingot_tiling){loop ? s->width : s->side, 1, .body = body, .context = s, .masks = masks});
 }
 
 static void store_squares(ingot_lowering *l, const ingot_tile *tile, void *context) {
@@ -90,13 +100,27 @@ static void store_squares(ingot_lowering *l, const ingot_tile *tile, void *conte
     tile_side(l, s, s->inner, store_square);
 }
 
+static void lower_squares(ingot_lowering *l, const ingot_nest *nest, int side, int width) {
+    square s = {nest, side, width, nest->extents[1]->max >= nest->extents[0]->max};
+    tile_side(l, &s, !s.inner, store_squares);
+}
+
 void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
-    int side = l->target->vector_bytes / ingot_type_bytes(nest->finish->type);
-    side = ingot_lanes_within(side < MAX_SIDE ? side : MAX_SIDE, nest->extents[0]);
-    square s = {nest, ingot_lanes_within(side, nest->extents[1]),
-                nest->extents[1]->max >= nest->extents[0]->max};
-    if (s.side > 1 && !ingot_nest_has(l->b, nest, INGOT_CASES) && !ingot_nest_has(l->b, nest, INGOT_CALL)) {
-        tile_side(l, &s, !s.inner, store_squares);
+    int lanes = l->target->vector_bytes / ingot_type_bytes(nest->finish->type);
+    int side = ingot_lanes_within(lanes < MAX_SIDE ? lanes : MAX_SIDE, nest->extents[0]);
+    side = ingot_lanes_within(side, nest->extents[1]);
+    if (side > 1 && !ingot_nest_has(l->b, nest, INGOT_CASES) && !ingot_nest_has(l->b, nest, INGOT_CALL)) {
+        bool fills_line = lanes == 2 * side && l->target->vector_bytes == INGOT_CACHE_LINE;
+        int width = fills_line ? lanes : side;
+        ingot_nest versions[2] = {*nest, *nest};
+        ingot_scope narrow = {0};
+        if (width > side) narrow = ingot_open_versions(l, nest, 1, width - 1, versions);
+        if (narrow.statement) {
+            lower_squares(l, &versions[0], side, side);
+            ingot_open_else(l, &narrow, INGOT_NO_FLOW);
+        }
+        lower_squares(l, &versions[1], side, versions[1].extents[1]->min >= width ? width : side);
+        ingot_close(l, &narrow, INGOT_NO_FLOW);
         return;
     }
     ingot_nest row = *nest;

@@ -81,6 +81,13 @@ ingot_expr *ingot_splat(ingot_builder *b, ingot_expr *x, int lanes) {
     return x->lanes == lanes ? x : ingot_shuffle(b, x, x, lanes, zeros);
 }
 
+ingot_expr *ingot_join_lanes(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
+    int64_t sources[INGOT_MAX_LANES];
+    for (int k = 0; k < 2 * x->lanes; k++)
+        sources[k] = k;
+    return ingot_shuffle(b, x, y, 2 * x->lanes, sources);
+}
+
 void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int size) {
     int lanes = (*x)->lanes;
     int64_t low[INGOT_MAX_LANES], high[INGOT_MAX_LANES];

@@ -32,6 +32,8 @@ ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *co
 ingot_expr *ingot_vectorize_masked(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index,
                                    ingot_expr *mask);
 ingot_expr *ingot_splat(ingot_builder *b, ingot_expr *x, int lanes);
+/* Two vectors of one width, end to end. */
+ingot_expr *ingot_join_lanes(ingot_builder *b, ingot_expr *x, ingot_expr *y);
 /* One step of transposing a square of vectors: swaps the blocks of `size` lanes that lie off the diagonal. */
 void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int size);
 

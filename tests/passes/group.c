@@ -153,3 +153,22 @@ TEST(the_best_matches_of_a_product_need_no_whole_table_of_scores) {
     assert_in_range(measure_scratch(graph, "n=2000"), 0, sizeof(float) * 2000 * 2000 / 10);
     expect_like_reference(graph, "n=1,100");
 }
+
+TEST(folds_over_one_large_tensor_share_a_kernel) {
+    const char *rows =
+        "inputs:\n  x: float32[n, m]\nnodes:\n  low: reduce_min(x, 1)\n  high: reduce_max(x, 1)\n"
+        "  all: reduce_sum(low)\noutputs: [all, high]\n";
+    assert_int_equal(count_in(dump_text(rows, "group"), "kernel over 1 axes\n  %"), 2);
+    expect_like_reference(rows, "n=0,1,20000 m=1,3,40");
+
+    const char *columns = expression_graph("x: float32[n, 30]", "(x - reduce_min(x, 0)) / reduce_max(x, 0)");
+    assert_int_equal(count_kernels(columns), 4);
+    expect_like_reference(columns, "n=1,547,5000");
+}
+
+TEST(a_fold_does_not_join_one_that_runs_before_its_check) {
+    const char *graph = "inputs:\n  x: float32[n, m]\n  ids: int32[n]\n  scales: float32[k]\nnodes:\n"
+                        "  peaks: reduce_max(x, 1)\n  picked: gather(scales, cast(peaks, int32))\n"
+                        "  sums: reduce_sum(x * gather(scales, ids)[:, None], 1)\noutputs: [picked, sums]\n";
+    expect_call_error(graph, "{'x': [[0, 0]], 'ids': [2000000000], 'scales': [1]}", "2000000000");
+}

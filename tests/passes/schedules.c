@@ -276,3 +276,22 @@ TEST(a_transposition_covers_a_loop_of_one_or_two_squares) {
                     208 - rows),
             "");
 }
+
+/* ---- Results that are larger than the caches ---- */
+
+static int count_streaming_stores(const char *types, const char *expression) {
+    return count_in(dump_text(expression_graph(types, expression), "lower"), "stream ");
+}
+
+TEST(a_huge_result_goes_straight_to_memory) {
+#ifdef __x86_64__
+    assert_true(count_streaming_stores("x: float32[n]", "x + 1") > 0);
+#endif
+    expect_formula("x: float32[n]", "x + 1", "n=8388608,8388699");
+    expect_formula("x: float64[n, 24], bias: float64[24]", "x + bias", "n=174763");
+}
+
+TEST(small_results_and_parts_of_lines_go_through_the_caches) {
+    assert_int_equal(count_streaming_stores("x: float32[100000]", "x + 1"), 0);
+    assert_int_equal(count_streaming_stores("x: float32[n, 100], bias: float32[100]", "x + bias"), 0);
+}

@@ -64,3 +64,11 @@ TEST(a_scatter_of_short_rows_takes_few_copies_of_its_result) {
         expression_graph("x: float32[n, a, b], ids: int32[n, a, b]", "unsorted_segment_sum(x, ids, 65536)");
     assert_in_range(measure_scratch(graph, "n=200000 a=1 b=1"), 0, 4 * sizeof(float) * 65536);
 }
+
+TEST(a_fold_with_long_steps_is_cut_inside_them) {
+    const char *graph = expression_graph("x: float32[2, 300, 400]", "reduce_sum(x)");
+    assert_contains(dump_text(graph, "split"), "reduce add float32[15]");
+    expect_like_reference(graph, "");
+    expect_split("x: float32[n, a, b, 5]", "reduce_max(x, [0, 1, 2])", "n=0,1,3 a=0,1,70 b=0,1,90");
+    expect_split("x: float32[n, a, b]", "reduce_sum(transpose(x, [1, 0, 2]))", "n=1,3 a=1,70 b=1,900");
+}

@@ -233,11 +233,7 @@ static ingot_node *op_arg_extreme(ingot_builder *b, const ingot_args *args) {
             ingot_format(b->session, "axis %d is empty, so there is no position to give", axis), 0, NULL);
     require_positions(b, &rows, length, dtype);
 
-    ingot_expr *value = widened(b, x), *candidate = value;
-    if (ingot_is_float(value->type)) {
-        ingot_expr *worst = ingot_identity(b, args->op->variant, value->type);
-        candidate = ingot_select(b, ingot_is_nan(b, value), worst, value);
-    }
+    ingot_expr *value = widened(b, x), *candidate = ingot_skip_nan(b, args->op->variant, value);
     ingot_expr *best = ingot_of_group(b, &g, ingot_fold_groups(b, &g, args->op->variant, candidate));
     ingot_type lane_type = length->max <= INT32_MAX || dtype != INGOT_INT64 ? INGOT_UINT32 : INGOT_INT64;
     ingot_expr *nowhere = ingot_highest(b, lane_type), *here = ingot_cast(b, lane_type, x->shape.at[axis]);

@@ -121,18 +121,16 @@ static ingot_node *op_reduce_euclidean_norm(ingot_builder *b, const ingot_args *
     return finish(b, &r, r.x->dtype, ingot_map(b, &r.groups.groups, ingot_sqrt(b, energy)));
 }
 
-/* Shifting by the peak keeps exp from overflowing. An infinite peak is left in, to give infinity, not NaN. */
+/* An infinite peak is not taken from the values, which would make NaN, but is still added at the end. */
 static ingot_node *op_reduce_logsumexp(ingot_builder *b, const ingot_args *args) {
     reduction r = read_reduce_op(args, INGOT_FLOATS);
     const ingot_grouping *g = &r.groups;
     ingot_expr *value = widened(b, r.x), *zero = ingot_zero(b, value->type);
-    ingot_expr *peak = ingot_element(b, ingot_fold_groups(b, g, INGOT_COMBINE_MAX, value));
+    ingot_expr *peak = ingot_element(b, ingot_group_peak(b, g, value));
     ingot_node *shift = ingot_map(b, &g->groups, ingot_select(b, ingot_is_finite(b, peak), peak, zero));
-    ingot_node *total =
-        ingot_group_total(b, g, ingot_exp(b, ingot_sub(b, value, ingot_of_group(b, g, shift))));
-    ingot_expr *logarithm = ingot_log(b, ingot_element(b, total));
-    return finish(b, &r, r.x->dtype,
-                  ingot_map(b, &g->groups, ingot_add(b, logarithm, ingot_element(b, shift))));
+    ingot_expr *exponent = ingot_min(b, ingot_sub(b, value, ingot_of_group(b, g, shift)), zero);
+    ingot_expr *total = ingot_element(b, ingot_group_total(b, g, ingot_exp_nonpositive(b, exponent)));
+    return finish(b, &r, r.x->dtype, ingot_map(b, &g->groups, ingot_add(b, ingot_log(b, total), peak)));
 }
 
 static ingot_node *count_true(ingot_builder *b, const ingot_grouping *g, ingot_expr *condition) {

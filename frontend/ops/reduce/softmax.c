@@ -14,10 +14,10 @@ static ingot_grouping group_classes(const ingot_args *args, ingot_node *logits) 
     return ingot_group_by_axes(args->b, &logits->shape, INGOT_AXIS(axis));
 }
 
-/* A logit less the largest of its group, which keeps exp from overflowing. */
+/* A logit less the largest of its group, which keeps exp from overflowing. A NaN spreads through the sum. */
 static ingot_expr *shifted(ingot_builder *b, const ingot_grouping *g, ingot_node *logits) {
     ingot_expr *logit = widened(b, logits);
-    return ingot_sub(b, logit, ingot_of_group(b, g, ingot_fold_groups(b, g, INGOT_COMBINE_MAX, logit)));
+    return ingot_sub(b, logit, ingot_of_group(b, g, ingot_group_peak(b, g, logit)));
 }
 
 static ingot_node *op_softmax(ingot_builder *b, const ingot_args *args) {

@@ -35,6 +35,10 @@ ingot_node *ingot_group_energy(ingot_builder *b, const ingot_grouping *g, ingot_
     return ingot_fold_groups(b, g, INGOT_COMBINE_ADD, square);
 }
 
+ingot_node *ingot_group_peak(ingot_builder *b, const ingot_grouping *g, ingot_expr *value) {
+    return ingot_fold_groups(b, g, INGOT_COMBINE_MAX, ingot_skip_nan(b, INGOT_COMBINE_MAX, value));
+}
+
 ingot_node *ingot_finite_extreme(ingot_builder *b, ingot_node *folded, ingot_combiner combiner) {
     if (!ingot_is_float(folded->dtype)) return folded;
     double largest = ingot_largest_finite(folded->dtype);

@@ -12,6 +12,8 @@ ingot_node *ingot_group_total(ingot_builder *b, const ingot_grouping *g, ingot_e
 ingot_node *ingot_group_mean(ingot_builder *b, const ingot_grouping *g, ingot_expr *value);
 /* The sum of |value|^2, which is real. */
 ingot_node *ingot_group_energy(ingot_builder *b, const ingot_grouping *g, ingot_expr *value);
+/* The largest value that is not NaN, to take from each so that exp cannot overflow. */
+ingot_node *ingot_group_peak(ingot_builder *b, const ingot_grouping *g, ingot_expr *value);
 /* The result of a fold by MAX or MIN, with the infinity of an empty one moved to the nearest finite value. */
 ingot_node *ingot_finite_extreme(ingot_builder *b, ingot_node *folded, ingot_combiner combiner);
 
