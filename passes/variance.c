@@ -10,6 +10,7 @@
 #include "passes/estimate.h"
 #include "passes/usage.h"
 
+#include <float.h>
 #include <string.h>
 
 enum { SAMPLING = 16 };
@@ -120,7 +121,7 @@ static void rewrite(ingot_builder *b, const variance *v) {
     ingot_expr *shift = ingot_sub(b, centre, v->mean), *zero = ingot_zero(b, type);
     ingot_expr *gain = ingot_mul(b, shift, ingot_fma(b, count, shift, ingot_add(b, sum, sum)));
     /* Squares that overflow stay infinite, and rounding makes none negative. */
-    gain = ingot_max(b, gain, ingot_real(b, type, -ingot_largest_finite(type)));
+    gain = ingot_max(b, gain, ingot_real(b, type, type == INGOT_FLOAT32 ? -FLT_MAX : -DBL_MAX));
     squares = ingot_max(b, ingot_add(b, squares, gain), zero);
     add_up_instead(b, v, v->energy, ingot_select(b, ingot_lt(b, ingot_index(b, 0), size), squares, zero));
 }
