@@ -306,3 +306,7 @@ ingot_expr *ingot_slope(ingot_builder *b, ingot_expr *e, const ingot_expr *var) 
     }
     return slope;
 }
+
+bool ingot_is_unit_slope(ingot_builder *b, ingot_expr *e, const ingot_expr *var) {
+    return ingot_slope(b, e, var) == ingot_index(b, 1);
+}

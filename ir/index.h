@@ -17,6 +17,9 @@ bool ingot_prove_le(ingot_builder *b, ingot_expr *x, int64_t gap, ingot_expr *y)
 /* The c for which e = c * var + (what does not use var), or NULL if there is none. */
 ingot_expr *ingot_slope(ingot_builder *b, ingot_expr *e, const ingot_expr *var);
 
+/* Whether that c is 1. */
+bool ingot_is_unit_slope(ingot_builder *b, ingot_expr *e, const ingot_expr *var);
+
 /* A polynomial is its constant plus its terms, each a factor times a product of atoms. */
 typedef struct ingot_term {
     int64_t factor;

@@ -12,6 +12,11 @@ enum {
     CACHED_ROW_BYTES = 64 << 10 /* rows that are read across their layout must fit here */
 };
 
+int64_t ingot_spread_stride(int64_t count, ingot_type type) {
+    int64_t line = INGOT_CACHE_LINE / ingot_type_bytes(type);
+    return ((count + line - 1) / line | 1) * line;
+}
+
 int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_expr *column_count) {
     /* Each column of vectors needs a register for every row and one for its operand. */
     int lanes = target->vector_bytes / ingot_type_bytes(type), columns = lanes;

@@ -25,6 +25,10 @@ ingot_expr *ingot_product(ingot_builder *b, ingot_opcode op, ingot_expr *rows, i
 /* Whether `e` is a load that moves by a fixed step along each axis that `node` folds. */
 bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr *e);
 
+/* A stride of at least `count` elements that is an odd number of cache lines, so that rows use all the sets.
+ */
+int64_t ingot_spread_stride(int64_t count, ingot_type type);
+
 /* Each row of a tile takes an address register, so it has more only if it is narrow. */
 #define INGOT_TILE_ROWS 6
 #define INGOT_NARROW_TILE_ROWS 8

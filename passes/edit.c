@@ -17,6 +17,20 @@ void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source) {
     INGOT_PUSH(b->session, node->sources, source);
 }
 
+void ingot_make_constant(ingot_node *node, const void *data) {
+    *node = (ingot_node){INGOT_CONSTANT,
+                         node->dtype,
+                         node->shape,
+                         .id = node->id,
+                         .region = node->region,
+                         .location = node->location,
+                         .min = node->min,
+                         .max = node->max,
+                         .offset = node->offset,
+                         .count = node->count,
+                         .data = data ? data : ""};
+}
+
 void ingot_make_partial(ingot_node *partial, const ingot_node *whole) {
     partial->is_partial = true;
     partial->needs_call |= whole->needs_call;

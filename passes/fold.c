@@ -66,18 +66,6 @@ void ingot_fold_constants(ingot_passes *passes) {
     b->inputs = whole.inputs;
     b->outputs = whole.outputs;
 
-    for (int k = 0; k < roots.count; k++) {
-        ingot_node *node = roots.items[k];
-        *node = (ingot_node){INGOT_CONSTANT,
-                             node->dtype,
-                             node->shape,
-                             node->id,
-                             node->region,
-                             node->location,
-                             node->min,
-                             node->max,
-                             node->offset,
-                             node->count,
-                             .data = data[k] ? data[k] : ""};
-    }
+    for (int k = 0; k < roots.count; k++)
+        ingot_make_constant(roots.items[k], data[k]);
 }

@@ -129,10 +129,9 @@ static bool straightens(const inliner *s, site at) {
     const ingot_shape *shape = &at.in->node->shape;
     if (at.in->contraction.rows || !shape->rank || reads_once(s->b, at)) return false;
     const ingot_expr *last = shape->at[shape->rank - 1];
-    ingot_expr *moved = expansion_at(s->b, at.load),
-               *step = ingot_slope(s->b, ingot_offset_of(s->b, at.load), last);
-    return step && ingot_is_int(step, 1) && moved->op == INGOT_LOAD &&
-           ingot_slope(s->b, ingot_offset_of(s->b, moved), last) != step;
+    const ingot_expr *moved = expansion_at(s->b, at.load);
+    return moved->op == INGOT_LOAD && ingot_is_unit_slope(s->b, ingot_offset_of(s->b, at.load), last) &&
+           !ingot_is_unit_slope(s->b, ingot_offset_of(s->b, moved), last);
 }
 
 static bool can_inline(const inliner *s, site at) {

@@ -22,7 +22,7 @@ enum {
     LEAST_DEPTH = 96,
     LEAST_COLUMNS = 128,
     OUTLIER = 8, /* times its row's size; about the cube root of a usual depth, which balances two errors */
-    LINE = 16,   /* elements */
+
     EXPONENT_BITS = 0x7f800000,
     INVERSE_BITS = 0x7f000000 /* less those of a power of two, they are its inverse's */
 };
@@ -41,7 +41,7 @@ typedef struct product {
     /* All its matrices, side by side. They share their rows' sizes, so equal columns give equal results. */
     ingot_panels packed;
     int64_t steps;
-    int64_t stride; /* of a scaled row's parts: an odd number of cache lines, to use all the cache's sets */
+    int64_t stride; /* of a scaled row's parts*/
     int width;      /* of the new panels */
 } product;
 
@@ -57,7 +57,7 @@ static bool match(ingot_builder *b, ingot_node *node, product *p) {
     int64_t depth = packed->dims[packed->rank - 2]->integer;
     p->packed = (ingot_panels){load->node->data, depth, load->node->count->integer / depth, node->panel};
     p->steps = (p->packed.rows + INGOT_PAIRED_PARTS - 1) / INGOT_PAIRED_PARTS;
-    p->stride = ((p->steps + LINE - 1) / LINE | 1) * LINE;
+    p->stride = ingot_spread_stride(p->steps, INGOT_FLOAT32);
     bool is_folded = false;
     for (int axis = node->shape.rank; axis < node->domain.rank; axis++) {
         is_folded |= node->domain.at[axis] == p->position;
@@ -228,8 +228,7 @@ static void rewrite(ingot_builder *b, const product *p, const weights *w) {
 
 void ingot_pair_products(ingot_passes *passes) {
     ingot_builder *b = passes->b;
-    for (int k = 0; k < passes->pipeline->target_count; k++)
-        if (!passes->pipeline->targets[k].has_spare_adders) return;
+    if (!passes->target->has_spare_adders) return;
     ingot_nodes order = ingot_live_nodes(b);
     ingot_table balanced = {0}; /* by packed weights, which several products may share */
     for (int n = 0; n < order.count; n++) {

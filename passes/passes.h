@@ -7,7 +7,7 @@
 typedef struct ingot_passes {
     ingot_builder *b;
     const ingot_pipeline *pipeline;
-    const ingot_target *target; /* the widest */
+    const ingot_target *target; /* the widest, but with only the products that all can take */
     struct ingot_plan *plan;
     ingot_program *program;
 } ingot_passes;
@@ -34,6 +34,9 @@ void ingot_build_beside(ingot_builder *b, const ingot_node *node);
 
 /* Turns `node` into a view of `source`, which has the same elements in the same order. */
 void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source);
+
+/* Turns `node` into the constant that it has been found to be. `data` may be NULL if it is empty. */
+void ingot_make_constant(ingot_node *node, const void *data);
 
 /* Marks a new fold as the part of `whole` that works on each block. */
 void ingot_make_partial(ingot_node *partial, const ingot_node *whole);

@@ -49,9 +49,20 @@ const char *ingot_pass_name(int index) {
     return index < (int)INGOT_COUNT_OF(PASSES) ? PASSES[index].name : NULL;
 }
 
+/* Weights are laid out once for all the targets. */
+static ingot_target common_target(const ingot_pipeline *pipeline) {
+    ingot_target common = pipeline->targets[pipeline->target_count - 1];
+    for (int k = 0; k < pipeline->target_count; k++) {
+        common.has_byte_dot &= pipeline->targets[k].has_byte_dot;
+        common.has_half_dot &= pipeline->targets[k].has_half_dot;
+        common.has_spare_adders &= pipeline->targets[k].has_spare_adders;
+    }
+    return common;
+}
+
 ingot_program *ingot_run_passes(ingot_builder *graph, const ingot_pipeline *pipeline) {
-    ingot_passes passes = {graph, pipeline, &pipeline->targets[pipeline->target_count - 1],
-                           .program = INGOT_NEW(graph->session, ingot_program, 1)};
+    const ingot_target target = common_target(pipeline);
+    ingot_passes passes = {graph, pipeline, &target, .program = INGOT_NEW(graph->session, ingot_program, 1)};
     passes.program->graph = graph;
     ingot_location at = graph->session->at;
     const char *wanted = pipeline->dump_after ? pipeline->dump_after : "";

@@ -80,21 +80,16 @@ static bool match(const ingot_passes *passes, const ingot_usage *usage, ingot_no
         !ingot_uses(c.rows, position) || !ingot_uses(c.columns, position))
         return false;
 
-    bool has_bytes = true, has_halves = true;
-    for (int k = 0; k < passes->pipeline->target_count; k++) {
-        has_bytes &= passes->pipeline->targets[k].has_byte_dot;
-        has_halves &= passes->pipeline->targets[k].has_half_dot;
-    }
     bool has_weights = ingot_has_weights(b, usage, node, &c);
     if (rows < LEAST_ROWS && !has_weights) return false;
     if (reads_external(b, c.columns) || !as_bytes(b, c.columns, position, INT8_MIN, &p->columns))
         return false;
     p->columns.is_weight = has_weights;
-    bool is_bytes = has_bytes && as_bytes(b, c.rows, position, 0, &p->rows);
+    bool is_bytes = passes->target->has_byte_dot && as_bytes(b, c.rows, position, 0, &p->rows);
     if (!is_bytes) p->rows = (factor){c.rows, ingot_zero(b, INGOT_INT32)};
     p->dot = is_bytes ? INGOT_DOT_BYTES : INGOT_DOT_HALVES;
     p->parts = is_bytes ? 4 : 2;
-    return is_bytes || (has_halves && ingot_fits(c.rows, INGOT_INT16));
+    return is_bytes || (passes->target->has_half_dot && ingot_fits(c.rows, INGOT_INT16));
 }
 
 /* The result's axes that `e` uses, from `first` to `end`, as further axes of `shape`. */

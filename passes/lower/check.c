@@ -8,7 +8,7 @@ ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check, const ingot_ro
     ingot_nest nest = ingot_begin_nest(l, &check->domain, check->domain.rank, rows, &flattener);
     nest.condition = ingot_rewrite(&flattener, check->condition);
     for (int k = 0; k < check->arguments.count; k++)
-        nest.arguments[k] = ingot_rewrite(&flattener, check->arguments.items[k]);
+        nest.quoted[k] = ingot_rewrite(&flattener, check->arguments.items[k]);
     if (l->optimize) ingot_simplify_nest(l->b, &nest, NULL);
     return nest;
 }
@@ -25,7 +25,7 @@ static void find_failure(ingot_lowering *l, ingot_node *check, ingot_nest nest) 
     ingot_expr *operands[1 + INGOT_CHECK_VALUES] = {
         ingot_index(b, ingot_number_of(l, &l->program->checks, check))};
     for (int k = 0; k < INGOT_CHECK_VALUES; k++)
-        operands[1 + k] = nest.arguments[k] ? nest.arguments[k] : ingot_zero(b, INGOT_INT64);
+        operands[1 + k] = nest.quoted[k] ? nest.quoted[k] : ingot_zero(b, INGOT_INT64);
     ingot_run(l, &report_failure, INGOT_VOID, INGOT_COUNT_OF(operands), operands);
     ingot_append(l, (ingot_statement){INGOT_RETURN});
     ingot_close(l, &failed, INGOT_NO_FLOW);

@@ -21,7 +21,7 @@ bool ingot_can_interleave(ingot_lowering *l, const ingot_nest *nest) {
     ingot_expr *row = nest->extents[1];
     if (!ingot_is_constant(row) || row->integer > MAX_ROW ||
         ingot_slope(b, nest->offset, nest->vars[0]) != row ||
-        ingot_slope(b, nest->offset, nest->vars[1]) != ingot_index(b, 1))
+        !ingot_is_unit_slope(b, nest->offset, nest->vars[1]))
         return false;
     ingot_exprs exprs = ingot_nest_exprs(b, nest);
     for (int k = 0; k < exprs.count; k++) {

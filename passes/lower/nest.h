@@ -10,13 +10,21 @@
 
 /* For each index of the first `rank` loops: folds `value` over the rest, and stores `finish`, given that
  * total, at pointer[offset]. A map has no value. Every loop counts from 0, and its extent may use the loops
- * before it. The other primitives give the parts their own meanings. */
+ * before it. The other primitives use the parts that they need. */
 typedef struct ingot_nest {
     int rank, depth;
     ingot_expr *vars[INGOT_MAX_LOOPS], *extents[INGOT_MAX_LOOPS];
     union {
         struct {
-            ingot_expr *value, *finish, *offset, *condition, *arguments[INGOT_CHECK_VALUES];
+            ingot_expr *value, *finish, *offset, *condition;
+            union {
+                ingot_expr *quoted[INGOT_CHECK_VALUES]; /* by a check's message */
+                struct {
+                    ingot_expr *columns, *excess;
+                };                /* of a contraction, whose `value` is its rows */
+                ingot_expr *room; /* that a compaction may store in */
+                ingot_expr *row;  /* of a scatter's update */
+            };
             ingot_expr *ahead[INGOT_MAX_STREAMS]; /* addresses to prefetch along the way */
         };
         ingot_expr *parts[INGOT_NEST_PARTS];

@@ -27,8 +27,8 @@ static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr
         if (e->op == INGOT_CALL || e->op == INGOT_CASES) return NULL;
         if (e->op != INGOT_READ || (e->type == INGOT_INDEX && !id && !ingot_uses(e, var))) continue;
         if (id && id->operands[0] == l->positions.pointer) continue;
-        ingot_expr *slope = ingot_slope(b, e->operands[1], var);
-        if (id || e->type == INGOT_INDEX || !slope || !ingot_is_int(slope, 1) || ingot_uses_loops(nest, 0, e))
+        if (id || e->type == INGOT_INDEX || !ingot_is_unit_slope(b, e->operands[1], var) ||
+            ingot_uses_loops(nest, 0, e))
             return NULL;
         id = e;
     }
@@ -37,8 +37,8 @@ static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr
 
 typedef struct gather {
     ingot_expr *read, *id, *var, *index;
-    ingot_expr *steps; /* of the loop, if `index` is its counter */
-    ingot_nest inner;  /* the loops that the row may lie along */
+
+    ingot_nest inner; /* the loops that the row may lie along */
 } gather;
 
 /* Whether a table is likely to stay in the last-level cache. */
@@ -72,11 +72,11 @@ static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_ex
 /* The place of an id some way ahead, but among the ids. In a short loop over a few of an input's, the last
  * step decides how far, so that no step has to compare. */
 static ingot_expr *place_ahead(ingot_builder *b, const gather *g, int64_t distance, const ingot_buffer *ids) {
-    ingot_expr *place = g->id->operands[1];
-    if (!g->steps || g->steps->max > SHORT_LOOP || !ids->node || ids->node->primitive != INGOT_INPUT ||
+    ingot_expr *place = g->id->operands[1], *steps = g->index->op == INGOT_VAR ? g->index->extent : NULL;
+    if (!steps || steps->max > SHORT_LOOP || !ids->node || ids->node->primitive != INGOT_INPUT ||
         !ids->node->shape.ragged_rank)
         return ingot_min(b, ingot_plus(b, place, distance), ingot_plus(b, ids->count, -1));
-    ingot_expr *end = ingot_substitute(b, place, 1, &g->var, &g->steps);
+    ingot_expr *end = ingot_substitute(b, place, 1, &g->var, &steps);
     return ingot_add(b, place, ingot_min(b, ingot_index(b, distance), ingot_sub(b, ids->count, end)));
 }
 
@@ -91,9 +91,9 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
 
     ingot_expr *offset = g->read->operands[1], *zero = ingot_index(b, 0), *length = zero;
     for (int loop = 0; loop < g->inner.depth; loop++) {
-        ingot_expr *slope = ingot_slope(b, offset, g->inner.vars[loop]), *extent = g->inner.extents[loop];
+        ingot_expr *extent = g->inner.extents[loop];
         bool is_known = !ingot_uses(extent, g->var) && !ingot_uses_loops(&g->inner, 0, extent);
-        if (slope && ingot_is_int(slope, 1) && is_known) length = extent;
+        if (is_known && ingot_is_unit_slope(b, offset, g->inner.vars[loop])) length = extent;
         offset = ingot_substitute(b, offset, 1, &g->inner.vars[loop], &zero);
     }
     if (length->max <= 0) return;
@@ -123,8 +123,7 @@ static void prefetch_ids(ingot_lowering *l, const gather *g) {
 void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,
                          ingot_columns columns) {
     if (!l->optimize) return;
-    gather g = {
-        .var = var, .index = index, .steps = index->op == INGOT_VAR ? index->extent : NULL, .inner = *nest};
+    gather g = {.var = var, .index = index, .inner = *nest};
     const ingot_tile *tile = columns.tile;
     if (columns.var) {
         if (!tile || tile->lanes == 1) return;

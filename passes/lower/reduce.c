@@ -170,7 +170,7 @@ static void skip_to_first_match(ingot_lowering *l, const fold *f, ingot_nest *ne
         return;
     ingot_expr *position = x[1]->operands[0];
     if (position->type != INGOT_INDEX || !ingot_is_integer(x[1]->type) || !ingot_fits(position, x[1]->type) ||
-        ingot_slope(b, position, var) != ingot_index(b, 1))
+        !ingot_is_unit_slope(b, position, var))
         return;
     ingot_expr *size = ingot_index(b, SEARCHED_BLOCK), *first = ingot_index(b, 0);
     ingot_flow flow = {1, &first};

@@ -36,8 +36,7 @@ static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_e
     value = ingot_let(l, value);
     count = ingot_let(l, count);
     ingot_expr *offset = ingot_lanes_from(b, ingot_add(b, nest->offset, kept), lanes);
-    ingot_scope room =
-        ingot_open_if(l, ingot_le(b, ingot_plus(b, kept, lanes), nest->arguments[0]), INGOT_NO_FLOW);
+    ingot_scope room = ingot_open_if(l, ingot_le(b, ingot_plus(b, kept, lanes), nest->room), INGOT_NO_FLOW);
     ingot_put(l, nest->pointer, offset, value, NULL);
     if (lanes > 1) {
         ingot_open_else(l, &room, INGOT_NO_FLOW);
@@ -63,7 +62,7 @@ static ingot_expr *keep_vectors(ingot_lowering *l, const ingot_nest *nest, ingot
 ingot_expr *ingot_compact_row(ingot_lowering *l, ingot_nest nest) {
     ingot_builder *b = l->b;
     nest.offset = ingot_let(l, nest.offset);
-    nest.arguments[0] = ingot_let(l, nest.arguments[0]);
+    nest.room = ingot_let(l, nest.room);
     ingot_expr *done = ingot_index(b, 0), *kept = done;
     int bytes = ingot_type_bytes(nest.value->type);
     if (bytes >= 4 && !ingot_is_pair(nest.value->type) && ingot_fit_vectors(l, &nest, 0).lanes > 1) {
@@ -92,7 +91,7 @@ void ingot_lower_compaction(ingot_lowering *l, ingot_node *node, const ingot_row
     ingot_aim_nest(l, &nest, node, row_offset(&flattener, node, &node->domain, last));
     nest.value = ingot_rewrite(&flattener, node->value);
     nest.condition = ingot_rewrite(&flattener, node->condition);
-    nest.arguments[0] = ingot_rewrite(&flattener, node->shape.dims[last]);
+    nest.room = ingot_rewrite(&flattener, node->shape.dims[last]);
     if (!ingot_nest_is_empty(&nest)) compact_rows(l, nest);
 }
 

@@ -44,9 +44,9 @@ static void update_tile(ingot_lowering *l, const ingot_tile *tile, void *context
 }
 
 static ingot_vector_fit fit_row(ingot_lowering *l, const ingot_nest *nest) {
-    if (nest->depth != 1 || !ingot_is_int(nest->condition, 1)) return (ingot_vector_fit){1};
-    ingot_expr *slope = ingot_slope(l->b, nest->offset, nest->vars[0]);
-    return slope && ingot_is_int(slope, 1) ? ingot_fit_vectors(l, nest, 0) : (ingot_vector_fit){1};
+    bool is_row = nest->depth == 1 && ingot_is_int(nest->condition, 1) &&
+                  ingot_is_unit_slope(l->b, nest->offset, nest->vars[0]);
+    return is_row ? ingot_fit_vectors(l, nest, 0) : (ingot_vector_fit){1};
 }
 
 static void apply_updates(ingot_lowering *l, ingot_nest nest);
@@ -146,38 +146,38 @@ ingot_expr *ingot_scatter_share(ingot_lowering *l, const ingot_node *node) {
     return ingot_max(b, ingot_ceil_div(b, rows, ingot_select(b, pays, threads, one)), one);
 }
 
-/* The nest's first argument is the row that an update goes to. */
+/* The nest's `row` is the one that an update goes to. */
 static void apply_own_updates(ingot_lowering *l, ingot_nest nest, const ingot_rows *rows) {
     ingot_builder *b = l->b;
     ingot_expr *zero = ingot_index(b, 0), *room = ingot_index(b, PICKED_AT_ONCE + INGOT_MAX_LANES);
     ingot_expr *list = ingot_reserve_local(l, INGOT_INT32, room);
     ingot_scope blocks = ingot_enter_blocks(l, &nest, 0, PICKED_AT_ONCE, INGOT_NO_FLOW);
     ingot_nest pick = {1, 1, {nest.vars[0]}, {nest.extents[0]}, .pointer = list};
-    ingot_expr *is_later = ingot_le(b, rows->first[0], nest.arguments[0]);
+    ingot_expr *is_later = ingot_le(b, rows->first[0], nest.row);
     pick.condition =
-        ingot_and(b, is_later, ingot_lt(b, nest.arguments[0], ingot_add(b, rows->first[0], rows->length[0])));
+        ingot_and(b, is_later, ingot_lt(b, nest.row, ingot_add(b, rows->first[0], rows->length[0])));
     pick.value = ingot_cast(b, INGOT_INT32, nest.vars[0]);
     pick.offset = zero;
-    pick.arguments[0] = room;
+    pick.room = room;
     ingot_expr *count = ingot_compact_row(l, pick), *var = nest.vars[0];
     l->positions = (ingot_buffer){ingot_let(l, list), zero, count};
     ingot_remove_loop(&nest, 0);
     ingot_expr *position =
         ingot_get(b, INGOT_INT32, l->positions.pointer, ingot_insert_loop(b, &nest, 0, count, true));
-    nest.arguments[0] = NULL;
+    nest.row = NULL;
     ingot_replace_in_nest(b, &nest, var, ingot_cast(b, INGOT_INDEX, position));
     apply_updates(l, nest);
     ingot_close(l, &blocks, INGOT_NO_FLOW);
 }
 
-/* For a nest over blocks and their updates, whose first argument is the index that the check has for each.
+/* For a nest over blocks and their updates, whose `row` is the index that the check has for each.
  * The ids of a few are checked at a time, which the updates before them have prefetched. */
 static void apply_checked_updates(ingot_lowering *l, ingot_nest nest, ingot_node *check) {
     ingot_scope block = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
     ingot_find_streams(l, &nest);
     ingot_scope few = ingot_enter_blocks(l, &nest, 0, CHECKED_AT_ONCE, INGOT_NO_FLOW);
     ingot_rows rows = {
-        1, {ingot_vectorize(l->b, nest.arguments[0], nest.vars[0], ingot_index(l->b, 0))}, {nest.extents[0]}};
+        1, {ingot_vectorize(l->b, nest.row, nest.vars[0], ingot_index(l->b, 0))}, {nest.extents[0]}};
     ingot_lower_check(l, check, ingot_check_nest(l, check, &rows));
     apply_updates(l, nest);
     ingot_close(l, &few, INGOT_NO_FLOW);
@@ -203,8 +203,7 @@ void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *
     nest.finish = ingot_get(l->b, node->dtype, nest.pointer, nest.offset);
     ingot_node *guard = l->plan->of[node->id].kernel->guard;
     if (guard) {
-        nest.arguments[0] =
-            ingot_rewrite(&flattener, ingot_uncut_index(l->b, &node->domain, guard->domain.dims[0]));
+        nest.row = ingot_rewrite(&flattener, ingot_uncut_index(l->b, &node->domain, guard->domain.dims[0]));
         apply_checked_updates(l, nest, guard);
         return;
     }
@@ -214,7 +213,7 @@ void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *
     ingot_scope part = {0};
     if (is_divided) {
         ingot_nest own = nest;
-        own.arguments[0] = target[0];
+        own.row = target[0];
         part = ingot_open_if(l, ingot_lt(l->b, rows->length[0], ingot_flatten_scalar(l, node->shape.dims[0])),
                              INGOT_NO_FLOW);
         apply_own_updates(l, own, rows);

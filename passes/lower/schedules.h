@@ -40,12 +40,11 @@ bool ingot_is_small_window(ingot_lowering *l, const ingot_nest *nest);
 bool ingot_lower_padded_window(ingot_lowering *l, const ingot_nest *nest);
 bool ingot_lower_sliding_window(ingot_lowering *l, const ingot_nest *nest);
 
-/* A contraction's result loops are any others, then its rows, then its columns. Its `value` is the rows'
- * factor, its first argument the columns', and its second their excess. */
+/* A contraction's result loops are any others, then its rows, then its columns. */
 ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ingot_contraction *c,
                                   const ingot_rows *rows);
 /* The most rows and columns that one task should have. */
-int64_t ingot_rows_in_task(const ingot_nest *nest);
+int64_t ingot_rows_in_task(const ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
 ingot_expr *ingot_columns_in_task(ingot_builder *b, const ingot_nest *nest, const ingot_node *node);
 void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, const ingot_node *node);
 
@@ -54,8 +53,8 @@ void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *row
 void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, bool is_divided);
 /* For a scatter whose rows are worth dividing among threads, how many each gets; otherwise NULL. */
 ingot_expr *ingot_scatter_share(ingot_lowering *l, const ingot_node *node);
-/* For a nest of one loop: stores `value` wherever `condition` holds, from `offset` on, in the room that its
- * first argument gives. Returns their count. */
+/* For a nest of one loop: stores `value` wherever `condition` holds, from `offset` on. Returns their count.
+ */
 ingot_expr *ingot_compact_row(ingot_lowering *l, ingot_nest nest);
 void ingot_lower_compaction(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
 void ingot_lower_row_calls(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);

@@ -23,7 +23,7 @@ typedef struct tile {
 } tile;
 
 ingot_expr *ingot_weight_read(const ingot_nest *nest) {
-    ingot_expr *read = nest->arguments[0];
+    ingot_expr *read = nest->columns;
     if (read->op == INGOT_CAST) read = read->operands[0];
     return read->op == INGOT_READ ? read : NULL;
 }
@@ -66,7 +66,7 @@ static ingot_expr *add_products(ingot_builder *b, const block *k, const tile *t,
     ingot_expr *rows[INGOT_PAIRED_PARTS], *columns[INGOT_PAIRED_PARTS];
     int last = t->pairs ? INGOT_PAIRED_PARTS - 1 : 0;
     for (int part = 0; part <= last; part++) {
-        columns[part] = in_tile(b, k, t, n, parts[part].arguments[0]);
+        columns[part] = in_tile(b, k, t, n, parts[part].columns);
         rows[part] = in_tile(b, k, t, n, parts[part].value);
     }
     if (k->product != INGOT_MUL)
@@ -92,7 +92,7 @@ static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot
         totals[n] = ingot_add(b, totals[n], ingot_get_now(l, totals[n]->type, k->totals, offsets[n]));
     if (has_later) ingot_open_else(l, &later, flow);
     for (int n = 0; n < flow.count && t->pairs; n++)
-        totals[n] = ingot_sub(b, totals[n], in_tile(b, k, t, n, k->nest.arguments[1]));
+        totals[n] = ingot_sub(b, totals[n], in_tile(b, k, t, n, k->nest.excess));
     ingot_close(l, &later, flow);
     for (int n = 0; n < flow.count; n++)
         ingot_put(l, k->totals, offsets[n], totals[n], NULL);
@@ -108,7 +108,7 @@ static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
     }
     ingot_flow flow = {count, totals, lanes};
     ingot_nest step = k->nest, parts[INGOT_PAIRED_PARTS];
-    step.finish = step.offset = step.arguments[1] = NULL;
+    step.finish = step.offset = step.excess = NULL;
     ingot_remove_loop(&step, 0);
     ingot_remove_loop(&step, 0);
     ingot_scope loops[INGOT_MAX_LOOPS];
@@ -163,7 +163,7 @@ static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr
 static void multiply_strip(ingot_lowering *l, const block *k, tile t, ingot_expr *first, int height) {
     ingot_builder *b = l->b;
     take_rows(l, k, &t, first, height);
-    t.pairs = k->nest.arguments[1] != NULL;
+    t.pairs = k->nest.excess != NULL;
     int vectors = k->width / k->lanes, most_single = vectors >= WIDE_TILE ? vectors / 2 : 0;
     ingot_expr *all = ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->lanes)),
                *zero = ingot_index(b, 0);
@@ -204,7 +204,7 @@ static void multiply_rows(ingot_lowering *l, const block *k, ingot_expr *first, 
 static ingot_expr *has_infinite_excess(ingot_lowering *l, const block *k, ingot_expr *first,
                                        ingot_expr *count) {
     ingot_builder *b = l->b;
-    ingot_expr *found = ingot_bool(b, false), *excess = k->nest.arguments[1];
+    ingot_expr *found = ingot_bool(b, false), *excess = k->nest.excess;
     if (!excess) return found;
     ingot_flow flow = {1, &found};
     ingot_scope rows = ingot_open_loop(l, count, flow);
@@ -221,7 +221,7 @@ static void finish_strip(ingot_lowering *l, const block *k, ingot_expr *first, i
     ingot_nest map = k->nest;
     ingot_type type = map.value->type;
     map.depth = map.rank;
-    map.value = map.arguments[0] = map.arguments[1] = NULL;
+    map.value = map.columns = map.excess = NULL;
     ingot_scope last = ingot_open_if(l, k->is_last, INGOT_NO_FLOW);
     ingot_narrow_loop(b, &map, 0, first, count);
     ingot_expr *offset = ingot_index_add(b, map.vars[1], k->stride, ingot_add(b, buffer_row, map.vars[0]));

@@ -4,6 +4,9 @@
 
 #include "passes/lower/schedules.h"
 
+#define INGOT_BLOCK_COLUMNS INGOT_MAX_LANES
+#define INGOT_WIDE_COLUMNS                                                                                   \
+    (8 * INGOT_BLOCK_COLUMNS) /* where memory, and not the multipliers, sets the pace */
 /* With the tall ones, these make up any multiple of the difference, but for 2. */
 #define INGOT_SHORT_TILE_ROWS 4
 
@@ -24,5 +27,16 @@ typedef struct ingot_cached_block {
 void ingot_multiply_block(ingot_lowering *l, const ingot_cached_block *k);
 /* What the columns' factor reads, if it is only that or a cast of it; otherwise NULL. */
 ingot_expr *ingot_weight_read(const ingot_nest *nest);
+/* A map that evaluates the columns' factor into a new buffer of `count` elements. It lacks the loop over
+ * rows. */
+ingot_nest ingot_copy_of_columns(ingot_lowering *l, const ingot_nest *nest, ingot_expr *count,
+                                 ingot_expr *offset);
+
+/* If the nest may be of that kind, each writes an IF with code for it, and leaves its other arm open for
+ * tiles. */
+ingot_scope ingot_unless_one_row(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
+ingot_scope ingot_unless_few_columns(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
+/* Whether each step reads a long row of the columns' factor, and there are many. */
+bool ingot_columns_lie_in_rows(ingot_builder *b, const ingot_nest *nest);
 
 #endif

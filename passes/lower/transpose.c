@@ -8,8 +8,8 @@ enum { MAX_SIDE = 8 }; /* a square and its shuffles must fit in the registers */
 static bool is_transposed(ingot_builder *b, const ingot_expr *e, const ingot_expr *across,
                           const ingot_expr *last) {
     if (e->op != INGOT_READ) return false;
-    ingot_expr *near = ingot_slope(b, e->operands[1], across), *far = ingot_slope(b, e->operands[1], last);
-    return near && far && ingot_is_int(near, 1) && far->max > INGOT_NEAR_STRIDE;
+    const ingot_expr *far = ingot_slope(b, e->operands[1], last);
+    return far && far->max > INGOT_NEAR_STRIDE && ingot_is_unit_slope(b, e->operands[1], across);
 }
 
 int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest) {

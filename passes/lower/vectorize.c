@@ -44,12 +44,9 @@ static ingot_expr *vectorize_cases(arm *in, const ingot_expr *e) {
 static ingot_expr *call_lanes(const arm *in, const ingot_expr *call, int first, int lanes) {
     ingot_builder *b = in->rewriter.b;
     if (lanes > 1) {
-        int64_t sources[INGOT_MAX_LANES];
-        for (int k = 0; k < lanes; k++)
-            sources[k] = k;
         ingot_expr *low = ingot_splat(b, call_lanes(in, call, first, lanes / 2), lanes / 2);
         ingot_expr *high = ingot_splat(b, call_lanes(in, call, first + lanes / 2, lanes / 2), lanes / 2);
-        return ingot_shuffle(b, low, high, lanes, sources);
+        return ingot_join_lanes(b, low, high);
     }
     ingot_expr **operands = INGOT_NEW(b->session, ingot_expr *, (size_t)call->count);
     for (int k = 0; k < call->count; k++)

@@ -153,3 +153,11 @@ TEST(a_scaled_sum_takes_no_tiles) {
     assert_int_equal(count_in(dump_text(graph, "lower"), "stack("), 0);
     expect_like_reference(graph, "m=1,70");
 }
+
+TEST(a_few_columns_are_summed_along_the_rows) {
+    expect_formula("a: float32[m, k], b: float32[k, n]", "relu(a @ b) + 1",
+                   "m=2,7,200 k=0,127,128,1001 n=1,3,4,65,67");
+    expect_formula("a: float64[m, 300], b: float64[2, 300]", "matmul(a, b, transpose_b=True)", "m=0,1,2,500");
+    expect_like_reference(with_weights("w=200x3", expression_graph("a: float32[m, 200]", "softmax(a @ w)")),
+                          "m=1,5,100");
+}
