@@ -215,12 +215,6 @@ ingot_node *ingot_vector(ingot_builder *b, ingot_type dtype, int count, ingot_ex
     return ingot_map(b, &shape, count ? pick(b, dtype, elements, 0, count, at) : ingot_zero(b, dtype));
 }
 
-static bool is_ragged_from(const ingot_shape *shape, int first) {
-    for (int axis = first; axis < shape->rank; axis++)
-        if (ingot_dim_varies(shape, axis)) return true;
-    return false;
-}
-
 /* A dense node whose elements, from the first on, are those of the ragged `node`. */
 static ingot_node *flatten(ingot_builder *b, ingot_node *node) {
     while (node->primitive == INGOT_MAP && node->value->op == INGOT_LOAD) {
@@ -228,7 +222,7 @@ static ingot_node *flatten(ingot_builder *b, ingot_node *node) {
         if (ingot_flat_index(b, &load->node->shape, load->count, load->operands) != node->offset) break;
         node = load->node;
     }
-    if (!is_ragged_from(&node->shape, 0)) return node;
+    if (!ingot_dims_vary(&node->shape, 0)) return node;
     ingot_node view = {.primitive = INGOT_VIEW,
                        .dtype = node->dtype,
                        .sources = {&node, 1, 1},
@@ -245,7 +239,7 @@ ingot_node *ingot_reshape(ingot_builder *b, ingot_node *node, const ingot_shape 
     int shared = 0;
     while (ingot_same_dims(&node->shape, shape, shared + 1))
         shared++;
-    if (is_ragged_from(&node->shape, shared) || is_ragged_from(shape, shared)) {
+    if (ingot_dims_vary(&node->shape, shared) || ingot_dims_vary(shape, shared)) {
         node = flatten(b, node);
         shared = 0;
     }

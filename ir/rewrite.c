@@ -137,6 +137,20 @@ bool ingot_has_op(ingot_builder *b, ingot_expr *e, ingot_opcode op) {
     return false;
 }
 
+static ingot_exprs keep_loads(ingot_exprs exprs) {
+    int count = 0;
+    for (int k = 0; k < exprs.count; k++)
+        if (exprs.items[k]->op == INGOT_LOAD) exprs.items[count++] = exprs.items[k];
+    exprs.count = count;
+    return exprs;
+}
+
+ingot_exprs ingot_loads_in(ingot_builder *b, ingot_expr *e) {
+    ingot_expr_set set = {0};
+    ingot_collect(b, &set, e);
+    return keep_loads(set.list);
+}
+
 int ingot_op_cost(const ingot_expr *e) {
     static const int costs[] = {
 #define INGOT_OPCODE(NAME, name, cost) cost,
@@ -173,6 +187,12 @@ void ingot_collect_bodies(ingot_builder *b, ingot_expr_set *set, ingot_node *nod
     ingot_bodies bodies = ingot_bodies_of(node);
     for (int k = 0; k < bodies.count; k++)
         ingot_collect(b, set, *bodies.at[k]);
+}
+
+ingot_exprs ingot_loads_of(ingot_builder *b, ingot_node *node) {
+    ingot_expr_set set = {0};
+    ingot_collect_bodies(b, &set, node);
+    return keep_loads(set.list);
 }
 
 void ingot_collect_sizes(ingot_builder *b, ingot_expr_set *set, const ingot_node *node) {

@@ -25,6 +25,8 @@ typedef struct ingot_expr_set {
 void ingot_collect(ingot_builder *b, ingot_expr_set *set, ingot_expr *e);
 /* Whether `e`, which may be NULL, or anything below it is an `op` other than a constant. */
 bool ingot_has_op(ingot_builder *b, ingot_expr *e, ingot_opcode op);
+/* The LOADs in `e`, which may be NULL, each after those in its indices. */
+ingot_exprs ingot_loads_in(ingot_builder *b, ingot_expr *e);
 /* About how many simple operations it takes to evaluate all of a set, loads and index arithmetic aside. */
 int ingot_cost(const ingot_expr_set *set);
 int ingot_op_cost(const ingot_expr *e);
@@ -37,6 +39,8 @@ typedef struct ingot_bodies {
 ingot_bodies ingot_bodies_of(ingot_node *node);
 /* Adds those expressions to a set. */
 void ingot_collect_bodies(ingot_builder *b, ingot_expr_set *set, ingot_node *node);
+/* The LOADs in them. */
+ingot_exprs ingot_loads_of(ingot_builder *b, ingot_node *node);
 /* Adds the node's dims and layout to a set. */
 void ingot_collect_sizes(ingot_builder *b, ingot_expr_set *set, const ingot_node *node);
 

@@ -55,8 +55,14 @@ bool ingot_dim_varies(const ingot_shape *shape, int axis) {
     return shape->dims[axis]->var_count > 0;
 }
 
-bool ingot_dims_use(const ingot_shape *shape, const ingot_expr *var) {
-    for (int axis = 0; axis < shape->rank; axis++)
+bool ingot_dims_vary(const ingot_shape *shape, int first) {
+    for (int axis = first; axis < shape->rank; axis++)
+        if (ingot_dim_varies(shape, axis)) return true;
+    return false;
+}
+
+bool ingot_dims_use(const ingot_shape *shape, int first, const ingot_expr *var) {
+    for (int axis = first; axis < shape->rank; axis++)
         if (ingot_uses(shape->dims[axis], var)) return true;
     return false;
 }

@@ -51,12 +51,6 @@ bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr 
     return true;
 }
 
-static bool sizes_use(const ingot_shape *shape, int first, const ingot_expr *var) {
-    for (int axis = first; axis < shape->rank; axis++)
-        if (ingot_uses(shape->dims[axis], var)) return true;
-    return false;
-}
-
 /* How many elements `e` has over the axes that it uses, or -1 if that is not fixed. */
 static double count_over_axes(const ingot_shape *domain, const ingot_expr *e) {
     double count = 1;
@@ -110,9 +104,9 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
     int column_axis = node->shape.rank - 1;
     while (column_axis >= 0 && ingot_is_int(domain->dims[column_axis], 1))
         column_axis--;
-    if (column_axis < 0 || sizes_use(domain, 0, domain->at[column_axis])) return false;
+    if (column_axis < 0 || ingot_dims_use(domain, 0, domain->at[column_axis])) return false;
     for (int axis = node->shape.rank; axis < domain->rank; axis++)
-        if (sizes_use(domain, axis, domain->at[axis])) return false;
+        if (ingot_dims_use(domain, axis, domain->at[axis])) return false;
     ingot_expr *const *factors = node->value->operands;
     bool is_second = ingot_uses(factors[1], domain->at[column_axis]);
     if (is_second == ingot_uses(factors[0], domain->at[column_axis])) return false;
@@ -125,7 +119,8 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
 
     double rows = 1;
     for (int axis = 0; axis < column_axis; axis++)
-        if (!ingot_uses(out->columns, domain->at[axis]) && !sizes_use(domain, column_axis, domain->at[axis]))
+        if (!ingot_uses(out->columns, domain->at[axis]) &&
+            !ingot_dims_use(domain, column_axis, domain->at[axis]))
             rows *= (double)domain->dims[axis]->max;
     return rows >= LEAST_ROWS || ingot_has_weights(b, usage, node, out);
 }
@@ -163,13 +158,11 @@ static ingot_expr *pack_weights(const ingot_passes *passes, ingot_node *node, co
     ingot_builder *b = passes->b;
     b->region = b->top;
     node->panel = ingot_tile_columns(passes->target, c->columns->type, node->domain.dims[c->column_axis]);
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, c->columns);
+    ingot_exprs loads = ingot_loads_in(b, c->columns);
     ingot_rewriter rewriter = {.b = b};
-    for (int k = 0; k < set.list.count; k++) {
-        ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_LOAD)
-            ingot_table_put(b->session, &rewriter.done, e, pack(b, node, c->column_axis, e));
+    for (int k = 0; k < loads.count; k++) {
+        ingot_expr *e = loads.items[k];
+        ingot_table_put(b->session, &rewriter.done, e, pack(b, node, c->column_axis, e));
     }
     return ingot_rewrite(&rewriter, c->columns);
 }
@@ -179,7 +172,7 @@ static ingot_expr *store_over_axes(ingot_builder *b, const ingot_shape *domain, 
     ingot_expr *from[INGOT_MAX_AXES];
     ingot_shape shape = {0};
     for (int axis = 0; axis < domain->rank; axis++) {
-        if (!ingot_uses(e, domain->at[axis]) && !sizes_use(domain, axis, domain->at[axis])) continue;
+        if (!ingot_uses(e, domain->at[axis]) && !ingot_dims_use(domain, axis, domain->at[axis])) continue;
         from[shape.rank] = domain->at[axis];
         ingot_add_axis(b, &shape, ingot_substitute(b, domain->dims[axis], shape.rank, from, shape.at));
     }

@@ -39,26 +39,24 @@ static int sharable_axes(const ingot_passes *passes, ingot_node *node) {
     ingot_contraction c;
     if (node->is_partial) return 1; /* its blocks are already the size of a task */
     if (!ingot_match_contraction(passes->b, NULL, node, &c)) return independent_axes(node);
+    double depth = ingot_guess_count(&node->domain, node->shape.rank),
+           columns = ingot_guess(node->domain.dims[c.column_axis]);
     double weight_bytes = ingot_guess_count(&node->domain, c.column_axis) * ingot_type_bytes(c.columns->type);
     bool has_many = node->panel && c.column_axis > 0 && ingot_uses(c.columns, node->shape.at[0]) &&
                     node->shape.dims[0]->min >= MANY_WEIGHTS;
     bool is_large = weight_bytes > passes->target->l2_bytes / 2.0 && !has_many;
-    bool expands = ingot_guess(node->domain.dims[c.column_axis]) >
-                       4 * ingot_guess_count(&node->domain, node->shape.rank) ||
-                   ingot_guess_count(&node->domain, node->shape.rank) >
-                       4 * ingot_guess(node->domain.dims[c.column_axis]);
-    return is_large && (node->panel || !expands) ? 0 : least(independent_axes(node), c.column_axis);
+    bool is_lopsided = columns > 4 * depth || depth > 4 * columns; /* as are the products in attention */
+    return is_large && (node->panel || !is_lopsided) ? 0 : least(independent_axes(node), c.column_axis);
 }
 
 /* On how many leading axes `user` reads `node` at its own index alone. */
 static int aligned_axes(ingot_builder *b, ingot_node *user, const ingot_node *node, int count) {
-    ingot_expr_set set = {0};
-    ingot_collect_bodies(b, &set, user);
+    ingot_exprs loads = ingot_loads_of(b, user);
     while (count && !ingot_same_dims(&user->shape, &node->shape, count))
         count--;
-    for (int k = 0; k < set.list.count; k++) {
-        const ingot_expr *e = set.list.items[k];
-        for (int axis = 0; e->op == INGOT_LOAD && e->node == node && axis < count; axis++)
+    for (int k = 0; k < loads.count; k++) {
+        const ingot_expr *e = loads.items[k];
+        for (int axis = 0; e->node == node && axis < count; axis++)
             if (e->operands[axis] != node->shape.at[axis] && node->shape.dims[axis]->max > 1) count = axis;
     }
     return count;
@@ -177,68 +175,6 @@ static void finish_kernel(const ingot_passes *passes, ingot_kernel *kernel) {
     }
 }
 
-static bool is_aligned(const ingot_expr *load, const ingot_expr *axis) {
-    return load->count && load->operands[0] == axis;
-}
-
-/* Whether a stage takes its indices, and whatever the check looked at, from its own row alone. */
-static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_expr *row,
-                          const ingot_table *checked, bool *out_is_reader) {
-    ingot_expr_set all = {0}, indices = {0};
-    ingot_collect_bodies(b, &all, stage);
-    for (int k = 0; k < all.list.count; k++)
-        for (int j = 0; ingot_reads_node(all.list.items[k]) && j < all.list.items[k]->count; j++)
-            ingot_collect(b, &indices, all.list.items[k]->operands[j]);
-    for (int k = 0; k < all.list.count; k++) {
-        const ingot_expr *e = all.list.items[k];
-        if (e->op == INGOT_CALL) return false;
-        if (e->op != INGOT_LOAD) continue;
-        bool is_checked = ingot_table_get(checked, e->node);
-        if ((is_checked || ingot_table_get(&indices.members, e)) && !is_aligned(e, row)) return false;
-        *out_is_reader |= is_checked;
-    }
-    return true;
-}
-
-/* The index on a check's first axis that a stage's step has, or NULL if its steps do not cover that axis. */
-static ingot_expr *checked_row(ingot_builder *b, const ingot_node *check, const ingot_node *stage) {
-    if (stage->primitive == INGOT_SCATTER && check->domain.rank == 1)
-        return ingot_uncut_index(b, &stage->domain, check->domain.dims[0]);
-    bool has_rows =
-        (stage->primitive == INGOT_MAP || stage->primitive == INGOT_REDUCE) && !stage->shape.ragged_rank;
-    return has_rows && check->domain.rank > 1 && ingot_same_dims(&check->domain, &stage->shape, 1)
-               ? stage->shape.at[0]
-               : NULL;
-}
-
-/* Moves a check of ids into the kernel that follows and uses them, so that they come from memory once. */
-static bool guard_kernel(const ingot_passes *passes, ingot_node *check, const ingot_node *next) {
-    ingot_builder *b = passes->b;
-    ingot_kernel *kernel = passes->plan->of[next->id].kernel;
-    if (!kernel || kernel->shared != 1 || kernel->has_contraction || next->region != check->region ||
-        !checked_row(b, check, next))
-        return false;
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, check->condition);
-    ingot_table checked = {0};
-    for (int k = 0; k < set.list.count; k++) {
-        const ingot_expr *e = set.list.items[k];
-        if (e->op != INGOT_LOAD) continue;
-        if (!is_aligned(e, check->domain.at[0]) || passes->plan->usage.of[e->node->id].is_layout)
-            return false;
-        ingot_table_put(b->scratch, &checked, e->node, e);
-    }
-    bool is_reader = false;
-    for (int k = 0; k < kernel->stages.count; k++) {
-        const ingot_expr *row = checked_row(b, check, kernel->stages.items[k]);
-        if (!row || !needs_own_row(b, kernel->stages.items[k], row, &checked, &is_reader)) return false;
-    }
-    if (!is_reader) return false;
-    kernel->guard = check;
-    passes->plan->of[check->id].kernel = kernel;
-    return true;
-}
-
 static void add_step(ingot_builder *b, ingot_plan *plan, ingot_node *node) {
     ingot_nodes *steps = ingot_table_get(&plan->steps, node->region);
     if (!steps) {
@@ -255,11 +191,6 @@ ingot_nodes ingot_steps_of(const ingot_plan *plan, const ingot_region *region) {
 
 ingot_node *ingot_last_stage(const ingot_kernel *kernel) {
     return kernel->stages.items[kernel->stages.count - 1];
-}
-
-bool ingot_guards_bags(const ingot_kernel *kernel) {
-    return kernel->guard && kernel->stages.count == 1 && kernel->stages.items[0]->primitive == INGOT_REDUCE &&
-           ingot_dim_varies(&kernel->guard->domain, 1);
 }
 
 void ingot_group_kernels(ingot_passes *passes) {
@@ -290,6 +221,6 @@ void ingot_group_kernels(ingot_passes *passes) {
     for (int n = steps.count - 1; n >= 0; n--) {
         ingot_node *node = steps.items[n];
         bool may_guard = node->primitive == INGOT_CHECK && n > 0 && optimize;
-        if (!may_guard || !guard_kernel(passes, node, steps.items[n - 1])) add_step(b, plan, node);
+        if (!may_guard || !ingot_guard_kernel(passes, node, steps.items[n - 1])) add_step(b, plan, node);
     }
 }

@@ -37,6 +37,9 @@ typedef struct ingot_plan {
 
 ingot_nodes ingot_steps_of(const ingot_plan *plan, const ingot_region *region);
 ingot_node *ingot_last_stage(const ingot_kernel *kernel);
+/* Makes `check` the guard of the kernel of `next`, the step after it, if each task needs only its own part.
+ */
+bool ingot_guard_kernel(const ingot_passes *passes, ingot_node *check, const ingot_node *next);
 /* Whether the kernel is one fold over ragged rows, whose ids it checks itself. */
 bool ingot_guards_bags(const ingot_kernel *kernel);
 /* The bytes that a kernel works on for each index of its first `shared` axes, by guess. */

@@ -77,12 +77,9 @@ static ingot_expr *rank_of(const search *s, const ingot_expr *load) {
 }
 
 static bool reads_only_best(ingot_builder *b, const search *s, ingot_node *user) {
-    ingot_expr_set set = {0};
-    ingot_collect_bodies(b, &set, user);
-    for (int k = 0; k < set.list.count; k++)
-        if (set.list.items[k]->op == INGOT_LOAD && set.list.items[k]->node == s->scores &&
-            !rank_of(s, set.list.items[k]))
-            return false;
+    ingot_exprs loads = ingot_loads_of(b, user);
+    for (int k = 0; k < loads.count; k++)
+        if (loads.items[k]->node == s->scores && !rank_of(s, loads.items[k])) return false;
     return user == s->best || !user->sources.count;
 }
 
@@ -131,8 +128,7 @@ static ingot_node *best_of_chunks(ingot_builder *b, const search *s) {
                      ingot_or(b, ingot_shl(b, column, ingot_int(b, INGOT_INT64, SCORE_BITS)), bits));
 }
 
-/* Chunk by chunk, so that equal scores keep their order. A column that two chunks have counts in the first.
- */
+/* Chunk by chunk, so that equal scores keep their order. A column of two chunks counts in the first. */
 static void list_candidates(ingot_builder *b, search *s) {
     ingot_node *kept = best_of_chunks(b, s);
     ingot_shape all = s->best->shape;
@@ -190,11 +186,10 @@ static bool folds_row(ingot_builder *b, ingot_node *fold, ingot_node *scores) {
         !ingot_same_dims(&fold->domain, shape, shape->rank) ||
         (fold->combiner != INGOT_COMBINE_MAX && fold->combiner != INGOT_COMBINE_MIN))
         return false;
-    ingot_expr_set set = {0};
-    ingot_collect_bodies(b, &set, fold);
-    for (int k = 0; k < set.list.count; k++) {
-        const ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_LOAD && e->node == scores && e != ingot_element(b, scores)) return false;
+    ingot_exprs loads = ingot_loads_of(b, fold);
+    for (int k = 0; k < loads.count; k++) {
+        const ingot_expr *e = loads.items[k];
+        if (e->node == scores && e != ingot_element(b, scores)) return false;
     }
     return true;
 }

@@ -6,12 +6,10 @@
 static ingot_expr *large_read(const ingot_passes *passes, ingot_node *node) {
     ingot_builder *b = passes->b;
     if (node->primitive != INGOT_REDUCE || !node->shape.rank || ingot_is_contraction(b, node)) return NULL;
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, node->value);
-    for (int k = set.list.count - 1; k >= 0; k--) {
-        ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_LOAD && ingot_uses(e, node->shape.at[0]) &&
-            ingot_uses(e, node->domain.at[node->domain.rank - 1]) &&
+    ingot_exprs loads = ingot_loads_in(b, node->value);
+    for (int k = loads.count - 1; k >= 0; k--) {
+        ingot_expr *e = loads.items[k];
+        if (ingot_uses(e, node->shape.at[0]) && ingot_uses(e, node->domain.at[node->domain.rank - 1]) &&
             e->node->count->max > passes->target->l2_bytes / ingot_type_bytes(e->type))
             return e;
     }

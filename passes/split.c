@@ -66,11 +66,10 @@ static void combine_blocks(ingot_builder *b, ingot_node *node, ingot_node *parti
 
 /* Whether the fold walks down the first axis of what it reads, so that each result touches all of it. */
 static bool folds_columns(ingot_builder *b, const ingot_node *node) {
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, node->value);
-    for (int k = 0; k < set.list.count; k++) {
-        const ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_LOAD && e->count > 1 && e->operands[0] == node->domain.at[node->shape.rank] &&
+    ingot_exprs loads = ingot_loads_in(b, node->value);
+    for (int k = 0; k < loads.count; k++) {
+        const ingot_expr *e = loads.items[k];
+        if (e->count > 1 && e->operands[0] == node->domain.at[node->shape.rank] &&
             ingot_uses(e, node->shape.at[node->shape.rank - 1]))
             return true;
     }
@@ -83,22 +82,17 @@ static bool is_worth_cutting(const ingot_node *node, int axis, double steps) {
 }
 
 static bool moves_evenly(ingot_builder *b, ingot_expr *value, const ingot_expr *axis) {
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, value);
-    for (int k = 0; k < set.list.count; k++) {
-        const ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_CASES || (e->op == INGOT_LOAD && !ingot_slope(b, ingot_offset_of(b, e), axis)))
-            return false;
-    }
-    return true;
+    ingot_exprs loads = ingot_loads_in(b, value);
+    for (int k = 0; k < loads.count; k++)
+        if (!ingot_slope(b, ingot_offset_of(b, loads.items[k]), axis)) return false;
+    return !ingot_has_op(b, value, INGOT_CASES);
 }
 
 /* Makes a fold's first two axes one, if it reads them so. Its blocks can then be parts of what was a step. */
 static bool join_folded_axes(ingot_builder *b, ingot_node *node) {
     const ingot_shape *domain = &node->domain;
     int first = node->shape.rank;
-    for (int axis = first; axis < domain->rank; axis++)
-        if (ingot_dim_varies(domain, axis)) return false;
+    if (ingot_dims_vary(domain, first)) return false;
     ingot_expr *inner = domain->dims[first + 1], *index[INGOT_MAX_AXES];
     ingot_shape joined = ingot_outer_shape(domain, first);
     memcpy(index, joined.at, sizeof index);
@@ -139,8 +133,8 @@ static void split_scatter(ingot_builder *b, ingot_node *node) {
         !node->domain.rank || ingot_is_half(node->dtype) ||
         (node->shape.rank && node->arguments.items[0] == node->domain.at[0]))
         return;
-    double updates =
-        1; /* the fewest that a step may have, since a guess too high would multiply the copies */
+    /* The fewest that a step may have, since a guess too high would multiply the copies. */
+    double updates = 1;
     for (int axis = 1; axis < node->domain.rank; axis++)
         updates *= fmax((double)node->domain.dims[axis]->min, 1);
     double steps = ceil(fmax(BLOCK, (double)results * LEAST_UPDATES) / updates);

@@ -21,14 +21,19 @@ const ingot_shape *ingot_loops_of(const ingot_node *node) {
 }
 
 bool ingot_reads_across(ingot_builder *b, const ingot_node *node) {
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, node->value);
-    for (int k = 0; k < set.list.count && node->shape.rank; k++) {
-        const ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_LOAD && e->count && ingot_uses(e, node->domain.at[node->domain.rank - 1]) &&
+    ingot_exprs loads = ingot_loads_in(b, node->value);
+    for (int k = 0; k < loads.count && node->shape.rank; k++) {
+        const ingot_expr *e = loads.items[k];
+        if (e->count && ingot_uses(e, node->domain.at[node->domain.rank - 1]) &&
             e->operands[e->count - 1] == node->shape.at[node->shape.rank - 1])
             return true;
     }
+    return false;
+}
+
+bool ingot_has_ragged_rows(const ingot_shape *loops) {
+    for (int axis = 0; axis < loops->rank; axis++)
+        if (ingot_dim_varies(loops, axis) && loops->dims[axis]->max >= INGOT_MAX_SIZE) return true;
     return false;
 }
 

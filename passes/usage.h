@@ -37,6 +37,8 @@ bool ingot_is_given(const ingot_node *node);
 const ingot_shape *ingot_loops_of(const ingot_node *node);
 /* Whether a node's last axis, and not that of its fold, is the last of something that it reads. */
 bool ingot_reads_across(ingot_builder *b, const ingot_node *node);
+/* Whether a loop's length varies without bound. That of a split fold's blocks varies only in the last. */
+bool ingot_has_ragged_rows(const ingot_shape *loops);
 /* The node whose memory a view shares, or the node itself. */
 ingot_node *ingot_viewed(ingot_node *node);
 /* Where the element that `load` reads lies in its node. */

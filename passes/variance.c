@@ -62,7 +62,8 @@ static bool match(const ingot_passes *passes, ingot_node *node, variance *v) {
     v->mean = square->operands[0]->operands[1];
     const ingot_shape *domain = &v->blocks->domain;
     for (int axis = v->blocks->shape.rank; axis < domain->rank; axis++)
-        if (ingot_uses(v->mean, domain->at[axis]) || ingot_dims_use(domain, domain->at[axis])) return false;
+        if (ingot_uses(v->mean, domain->at[axis]) || ingot_dims_use(domain, axis, domain->at[axis]))
+            return false;
     return find_total(passes->b, v);
 }
 

@@ -54,10 +54,9 @@ static bool as_bytes(ingot_builder *b, ingot_expr *e, const ingot_expr *position
 
 /* Words of a weight that stays in its file would be a copy of it, made at every call. */
 static bool reads_external(ingot_builder *b, ingot_expr *e) {
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, opened(b, e));
-    for (int k = 0; k < set.list.count; k++)
-        if (set.list.items[k]->op == INGOT_LOAD && set.list.items[k]->node->external) return true;
+    ingot_exprs loads = ingot_loads_in(b, opened(b, e));
+    for (int k = 0; k < loads.count; k++)
+        if (loads.items[k]->node->external) return true;
     return false;
 }
 

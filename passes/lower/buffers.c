@@ -62,6 +62,10 @@ const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node) {
     return buffer;
 }
 
+ingot_expr *ingot_pointer_to(ingot_lowering *l, ingot_node *node) {
+    return ingot_buffer_of(l, node)->pointer;
+}
+
 const ingot_buffer *ingot_buffer_at(const ingot_lowering *l, const ingot_expr *pointer) {
     return pointer == l->positions.pointer ? &l->positions : ingot_table_get(&l->buffers, pointer);
 }
@@ -88,9 +92,8 @@ ingot_expr *ingot_capped_count(ingot_lowering *l, const ingot_shape *shape, int 
 }
 
 static ingot_expr *element_count(ingot_lowering *l, const ingot_node *node) {
-    for (int axis = 0; axis < node->shape.rank; axis++)
-        if (ingot_dim_varies(&node->shape, axis)) return ingot_flatten_scalar(l, node->count);
-    return ingot_capped_count(l, &node->shape, 0);
+    return ingot_dims_vary(&node->shape, 0) ? ingot_flatten_scalar(l, node->count)
+                                            : ingot_capped_count(l, &node->shape, 0);
 }
 
 static int64_t most_bytes(const ingot_expr *count, ingot_type type) {
@@ -229,6 +232,15 @@ ingot_expr *ingot_flatten_at(ingot_lowering *l, ingot_expr *e, const ingot_shape
     for (int axis = 0; axis < rank; axis++)
         ingot_table_put(l->b->scratch, &flattener.done, shape->at[axis], index[axis]);
     return ingot_rewrite(&flattener, e);
+}
+
+ingot_expr *ingot_row_offset(ingot_rewriter *flattener, const ingot_node *node, const ingot_shape *axes,
+                             int rank) {
+    ingot_expr *index[INGOT_MAX_AXES];
+    for (int axis = 0; axis < rank; axis++)
+        index[axis] = ingot_rewrite(flattener, axes->at[axis]);
+    index[rank] = ingot_index(flattener->b, 0);
+    return ingot_flatten_at(flattener->context, node->offset, &node->shape, rank + 1, index);
 }
 
 ingot_expr *ingot_flatten_scalar(ingot_lowering *l, ingot_expr *e) {

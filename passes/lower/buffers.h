@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node);
+ingot_expr *ingot_pointer_to(ingot_lowering *l, ingot_node *node);
 /* The buffer at a pointer, or NULL if that is no node's. */
 const ingot_buffer *ingot_buffer_at(const ingot_lowering *l, const ingot_expr *pointer);
 void ingot_set_buffer(ingot_lowering *l, ingot_buffer buffer);
@@ -34,6 +35,9 @@ ingot_rewriter ingot_flattener(ingot_lowering *l);
 ingot_expr *ingot_flatten_at(ingot_lowering *l, ingot_expr *e, const ingot_shape *shape, int rank,
                              ingot_expr *const *index);
 ingot_expr *ingot_flatten_scalar(ingot_lowering *l, ingot_expr *e);
+/* The offset of the row of `node` that the first `rank` of the flattener's axes pick. */
+ingot_expr *ingot_row_offset(ingot_rewriter *flattener, const ingot_node *node, const ingot_shape *axes,
+                             int rank);
 /* The product of dims [first, rank), none of which varies, or INT64_MAX if that overflows. */
 ingot_expr *ingot_capped_count(ingot_lowering *l, const ingot_shape *shape, int first);
 ingot_expr *ingot_capped_product(ingot_builder *b, ingot_expr *x, ingot_expr *y);

@@ -27,7 +27,7 @@ static bool stores_lines(ingot_lowering *l, const ingot_nest *nest) {
            (!last || starts_line(l->b, nest->extents[last], nest->finish->type));
 }
 
-/* Large enough for any sum of a few, and small enough that it cannot overflow. */
+/* Capped, so that it cannot overflow. */
 static ingot_expr *bytes_of(ingot_lowering *l, const ingot_node *node) {
     ingot_expr *count = ingot_flatten_scalar(l, node->count);
     return ingot_times(l->b, ingot_min(l->b, count, ingot_index(l->b, LAST_CACHE_BYTES)),

@@ -98,8 +98,8 @@ static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_expr *bypasses = kernel->cost <= SMALL_KERNEL ? ingot_should_bypass(l, &nest, node) : NULL;
     if (node->primitive != INGOT_CHECK && !kernel->has_contraction) ingot_find_streams(l, &nest);
     ingot_tasks tasks = {0};
-    if (nest.depth)
-        tasks = ingot_open_nest_tasks(l, kernel, &nest); /* the entry does a scalar's work itself */
+    /* The entry does a scalar's work itself. */
+    if (nest.depth) tasks = ingot_open_nest_tasks(l, kernel, &nest);
     ingot_scope choice = {0};
     if (bypasses) {
         choice = ingot_open_if(l, bypasses, INGOT_NO_FLOW);
@@ -120,16 +120,13 @@ static void reserve_rows(ingot_lowering *l, ingot_node *node, const ingot_rows *
     ingot_builder *b = l->b;
     const ingot_shape *shape = &node->shape;
     ingot_expr *index[INGOT_MAX_AXES] = {0}, *count;
-    bool is_ragged = false;
-    for (int axis = 0; axis < shape->rank; axis++) {
+    for (int axis = 0; axis < shape->rank; axis++)
         index[axis] = axis < rows->rank ? rows->first[axis] : ingot_index(b, 0);
-        is_ragged |= ingot_dim_varies(shape, axis);
-    }
     ingot_expr *first = ingot_flatten_at(l, node->offset, shape, shape->rank, index);
     int last = rows->rank - 1;
     if (last < 0) {
         count = ingot_flatten_scalar(l, node->count);
-    } else if (is_ragged) {
+    } else if (ingot_dims_vary(shape, 0)) {
         index[last] = ingot_add(b, index[last], rows->length[last]);
         count = ingot_sub(b, ingot_flatten_at(l, node->offset, shape, shape->rank, index), first);
     } else {

@@ -1,6 +1,11 @@
 #include "passes/lower/lowering.h"
 #include "ir/intern.h"
 
+void ingot_begin_step(ingot_lowering *l) {
+    l->setup = l->block;
+    l->preloaded = (ingot_table){0};
+}
+
 static ingot_statement *new_statement(ingot_lowering *l, ingot_statement pattern) {
     ingot_statement *statement = INGOT_NEW(l->b->session, ingot_statement, 1);
     *statement = pattern;

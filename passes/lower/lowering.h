@@ -37,6 +37,8 @@ typedef struct ingot_lowering {
     int64_t stack_bytes; /* of this kernel */
 } ingot_lowering;
 
+/* What was read for one step is out of scope in the next, or in a region inside it. */
+void ingot_begin_step(ingot_lowering *l);
 ingot_statement *ingot_append(ingot_lowering *l, ingot_statement statement);
 /* A new variable, in the value's range, bound here. */
 ingot_expr *ingot_let(ingot_lowering *l, ingot_expr *value);

@@ -85,11 +85,10 @@ static void fetch_share(const fetcher *f, ingot_node *node, ingot_expr *offset, 
 
 static void fetch_operands(const fetcher *f, ingot_node *stage, ingot_overlap overlap) {
     const ingot_placement *places = f->l->plan->of;
-    ingot_expr_set set = {0};
-    ingot_collect(f->l->b, &set, stage->value);
-    for (int k = 0; k < set.list.count; k++) {
-        const ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_LOAD && places[e->node->id].kernel != places[stage->id].kernel)
+    ingot_exprs loads = ingot_loads_in(f->l->b, stage->value);
+    for (int k = 0; k < loads.count; k++) {
+        const ingot_expr *e = loads.items[k];
+        if (places[e->node->id].kernel != places[stage->id].kernel)
             fetch_share(f, e->node, ingot_offset_of(f->l->b, e), overlap.from, overlap.to);
     }
 }
@@ -105,16 +104,9 @@ static void fetch_result(const fetcher *f, ingot_node *stage, bool is_own) {
                          ingot_address_of(l, stage, ingot_rewrite(f->flattener, stage->offset)));
 }
 
-/* Those of a fold that was split vary too, but only in the last block. */
-static bool has_ragged_rows(const ingot_shape *domain) {
-    for (int axis = 0; axis < domain->rank; axis++)
-        if (ingot_dim_varies(domain, axis) && domain->dims[axis]->max >= INGOT_MAX_SIZE) return true;
-    return false;
-}
-
 void ingot_fetch_for_next_task(ingot_lowering *l, ingot_nest *nest, const ingot_node *node,
                                const ingot_rows *rows, ingot_rewriter *flattener, ingot_overlap overlap) {
-    if (overlap.to == 0 || has_ragged_rows(&node->domain)) return;
+    if (overlap.to == 0 || ingot_has_ragged_rows(&node->domain)) return;
     const fetcher f = {l, nest, &node->domain, rows, flattener};
     ingot_nodes stages = l->plan->of[node->id].kernel->stages;
     for (int k = 0; k < stages.count; k++) {

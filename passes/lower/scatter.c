@@ -11,8 +11,7 @@ enum {
     SMALL_VALUE = 8,
     PICKED_AT_ONCE = 2048,
     CHECKED_AT_ONCE = 256,
-    WIDE_ROW =
-        8, /* elements; picking out an update costs about as much as applying a narrower one in cache */
+    WIDE_ROW = 8, /* elements; picking out an update costs as much as applying a narrower one */
     MANY_ELEMENTS = 1 << 17
 };
 
@@ -132,8 +131,7 @@ ingot_expr *ingot_scatter_share(ingot_lowering *l, const ingot_node *node) {
     if (row->op != INGOT_CAST || row->operands[0]->op != INGOT_LOAD || row->var_count != 1 ||
         row->vars[0] != node->domain.at[0])
         return NULL;
-    for (int axis = 0; axis < node->domain.rank; axis++)
-        if (ingot_dim_varies(&node->domain, axis)) return NULL;
+    if (ingot_dims_vary(&node->domain, 0)) return NULL;
     ingot_expr *is_wide = ingot_le(b, ingot_index(b, WIDE_ROW), ingot_capped_count(l, &node->domain, 1));
     ingot_expr *cached = ingot_index(b, 4 * l->target->l2_bytes / ingot_type_bytes(node->dtype));
     ingot_expr *pays = ingot_or(b, is_wide, ingot_lt(b, cached, ingot_flatten_scalar(l, node->count)));

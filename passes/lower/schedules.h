@@ -105,6 +105,7 @@ ingot_overlap *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel)
 void ingot_fetch_for_next_task(ingot_lowering *l, ingot_nest *nest, const ingot_node *node,
                                const ingot_rows *rows, ingot_rewriter *flattener, ingot_overlap overlap);
 
+void ingot_lower_region(ingot_lowering *l, const ingot_region *region);
 void ingot_lower_kernel(ingot_lowering *l, const ingot_kernel *kernel);
 /* Adds the kernel to the program's summaries, unless another target has, and returns its name. */
 const char *ingot_summarize_kernel(ingot_lowering *l, const ingot_kernel *kernel);

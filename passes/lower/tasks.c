@@ -199,9 +199,7 @@ static ingot_expr *rows_per_task(ingot_lowering *l, const ingot_kernel *kernel, 
         if (stage->primitive == INGOT_REDUCE && stage->shape.rank == kernel->shared &&
             ingot_reads_across(b, stage))
             unit = INGOT_MAX_LANES; /* its vectors run through the rows */
-        for (int axis = kernel->shared; axis < loops->rank && !kernel->has_contraction; axis++)
-            if (ingot_dim_varies(loops, axis) && loops->dims[axis]->max >= INGOT_MAX_SIZE)
-                return ingot_index(b, RAGGED_ROWS);
+        if (!kernel->has_contraction && ingot_has_ragged_rows(loops)) return ingot_index(b, RAGGED_ROWS);
         elements = ingot_max(b, elements, likely_count(l, loops, kernel->shared));
     }
     if (!kernel->has_contraction) return block_for(b, l->target->l1_bytes / 16, elements, unit);

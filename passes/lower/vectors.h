@@ -55,8 +55,7 @@ typedef struct ingot_tiling {
     bool narrows;    /* short loops first try narrower vectors, which suits a small body that can take them */
     bool masks;      /* short loops take one masked vector instead */
     bool masks_tail; /* so does the tail of a long one, unless its length is fixed */
-    bool
-        repeats; /* the body may take an index any number of times, so a tail may repeat more than a vector */
+    bool repeats;    /* the body may take an index again, so a tail may repeat more than a vector */
 } ingot_tiling;
 
 /* Whether a masked store pays for a body that does `work` simple operations on each element. */
