@@ -196,6 +196,12 @@ TEST(an_exponent_is_not_rounded_to_a_16_bit_base) {
     expect_outputs("{'x': [-1], 'e': [2049]}", "{'y': [-1]}");
 }
 
+TEST(an_odd_exponent_keeps_the_sign_however_large_it_is) {
+    write_model(15, "g (float[4] x, int64[4] e) => (float[4] y) { y = Pow(x, e) }");
+    expect_outputs("{'x': [-1, -1, -2, 1], 'e': [16777217, 16777218, 3, -16777217]}",
+                   "{'y': [-1, 1, -8, 1]}");
+}
+
 TEST(suppression_with_no_limit_given_selects_no_box) {
     write_model(13, "g (float[1, 1, 4] b, float[1, 1, 1] s) => (int64[?, 3] y) {"
                     "  y = NonMaxSuppression(b, s) }");

@@ -1,5 +1,6 @@
 /* Ops that work on each element alone: arithmetic, logic, activations and casts. */
 #include "frontend/onnx/ops/ops.h"
+#include <float.h>
 
 static bool is_integer(onnx_node *n, const char *name) {
     return ingot_is_integer(onnx_tensor(n, name)->dtype);
@@ -22,6 +23,18 @@ static void convert_div(onnx_node *n) {
         onnx_run(n, "$a / #b");
 }
 
+/* An odd exponent that `dtype` cannot hold becomes even, which loses a negative base's sign. */
+static void raise_to_integer(onnx_node *n, ingot_type dtype) {
+    const char *name = ingot_type_name(dtype);
+    onnx_run(n,
+             "base = cast($x, %s); "
+             "e = cast($y, %s); "
+             "power = $base ** #e; "
+             "is_lost = (abs($e) >= 2.0 ** %d) & equal($y %% 2, 1); "
+             "cast(where($is_lost & (($base < 0) | (1 / $base < 0)), -$power, $power), $x.dtype)",
+             name, name, dtype == INGOT_FLOAT64 ? DBL_MANT_DIG : FLT_MANT_DIG);
+}
+
 /* The exponent may have any dtype, and is not cut to an integer or to 16 bits. */
 static void convert_pow(onnx_node *n) {
     ingot_type dtype = onnx_tensor(n, "x")->dtype;
@@ -29,6 +42,8 @@ static void convert_pow(onnx_node *n) {
         onnx_run(n, "$x ** #y");
     else if (is_integer(n, "x") && !is_integer(n, "y"))
         onnx_run(n, "cast(cast($x, float64) ** cast($y, float64), $x.dtype)");
+    else if (!is_integer(n, "x") && is_integer(n, "y") && ingot_type_bytes(onnx_tensor(n, "y")->dtype) >= 4)
+        raise_to_integer(n, dtype == INGOT_FLOAT64 ? INGOT_FLOAT64 : INGOT_FLOAT32);
     else if (ingot_is_half(dtype))
         onnx_run(n, "y = cast($y, float32); cast(cast($x, float32) ** #y, $x.dtype)");
     else
