@@ -23,7 +23,7 @@ ingot_expr *ingot_uncut_index(ingot_builder *b, const ingot_shape *domain, ingot
 void ingot_centre_variances(ingot_passes *passes);
 void ingot_fold_constants(ingot_passes *passes);
 void ingot_pair_products(ingot_passes *passes);
-void ingot_cut_chains(ingot_passes *passes);
+
 void ingot_copy_results(ingot_passes *passes);
 void ingot_group_kernels(ingot_passes *passes);
 void ingot_plan_memory(ingot_passes *passes);

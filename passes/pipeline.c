@@ -38,7 +38,7 @@ static const struct pass {
     {"variance", ingot_centre_variances, true, dump_graph},
     {"fold", ingot_fold_constants, false, dump_graph}, /* late, so that one evaluation packs weights too */
     {"pair", ingot_pair_products, true, dump_graph},   /* it looks at the weights' values */
-    {"chains", ingot_cut_chains, true, dump_graph},
+
     {"copy", ingot_copy_results, false, dump_graph},
     {"group", ingot_group_kernels, false, dump_plan},
     {"memory", ingot_plan_memory, false, dump_plan},

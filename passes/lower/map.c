@@ -35,10 +35,14 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
                                               .offset = offset});
         else
             ingot_put(l, nest->pointer, offset, value, tile->mask);
+        for (int j = 0; j < INGOT_OTHER_RESULTS && nest->other_pointers[j]; j++) {
+            value = ingot_vectorize_masked(l->b, nest->others[j], nest->vars[0], index, tile->mask);
+            ingot_put(l, nest->other_pointers[j], offset, value, tile->mask);
+        }
     }
 }
 
-static void lower_row(ingot_lowering *l, ingot_nest *nest) {
+void ingot_lower_row(ingot_lowering *l, ingot_nest *nest) {
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 0);
     int registers = fit.cost > HUGE_BODY ? 1 : UNROLLED_REGISTERS;
     int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;
@@ -157,6 +161,8 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
     } else if (across == 0) {
         ingot_sink_loop(&nest, 0, nest.rank - 2);
         ingot_lower_nest(l, nest);
+    } else if (l->optimize && ingot_lower_chain(l, &nest)) {
+        return;
     } else if (nest.rank > 1) {
         if (l->optimize && nest.rank == 2 && lower_columns(l, &nest)) return;
         ingot_scope loop = ingot_enter_prefetching(l, &nest, INGOT_NO_COLUMNS, INGOT_NO_FLOW);
@@ -165,7 +171,7 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
     } else if (nest.value) {
         ingot_lower_reduction(l, &nest);
     } else if (nest.rank) {
-        lower_row(l, &nest);
+        ingot_lower_row(l, &nest);
     } else {
         ingot_put(l, nest.pointer, nest.offset, nest.finish, NULL);
     }

@@ -6,6 +6,7 @@
 
 #define INGOT_MAX_LOOPS (INGOT_MAX_AXES + 4)
 #define INGOT_MAX_STREAMS 4
+#define INGOT_OTHER_RESULTS 2
 #define INGOT_NEST_PARTS (4 + INGOT_CHECK_VALUES + INGOT_MAX_STREAMS)
 
 /* For each index of the first `rank` loops: folds `value` over the rest, and stores `finish`, given that
@@ -21,15 +22,17 @@ typedef struct ingot_nest {
                 ingot_expr *quoted[INGOT_CHECK_VALUES]; /* by a check's message */
                 struct {
                     ingot_expr *columns, *excess;
-                };                /* of a contraction, whose `value` is its rows */
-                ingot_expr *room; /* that a compaction may store in */
-                ingot_expr *row;  /* of a scatter's update */
+                }; /* of a contraction, whose `value` is its rows */
+                ingot_expr
+                    *others[INGOT_OTHER_RESULTS]; /* that a piece of a chain stores too, at the same offset */
+                ingot_expr *room;                 /* that a compaction may store in */
+                ingot_expr *row;                  /* of a scatter's update */
             };
             ingot_expr *ahead[INGOT_MAX_STREAMS]; /* addresses to prefetch along the way */
         };
         ingot_expr *parts[INGOT_NEST_PARTS];
     };
-    ingot_expr *pointer;
+    ingot_expr *pointer, *other_pointers[INGOT_OTHER_RESULTS];
     ingot_combiner combiner;
     bool is_border;         /* of a window, so it has no interior */
     bool fetches_next_task; /* so its streams are not just ahead of its own reads */

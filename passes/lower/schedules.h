@@ -15,6 +15,11 @@ typedef struct ingot_overlap {
 ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, ingot_overlap overlap);
 void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
 
+/* A map of one loop. */
+void ingot_lower_row(ingot_lowering *l, ingot_nest *nest);
+/* Returns false, having written nothing, unless the nest is a map of one or two loops with a long chain. */
+bool ingot_lower_chain(ingot_lowering *l, const ingot_nest *whole);
+
 /* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */
 int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest);
 /* A map of two loops, the first being that one. */

@@ -1,32 +1,41 @@
-/* A long chain of dependent operations becomes stages of one kernel. */
+/* A long chain of dependent operations becomes several loops over a small block. */
 #include "tests/passes/trial.h"
 
-static int count_pieces(const char *types, const char *expression) {
-    return count_in(dump_text(expression_graph(types, expression), "chains"), " = map ");
+/* Each is a buffer on the stack. */
+static int count_passed_values(const char *types, const char *expression) {
+    return count_in(dump_text(expression_graph(types, expression), "lower"), "= stack(2048)");
 }
 
 TEST(a_long_chain_is_cut_and_still_stores_nothing_whole) {
     const char *y = "tanh(sigmoid(tanh(x) * 3))", *graph = expression_graph("x: float32[n, m]", y);
-    assert_int_equal(count_pieces("x: float32[n, m]", y), 3);
-    assert_int_equal(count_kernels(graph), 1);
+    assert_in_range(count_passed_values("x: float32[4000]", y), 2, 5);
     assert_contains(explain_text(graph), "scratch: none");
-    expect_like_reference(graph, "n=0,1,300 m=0,1,3,100,5000");
+    expect_like_reference(graph, "n=0,1,300 m=0,1,3,100,511,513,5000");
 }
 
-TEST(the_pieces_keep_the_precision_of_each_step) {
+TEST(a_chain_over_rows_takes_as_many_as_fill_a_block) {
+    const char *y = "tanh(sigmoid(x + bias) * row)";
+    expect_formula("x: float32[n, m], bias: float32[m], row: float32[n, 1]", y,
+                   "n=0,1,31,200 m=0,1,17,257,1030");
+    expect_formula("x: float32[n, 100], bias: float32[100], row: float32[n, 1]", y, "n=1,5,6,200");
+    expect_formula("x: float32[n, ragged]", "tanh(sigmoid(x - reduce_max(x, 1, keepdims=True)))",
+                   "n=100 ragged=3,900");
+}
+
+TEST(a_cut_may_lie_inside_a_function_and_pass_several_values) {
+    assert_true(count_passed_values("x: float32[4000]", "abs(x) ** x") > 1);
+    expect_formula("x: float32[n]", "abs(x) ** x", "n=1,17,10001");
+    expect_formula("x: float64[n]", "atan(sin(x * 1e7))", "n=1,10001");
     expect_formula("x: float16[n]", "sigmoid(tanh(x) * 2)", "n=1,33,10001");
-    expect_formula("x: float64[n, 3], z: float64[n, 1]", "exp(z * sin(x + z))", "n=1,5000");
+}
+
+TEST(a_product_and_a_scan_may_end_in_a_long_chain) {
+    expect_formula("a: float32[m, 20], b: float32[20, n]", "tanh(sigmoid(a @ b))", "m=1,2,13 n=1,64,100");
+    expect_formula("x: float32[n, m]", "cumsum(tanh(sigmoid(x)), 0)", "n=1,5 m=3,1000");
 }
 
 TEST(short_chains_small_tensors_and_parallel_branches_stay_whole) {
-    assert_int_equal(count_pieces("x: float32[n]", "sigmoid(x * 2 + 1)"), 1);
-    assert_int_equal(count_pieces("x: float32[100]", "tanh(sigmoid(tanh(x)))"), 1);
-    assert_int_equal(count_pieces("x: float32[n]", "tanh(x) + sigmoid(x) + exp(x)"), 1);
-}
-
-TEST(a_cut_repeats_no_work) {
-    const char *graph =
-        "inputs:\n  x: float32[n]\nnodes:\n  a: exp(x)\n  y: tanh(sigmoid(a)) + a\noutputs: [y]\n";
-    assert_int_equal(count_in(dump_text(graph, "chains"), "exp("), 1);
-    expect_like_reference(graph, "n=1,4000");
+    assert_int_equal(count_passed_values("x: float32[n]", "sigmoid(x * 2 + 1)"), 0);
+    assert_int_equal(count_passed_values("x: float32[100]", "tanh(sigmoid(tanh(x)))"), 0);
+    assert_int_equal(count_passed_values("x: float32[n]", "tanh(x) + sigmoid(x) + exp(x)"), 0);
 }
