@@ -57,6 +57,31 @@ def layer_norm(rows: int, width: int) -> Line:
     )
 
 
+def group_norm(images: int, side: int, groups: int, channels: int) -> Line:
+    """The channels are last, and PyTorch sees them in its own layout for that."""
+    mean, variance = (f"reduce_{what}(x, [1, 2, 4], True)" for what in ("mean", "variance"))
+
+    def pytorch(x: torch.Tensor) -> torch.Tensor:
+        planes = x.flatten(3).permute(0, 3, 1, 2)
+        return functional.group_norm(planes, groups).permute(0, 2, 3, 1).view(x.shape)
+
+    return line(
+        f"group norm: {images} images of {side}x{side}, {groups} groups of {channels}",
+        f"(x - {mean}) * rsqrt({variance} + 1e-5)",
+        [batch("x", images, side, side, groups, channels)],
+        pytorch,
+    )
+
+
+def standardise(rows: int, width: int) -> Line:
+    return line(
+        f"standardised columns: {rows}x{width}",
+        "(x - reduce_mean(x, 0)) * rsqrt(reduce_variance(x, 0) + 1e-5)",
+        [batch("x", rows, width)],
+        lambda x: functional.batch_norm(x, None, None, training=True),
+    )
+
+
 def cross_entropy(rows: int, classes: int) -> Line:
     return line(
         f"cross-entropy: {rows}x{classes}",
@@ -97,6 +122,8 @@ def retrieval(queries: int, items: int, width: int) -> Line:
 def lines() -> Iterator[Line]:
     yield from (bag(*sizes) for sizes in [(500_000, 64, 4096), (10_000, 17, 4096), (100_000, 256, 512)])
     yield from (layer_norm(*sizes) for sizes in [(2048, 768), (20_000, 50), (1, 4096)])
+    yield from (group_norm(*sizes) for sizes in [(2, 64, 32, 10), (16, 28, 8, 24)])
+    yield from (standardise(*sizes) for sizes in [(50_000, 100), (500, 2000)])
     yield from (cross_entropy(*sizes) for sizes in [(64, 32_000), (100_000, 10)])
     yield from (attention(*sizes) for sizes in [(12, 128, 64), (4, 2048, 32), (32, 17, 80)])
     yield from (perceptron(*sizes) for sizes in [(1, 32, 64), (4096, 32, 64), (256, 784, 512)])

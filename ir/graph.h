@@ -159,6 +159,8 @@ bool ingot_dim_varies(const ingot_shape *shape, int axis);
 /* Whether any dim from `first` on does, and whether any depends on the axis `var`. */
 bool ingot_dims_vary(const ingot_shape *shape, int first);
 bool ingot_dims_use(const ingot_shape *shape, int first, const ingot_expr *var);
+/* Whether `e` uses any of the axes [first, end). */
+bool ingot_uses_axes(const ingot_shape *shape, int first, int end, const ingot_expr *e);
 /* How many index tuples the first `rank` dims have, and the row-major position of one of them. */
 ingot_expr *ingot_flat_count(ingot_builder *b, const ingot_shape *shape, int rank);
 ingot_expr *ingot_flat_index(ingot_builder *b, const ingot_shape *shape, int rank, ingot_expr *const *index);

@@ -55,6 +55,12 @@ bool ingot_dim_varies(const ingot_shape *shape, int axis) {
     return shape->dims[axis]->var_count > 0;
 }
 
+bool ingot_uses_axes(const ingot_shape *shape, int first, int end, const ingot_expr *e) {
+    for (int axis = first; axis < end; axis++)
+        if (ingot_uses(e, shape->at[axis])) return true;
+    return false;
+}
+
 bool ingot_dims_vary(const ingot_shape *shape, int first) {
     for (int axis = first; axis < shape->rank; axis++)
         if (ingot_dim_varies(shape, axis)) return true;

@@ -17,6 +17,7 @@ void ingot_use_winograd(ingot_passes *passes);
 void ingot_shortlist_products(ingot_passes *passes);
 void ingot_multiply_in_words(ingot_passes *passes);
 void ingot_prepare_contractions(ingot_passes *passes);
+void ingot_widen_folds(ingot_passes *passes);
 void ingot_split_folds(ingot_passes *passes);
 /* If a domain is one axis of size `dim` as that pass cuts it, the index on that axis; otherwise NULL. */
 ingot_expr *ingot_uncut_index(ingot_builder *b, const ingot_shape *domain, ingot_expr *dim);

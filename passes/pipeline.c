@@ -34,6 +34,7 @@ static const struct pass {
     {"shortlist", ingot_shortlist_products, true, dump_graph},
     {"words", ingot_multiply_in_words, true, dump_graph},
     {"contract", ingot_prepare_contractions, true, dump_graph}, /* inlining uncovers contractions */
+    {"widen", ingot_widen_folds, true, dump_graph},
     {"split", ingot_split_folds, true, dump_graph},
     {"variance", ingot_centre_variances, true, dump_graph},
     {"fold", ingot_fold_constants, false, dump_graph}, /* late, so that one evaluation packs weights too */

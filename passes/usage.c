@@ -1,4 +1,5 @@
 #include "passes/usage.h"
+#include "ir/index.h"
 #include "ir/rewrite.h"
 #include "passes/estimate.h"
 
@@ -24,8 +25,8 @@ bool ingot_reads_across(ingot_builder *b, const ingot_node *node) {
     ingot_exprs loads = ingot_loads_in(b, node->value);
     for (int k = 0; k < loads.count && node->shape.rank; k++) {
         const ingot_expr *e = loads.items[k];
-        if (e->count && ingot_uses(e, node->domain.at[node->domain.rank - 1]) &&
-            e->operands[e->count - 1] == node->shape.at[node->shape.rank - 1])
+        if (ingot_uses(e, node->domain.at[node->domain.rank - 1]) &&
+            ingot_is_unit_slope(b, ingot_offset_of(b, e), node->shape.at[node->shape.rank - 1]))
             return true;
     }
     return false;

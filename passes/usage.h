@@ -35,7 +35,7 @@ bool ingot_is_effect(const ingot_node *node);
 bool ingot_is_given(const ingot_node *node);
 /* The loops over what a computed node works on. A row routine's own domain lacks the axis along its rows. */
 const ingot_shape *ingot_loops_of(const ingot_node *node);
-/* Whether a node's last axis, and not that of its fold, is the last of something that it reads. */
+/* Whether a node reads something in order along its own last axis, and not along that of its fold. */
 bool ingot_reads_across(ingot_builder *b, const ingot_node *node);
 /* Whether a loop's length varies without bound. That of a split fold's blocks varies only in the last. */
 bool ingot_has_ragged_rows(const ingot_shape *loops);

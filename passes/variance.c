@@ -62,9 +62,8 @@ static bool match(const ingot_passes *passes, ingot_node *node, variance *v) {
     v->mean = square->operands[0]->operands[1];
     const ingot_shape *domain = &v->blocks->domain;
     for (int axis = v->blocks->shape.rank; axis < domain->rank; axis++)
-        if (ingot_uses(v->mean, domain->at[axis]) || ingot_dims_use(domain, axis, domain->at[axis]))
-            return false;
-    return find_total(passes->b, v);
+        if (ingot_dims_use(domain, axis, domain->at[axis])) return false;
+    return !ingot_uses_axes(domain, v->blocks->shape.rank, domain->rank, v->mean) && find_total(passes->b, v);
 }
 
 /* How many elements a block has for each result. */

@@ -1,4 +1,4 @@
-/* Maps whose value is a long chain of dependent operations. A processor overlaps the steps of a loop only as
+/* Loops whose value is a long chain of dependent operations. A processor overlaps the steps of a loop only as
  * far as it can look ahead, so it waits for each link of a long chain, and not of a short one. Such a chain
  * is cut into pieces, each a loop of its own over a small block, and they pass their values through the
  * cache. */
@@ -105,7 +105,8 @@ static cut cut_near(const chain *c, int earlier, int work, int leeway) {
 }
 
 /* Opens loops over blocks of at most BLOCK elements, and returns an element's place in one. */
-static ingot_expr *enter_block(ingot_lowering *l, ingot_nest *nest, ingot_scope out_loops[2]) {
+static ingot_expr *enter_block(ingot_lowering *l, ingot_nest *nest, ingot_flow flow,
+                               ingot_scope out_loops[2]) {
     ingot_builder *b = l->b;
     int last = nest->rank - 1;
     ingot_expr *one = ingot_index(b, 1), *size = ingot_index(b, BLOCK), *rows = nest->extents[0];
@@ -118,7 +119,7 @@ static ingot_expr *enter_block(ingot_lowering *l, ingot_nest *nest, ingot_scope 
         height = ingot_let_within(l, ingot_min(b, height, ingot_sub(b, rows, first)), 1, height->max);
         ingot_narrow_loop(b, nest, 0, first, height);
     }
-    out_loops[1] = ingot_enter_blocks(l, nest, last, size->integer, INGOT_NO_FLOW);
+    out_loops[1] = ingot_enter_blocks(l, nest, last, size->integer, flow);
     return last ? ingot_add(b, ingot_mul(b, nest->vars[0], nest->extents[1]), nest->vars[1]) : nest->vars[0];
 }
 
@@ -138,39 +139,32 @@ static int choose_cuts(ingot_builder *b, const ingot_nest *nest, cut *out_cuts) 
 }
 
 /* The pieces take the nest's streams in turn. */
-static void lower_piece(ingot_lowering *l, ingot_nest piece, int number, int count) {
+static void keep_streams(ingot_builder *b, ingot_nest *piece, int number, int count) {
     for (int k = 0, kept = 0; k < INGOT_MAX_STREAMS; k++) {
-        ingot_expr *stream = piece.ahead[k];
-        piece.ahead[k] = NULL;
-        if (stream && k % count == number) piece.ahead[kept++] = ingot_plus(l->b, stream, FURTHER_BYTES);
+        ingot_expr *stream = piece->ahead[k];
+        piece->ahead[k] = NULL;
+        if (stream && k % count == number) piece->ahead[kept++] = ingot_plus(b, stream, FURTHER_BYTES);
     }
+}
+
+static void lower_piece(ingot_lowering *l, ingot_nest piece) {
     ingot_scope rows = {0};
     if (piece.rank > 1) rows = ingot_enter_prefetching(l, &piece, INGOT_NO_COLUMNS, INGOT_NO_FLOW);
     ingot_lower_row(l, &piece);
     ingot_close(l, &rows, INGOT_NO_FLOW);
 }
 
-static bool is_worth_cutting(ingot_lowering *l, const ingot_nest *nest) {
-    double most = 1;
-    for (int loop = 0; loop < nest->rank; loop++)
-        most *= (double)nest->extents[loop]->max;
-    return !nest->value && nest->rank && nest->rank <= 2 && most >= FEW_ELEMENTS &&
-           !ingot_extents_use(nest, nest->vars[0]) && ingot_fit_vectors(l, nest, nest->rank - 1).lanes > 1;
-}
-
-bool ingot_lower_chain(ingot_lowering *l, const ingot_nest *whole) {
+/* Writes all the pieces of a block but the last, which the nest becomes. */
+static void lower_first_pieces(ingot_lowering *l, ingot_nest *nest, ingot_expr *place) {
     ingot_builder *b = l->b;
     cut cuts[MOST_PIECES];
-    if (!is_worth_cutting(l, whole) || !choose_cuts(b, whole, cuts)) return false;
-    ingot_nest nest = *whole;
-    ingot_scope blocks[2];
-    ingot_expr *place = enter_block(l, &nest, blocks);
-    int count = choose_cuts(b, &nest, cuts); /* again, in the block's own variables */
+    int count = choose_cuts(b, nest, cuts);
     ingot_rewriter passed = {.b = b};
     for (int k = 0; k < count; k++) {
-        ingot_nest piece = nest;
+        ingot_nest piece = *nest;
         piece.offset = place;
         piece.bypasses_caches = false;
+        keep_streams(b, &piece, k, count + 1);
         ingot_expr *pointers[MOST_PASSED];
         for (int j = 0; j < cuts[k].count; j++) {
             ingot_expr *e = cuts[k].passed[j];
@@ -178,16 +172,49 @@ bool ingot_lower_chain(ingot_lowering *l, const ingot_nest *whole) {
             *(j ? &piece.others[j - 1] : &piece.finish) = ingot_rewrite(&passed, e);
             *(j ? &piece.other_pointers[j - 1] : &piece.pointer) = pointers[j];
         }
-        lower_piece(l, piece, k, count + 1);
+        lower_piece(l, piece);
         for (int j = 0; j < cuts[k].count; j++) {
-            ingot_expr *e = cuts[k].passed[j];
-            ingot_table_put(b->scratch, &passed.done, e,
-                            ingot_get(b, e->type, ingot_let(l, pointers[j]), place));
+            ingot_expr *e = cuts[k].passed[j], *pointer = ingot_let(l, pointers[j]);
+            ingot_table_put(b->scratch, &passed.done, e, ingot_get(b, e->type, pointer, place));
         }
     }
-    nest.finish = ingot_rewrite(&passed, nest.finish);
-    lower_piece(l, nest, count, count + 1);
+    nest->finish = ingot_rewrite(&passed, nest->finish);
+    keep_streams(b, nest, count, count + 1);
+}
+
+static bool has_long_chain(ingot_lowering *l, const ingot_nest *nest) {
+    double most = 1;
+    for (int loop = 0; loop < nest->rank; loop++)
+        most *= (double)nest->extents[loop]->max;
+    cut cuts[MOST_PIECES];
+    return !nest->value && nest->rank && nest->rank <= 2 && most >= FEW_ELEMENTS &&
+           !ingot_extents_use(nest, nest->vars[0]) && choose_cuts(l->b, nest, cuts) &&
+           ingot_fit_vectors(l, nest, nest->rank - 1).lanes > 1;
+}
+
+bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest) {
+    if (!has_long_chain(l, &nest)) return false;
+    ingot_scope blocks[2];
+    ingot_expr *place = enter_block(l, &nest, INGOT_NO_FLOW, blocks);
+    lower_first_pieces(l, &nest, place);
+    lower_piece(l, nest);
     ingot_close(l, &blocks[1], INGOT_NO_FLOW);
     ingot_close(l, &blocks[0], INGOT_NO_FLOW);
     return true;
+}
+
+ingot_scope ingot_enter_folded_chain(ingot_lowering *l, ingot_nest *nest, ingot_flow flow) {
+    ingot_nest map = *nest;
+    map.rank = 1;
+    map.finish = map.value;
+    map.value = NULL;
+    ingot_scope blocks[2] = {0};
+    if (!has_long_chain(l, &map)) return blocks[1];
+    ingot_expr *place = enter_block(l, &map, flow, blocks);
+    lower_first_pieces(l, &map, place);
+    *nest = map;
+    nest->rank = 0;
+    nest->value = map.finish;
+    nest->finish = NULL;
+    return blocks[1];
 }

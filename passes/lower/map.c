@@ -161,7 +161,7 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
     } else if (across == 0) {
         ingot_sink_loop(&nest, 0, nest.rank - 2);
         ingot_lower_nest(l, nest);
-    } else if (l->optimize && ingot_lower_chain(l, &nest)) {
+    } else if (l->optimize && ingot_lower_chain(l, nest)) {
         return;
     } else if (nest.rank > 1) {
         if (l->optimize && nest.rank == 2 && lower_columns(l, &nest)) return;

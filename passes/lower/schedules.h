@@ -18,7 +18,10 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
 /* A map of one loop. */
 void ingot_lower_row(ingot_lowering *l, ingot_nest *nest);
 /* Returns false, having written nothing, unless the nest is a map of one or two loops with a long chain. */
-bool ingot_lower_chain(ingot_lowering *l, const ingot_nest *whole);
+bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest);
+/* If a fold of one loop has such a chain, opens a loop over its blocks, and leaves the nest their last piece.
+ */
+ingot_scope ingot_enter_folded_chain(ingot_lowering *l, ingot_nest *nest, ingot_flow flow);
 
 /* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */
 int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest);

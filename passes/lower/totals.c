@@ -167,8 +167,20 @@ static void skip_to_first_match(ingot_lowering *l, const ingot_fold *f, ingot_ne
         ingot_let_within(l, ingot_min(b, size, ingot_sub(b, extent, first)), 0, SEARCHED_BLOCK));
 }
 
-static void fold_loops(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, ingot_expr **totals) {
+static void fold_last_loop(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, ingot_expr **totals) {
     ingot_flow flow = flow_of(f, totals);
+    skip_to_first_match(l, f, &nest);
+    ingot_scope blocks = {0};
+    if (!f->result_var && !f->counts) blocks = ingot_enter_folded_chain(l, &nest, flow);
+    last_loop last = {f, &nest, totals};
+    bool narrows = may_repeat(&nest) && f->lanes >= INGOT_MANY_LANES;
+    ingot_for_each_tile(l, nest.extents[0],
+                        &(ingot_tiling){f->lanes, f->unroll, 2, flow, fold_tile, &last, .narrows = narrows,
+                                        .masks = f->masks});
+    ingot_close(l, &blocks, flow);
+}
+
+static void fold_loops(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, ingot_expr **totals) {
     ingot_nest pieces[2];
     if (!nest.depth) {
         for (int r = 0; r < f->count; r++)
@@ -184,12 +196,7 @@ static void fold_loops(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, 
     } else if (fold_in_blocks(l, f, nest, totals)) {
         return;
     } else if (nest.depth == 1 && f->lanes > 1) {
-        skip_to_first_match(l, f, &nest);
-        last_loop last = {f, &nest, totals};
-        bool narrows = may_repeat(&nest) && f->lanes >= INGOT_MANY_LANES;
-        ingot_for_each_tile(l, nest.extents[0],
-                            &(ingot_tiling){f->lanes, f->unroll, 2, flow, fold_tile, &last,
-                                            .narrows = narrows, .masks = f->masks});
+        fold_last_loop(l, f, nest, totals);
     } else if (f->lanes == 1 && ingot_is_small_window(l, &nest)) {
         unroll_first_loop(l, f, &nest, totals);
     } else {
