@@ -23,8 +23,14 @@ static int compare_paths(const void *x, const void *y) {
 }
 
 static void add_spelling(ingot_library *library, const char *name, const ingot_op *op) {
-    ingot_define(library->b->session, &library->names, name, op);
-    INGOT_PUSH(library->b->session, library->spellings, name);
+    ingot_session *session = library->b->session;
+    ingot_define(session, &library->names, name, op);
+    INGOT_PUSH(session, library->spellings, name);
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+        const char *module = ingot_format(session, "%.*s", (int)(dot - name), name);
+        if (!ingot_lookup(&library->modules, module))
+            ingot_define(session, &library->modules, module, module);
+    }
 }
 
 static void add_op(ingot_library *library, const ingot_op *op) {

@@ -8,11 +8,12 @@
 
 struct ingot_library {
     ingot_builder *b;
-    ingot_ops ops;          /* sorted by path */
-    ingot_dictionary names; /* every spelling of every op, less "tf." */
-    ingot_words spellings;  /* the same, in the order of lookup */
-    ingot_table signatures; /* of the ops that were called, parsed */
-    ingot_ops called;       /* by ingot_apply_op, once each */
+    ingot_ops ops;            /* sorted by path */
+    ingot_dictionary names;   /* every spelling of every op, less "tf." */
+    ingot_words spellings;    /* the same, in the order of lookup */
+    ingot_dictionary modules; /* what comes before a dot in any of them */
+    ingot_table signatures;   /* of the ops that were called, parsed */
+    ingot_ops called;         /* by ingot_apply_op, once each */
     ingot_parsing parsing;
     int calls; /* so far, against INGOT_MAX_CALLS */
 };

@@ -19,8 +19,9 @@ enum {
 /* As evaluated, with functions inlined */
 enum {
     INGOT_MAX_LIST_SIZE = 1 << 20,     /* the items of a list value, at every depth */
-    INGOT_TEXT_BYTES_AN_ITEM = 32,     /* a long text counts as several items or values */
-    INGOT_STEPS_A_NAME = 8,            /* a call's argument or node takes the memory of several values */
+    INGOT_TEXT_BYTES_AN_ITEM = 32,     /* a long text or name counts as several items or values */
+    INGOT_STEPS_A_NAME = 8,            /* the cost of a lambda, an attribute, or a call's argument or node */
+    INGOT_FIELDS_A_STEP = 32,          /* that a search by name passes in the time of one value */
     INGOT_MAX_PARTS = 65536,           /* the tensors that one op takes or gives */
     INGOT_MAX_CALL_DEPTH = 64,         /* functions and lambdas, one inside another */
     INGOT_MAX_EVALUATION_DEPTH = 1000, /* expressions, through all those calls */

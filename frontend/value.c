@@ -70,7 +70,7 @@ static const ingot_value *keep_items(ingot_builder *b, ingot_value list, const i
         if (items[k]->kind == INGOT_VALUE_TEXT) list.size += items[k]->length / INGOT_TEXT_BYTES_AN_ITEM;
         if (items[k]->kind != INGOT_VALUE_LIST) continue;
         list.size += items[k]->size;
-        if (items[k]->depth >= list.depth) list.depth = items[k]->depth + 1;
+        if (items[k]->depth >= list.depth) list.depth = (int16_t)(items[k]->depth + 1);
     }
     if (list.size > INGOT_MAX_LIST_SIZE)
         ingot_fail(b, "a list has at most %d items, at all depths; put large data in a weight",

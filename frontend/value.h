@@ -44,9 +44,9 @@ struct ingot_value {
         struct { /* LIST, SLICE */
             const ingot_value *const *items;
             const char *const *fields; /* NULL, or a name for each item */
+            int64_t size;              /* the items at every depth */
             int count;
-            int depth;     /* of nesting; 1 if no item is a list */
-            int64_t size;  /* the items at every depth */
+            int16_t depth; /* of nesting; 1 if no item is a list */
             bool is_tuple; /* matters to indexing alone: x[(0, 1)] is x[0, 1] */
         };
         ingot_type dtype;

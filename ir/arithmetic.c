@@ -8,6 +8,16 @@ typedef ingot_expr *binary_function(ingot_builder *b, ingot_expr *x, ingot_expr 
 
 /* ---- Constants ---- */
 
+/* `value` is in the type's range. */
+static ingot_expr *integer(ingot_builder *b, ingot_type type, int64_t value) {
+    enum { APART = 13 }; /* so that the small constants of different types do not displace each other */
+    ingot_expr **recent =
+        &b->recent_integers[((uint64_t)value + APART * (uint64_t)type) % INGOT_COUNT_OF(b->recent_integers)];
+    if (!*recent || (*recent)->integer != value || (*recent)->type != type)
+        *recent = ingot_intern(b, (ingot_expr){.op = INGOT_CONST, .type = type, .integer = value});
+    return *recent;
+}
+
 ingot_expr *ingot_int(ingot_builder *b, ingot_type type, int64_t value) {
     ingot_type part = ingot_part_type(type);
     /* Through a double, a float32 would be rounded twice. */
@@ -19,7 +29,7 @@ ingot_expr *ingot_int(ingot_builder *b, ingot_type type, int64_t value) {
     value = type == INGOT_BOOL        ? value != 0
             : ingot_is_unsigned(type) ? (int64_t)(high >> unused_bits)
                                       : (int64_t)high >> unused_bits;
-    return ingot_intern(b, (ingot_expr){.op = INGOT_CONST, .type = type, .integer = value});
+    return integer(b, type, value);
 }
 
 static int64_t saturate(ingot_type type, double value) {
@@ -41,9 +51,7 @@ ingot_expr *ingot_real(ingot_builder *b, ingot_type type, double value) {
 }
 
 ingot_expr *ingot_index(ingot_builder *b, int64_t value) {
-    ingot_expr **recent = &b->recent_indices[(uint64_t)value % INGOT_COUNT_OF(b->recent_indices)];
-    if (!*recent || (*recent)->integer != value) *recent = ingot_int(b, INGOT_INDEX, value);
-    return *recent;
+    return integer(b, INGOT_INDEX, value);
 }
 
 ingot_expr *ingot_bool(ingot_builder *b, bool value) {
@@ -210,17 +218,12 @@ ingot_expr *ingot_mod(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     return x->min >= 0 && x->max < y->min ? x : binary(b, INGOT_MOD, x, y);
 }
 
-static bool is_at_most(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
-    if (x->type == INGOT_INDEX) return ingot_prove_le(b, x, 0, y);
-    return x == y || (ingot_fits(x, INGOT_INT64) && ingot_fits(y, INGOT_INT64) && x->max <= y->min);
-}
-
 static ingot_expr *extreme(ingot_builder *b, ingot_opcode op, ingot_expr *x, ingot_expr *y) {
     assert(x->type == y->type);
     if (x->type == INGOT_BOOL) return op == INGOT_MIN ? ingot_and(b, x, y) : ingot_or(b, x, y);
     order(&x, &y);
-    if (is_at_most(b, x, y)) return op == INGOT_MIN ? x : y;
-    if (is_at_most(b, y, x)) return op == INGOT_MIN ? y : x;
+    if (ingot_prove_le(b, x, 0, y)) return op == INGOT_MIN ? x : y;
+    if (ingot_prove_le(b, y, 0, x)) return op == INGOT_MIN ? y : x;
     return binary(b, op, x, y);
 }
 

@@ -23,24 +23,37 @@ ingot_expr *ingot_apply(ingot_builder *b, const ingot_function *function, ingot_
                                         .operands = (ingot_expr **)operands});
 }
 
+/* The same text in parts that are neither empty nor, within reason, joins themselves. */
+static ingot_exprs plain_parts(ingot_builder *b, int count, ingot_expr *const *strings) {
+    enum { MAX_PARTS = 64 }; /* or joining a string to itself again and again would explode */
+    ingot_exprs parts = {0};
+    INGOT_RESERVE(b->scratch, parts, count);
+    for (int k = 0; k < count; k++) {
+        ingot_expr *x = strings[k];
+        if (ingot_is_int(ingot_second(b, x), 0)) continue;
+        bool spreads = is_join(x) && parts.count + x->count <= MAX_PARTS;
+        for (int j = 0; j < (spreads ? x->count : 1); j++)
+            INGOT_PUSH(b->scratch, parts, spreads ? x->operands[j] : x);
+    }
+    return parts;
+}
+
 ingot_expr *ingot_call_routine(ingot_builder *b, const ingot_routine *routine, ingot_type type, int count,
                                ingot_expr *const *operands) {
     if (routine->of_parts && count == 1 && is_join(operands[0]))
         return ingot_call_routine(b, routine->of_parts, type, operands[0]->count, operands[0]->operands);
-    enum { MAX_PARTS = 64 }; /* or joining a string to itself again and again would explode */
-    ingot_exprs flat = {0};
-    for (int k = 0; k < count; k++) {
-        ingot_expr *x = operands[k];
-        bool spreads = routine->takes_parts && is_join(x) && flat.count + x->count <= MAX_PARTS;
-        if (routine->takes_parts && ingot_is_int(ingot_second(b, x), 0)) continue;
-        for (int j = 0; j < (spreads ? x->count : 1); j++)
-            INGOT_PUSH(b->session, flat, spreads ? x->operands[j] : x);
-    }
-    if (routine == &join && flat.count < 2) return flat.count ? flat.items[0] : ingot_zero(b, INGOT_STRING);
-    return ingot_intern(
-        b,
-        (ingot_expr){
-            .op = INGOT_CALL, .type = type, .routine = routine, .count = flat.count, .operands = flat.items});
+    ingot_mark mark = ingot_mark_arena(b->scratch);
+    ingot_exprs given = {(ingot_expr **)operands, count};
+    if (routine->takes_parts) given = plain_parts(b, count, operands);
+    if (routine == &join && given.count < 2)
+        return given.count ? given.items[0] : ingot_zero(b, INGOT_STRING);
+    ingot_expr *call = ingot_intern(b, (ingot_expr){.op = INGOT_CALL,
+                                                    .type = type,
+                                                    .routine = routine,
+                                                    .count = given.count,
+                                                    .operands = given.items});
+    ingot_rewind(b->scratch, mark);
+    return call;
 }
 
 ingot_expr *ingot_join(ingot_builder *b, int count, ingot_expr *const *strings) {

@@ -1,6 +1,5 @@
 /* Loops and branches, whose bodies are regions of the same graph. */
 #include "ir/intern.h"
-#include "ir/rewrite.h"
 
 ingot_region *ingot_begin_region(ingot_builder *b) {
     ingot_region *region = INGOT_NEW(b->session, ingot_region, 1);
@@ -31,13 +30,7 @@ ingot_region *ingot_begin_loop(ingot_builder *b, int state_count, ingot_node *co
 
 /* Whether a dim can be evaluated in the current region. */
 static bool is_in_scope(ingot_builder *b, ingot_expr *dim) {
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, dim);
-    for (int k = 0; k < set.list.count; k++)
-        if (ingot_reads_node(set.list.items[k]) &&
-            !ingot_region_encloses(set.list.items[k]->node->region, b->region))
-            return false;
-    return true;
+    return ingot_region_encloses(ingot_home_of(b, dim), b->region);
 }
 
 static ingot_node *new_result(ingot_builder *b, ingot_node *owner, int position, ingot_node result) {
@@ -65,27 +58,12 @@ static ingot_node *keep_state_shape(ingot_builder *b, const ingot_node *state, i
     return ingot_map(b, &state->shape, ingot_load(b, next, state->shape.at));
 }
 
-static ingot_expr *guard_load(ingot_rewriter *rewriter, ingot_expr *e) {
-    if (e->op != INGOT_LOAD) return NULL;
-    ingot_builder *b = rewriter->b;
-    ingot_expr *index[INGOT_MAX_AXES], *load = ingot_rewrite_operands(rewriter, e);
-    ingot_expr *otherwise =
-        ingot_is_integer(e->type) ? ingot_int(b, e->type, e->min) : ingot_zero(b, e->type);
-    for (int axis = 0; axis < e->count; axis++)
-        index[axis] = ingot_rewrite(rewriter, e->operands[axis]);
-    for (int axis = e->count - 1; axis >= 0; axis--)
-        load = ingot_cases(b, ingot_within(b, index[axis], ingot_dim_at(b, &e->node->shape, axis, index)),
-                           load, otherwise);
-    return load;
-}
-
 /* A stack's room is found before the body's checks run, so its dims cannot rely on them to stay in bounds. */
 static ingot_node *with_guarded_dims(ingot_builder *b, ingot_node *item) {
     if (item->shape.ragged_rank) return item;
-    ingot_rewriter guard = {b, guard_load};
     ingot_shape shape = {0};
     for (int axis = 0; axis < item->shape.rank; axis++)
-        ingot_add_axis(b, &shape, ingot_rewrite(&guard, item->shape.dims[axis]));
+        ingot_add_axis(b, &shape, ingot_guard_reads(b, item->shape.dims[axis]));
     return ingot_same_dims(&shape, &item->shape, shape.rank)
                ? item
                : ingot_map(b, &shape, ingot_load(b, item, shape.at));

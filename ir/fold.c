@@ -48,6 +48,19 @@ static void find_fold_range(ingot_node *node) {
     }
 }
 
+/* The total of a reduction over one axis of `count` steps, or over several of one step each. */
+static ingot_expr *unroll(ingot_builder *b, const ingot_node *node, int64_t count) {
+    int rank = node->shape.rank, folded = node->domain.rank - rank;
+    ingot_expr *index[INGOT_MAX_AXES], *total = NULL;
+    for (int64_t k = 0; k < count; k++) {
+        for (int axis = 0; axis < folded; axis++)
+            index[axis] = ingot_index(b, k);
+        ingot_expr *next = ingot_substitute(b, node->value, folded, node->domain.at + rank, index);
+        total = total ? ingot_combine(b, node->combiner, total, next) : next;
+    }
+    return total;
+}
+
 ingot_node *ingot_reduce(ingot_builder *b, const ingot_shape *domain, int rank, ingot_combiner combiner,
                          ingot_expr *value) {
     value = ingot_as_element(b, value);
@@ -66,17 +79,7 @@ ingot_node *ingot_reduce(ingot_builder *b, const ingot_shape *domain, int rank, 
     enum { UNROLLED_COUNT = 8 };
     bool is_shape =
         !rank && domain->rank == 1 && count > 0 && count <= UNROLLED_COUNT && ingot_is_integer(value->type);
-    if (count == 1 || is_shape) {
-        ingot_expr *index[INGOT_MAX_AXES], *total = NULL;
-        for (int64_t k = 0; k < count; k++) {
-            for (int axis = rank; axis < domain->rank; axis++)
-                index[axis] = ingot_index(b, k);
-            ingot_expr *next =
-                ingot_substitute(b, value, domain->rank - rank, domain->at + rank, index + rank);
-            total = total ? ingot_combine(b, combiner, total, next) : next;
-        }
-        return ingot_map(b, &node.shape, total);
-    }
+    if (count == 1 || is_shape) return ingot_map(b, &node.shape, unroll(b, &node, count));
     find_fold_range(&node);
     return ingot_intern_node(b, &node);
 }

@@ -1,16 +1,15 @@
 /* The primitives that hold and move elements, and reading them. */
 #include "ir/intern.h"
-#include "ir/rewrite.h"
 #include <assert.h>
 #include <math.h>
 #include <string.h>
 
 enum {
-    SMALL_COUNT = 64,
-    SMALL_WEIGHT = 48,
-    MAX_ELEMENT_DEPTH = 64,
-    TRIVIAL_WEIGHT = 8,
-    DEEPEST_FORMULA = 48
+    SMALL_COUNT = 64,       /* elements of an integer tensor that may be a shape */
+    SMALL_WEIGHT = 48,      /* of the expression that stands for one of them */
+    MAX_ELEMENT_DEPTH = 64, /* such tensors that are looked through, one behind another */
+    TRIVIAL_WEIGHT = 8,     /* of a uniform map's value that is repeated, and never loaded */
+    RANGED_COUNT = 4096     /* elements of a constant whose range is found */
 };
 
 /* ---- Reading ---- */
@@ -138,7 +137,6 @@ static ingot_expr *pack_strings(ingot_builder *b, const ingot_shape *shape, cons
 
 ingot_node *ingot_constant(ingot_builder *b, ingot_type dtype, int rank, const int64_t *dims,
                            const void *data) {
-    enum { RANGED_COUNT = 4096 };
     ingot_node node = {.primitive = INGOT_CONSTANT,
                        .dtype = dtype,
                        .shape = ingot_fixed_shape(b, rank, dims),
@@ -256,33 +254,4 @@ ingot_node *ingot_reshape(ingot_builder *b, ingot_node *node, const ingot_shape 
         position = ingot_div(b, position, node->shape.dims[axis]);
     }
     return ingot_map(b, shape, ingot_load(b, node, index));
-}
-
-/* ---- Deep formulas ---- */
-
-/* Only at the top level, since the sizes that leave a loop must not read what is inside it. */
-static bool should_store(const ingot_builder *b, const ingot_expr *e) {
-    return e->depth > DEEPEST_FORMULA && b->region == b->top;
-}
-
-ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar) {
-    if (!should_store(b, scalar)) return scalar;
-    return ingot_cast(b, scalar->type, ingot_load(b, ingot_scalar(b, scalar), NULL));
-}
-
-ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node) {
-    const ingot_shape *given = &node->shape;
-    int axis = 0;
-    while (axis < given->rank && !should_store(b, given->dims[axis]))
-        axis++;
-    if (axis == given->rank) return node;
-    ingot_shape shape = ingot_outer_shape(given, axis);
-    ingot_expr *index[INGOT_MAX_AXES];
-    memcpy(index, given->at, sizeof index);
-    index[axis] = ingot_dim_varies(given, axis)
-                      ? ingot_add_ragged_axis(b, &shape, ingot_row_splits(b, given, axis))
-                      : ingot_add_axis(b, &shape, ingot_store_if_deep(b, given->dims[axis]));
-    ingot_copy_axes(b, &shape, given, axis + 1, given->rank, index);
-    shape.ragged_rank = given->ragged_rank;
-    return ingot_map(b, &shape, ingot_load(b, node, index));
 }

@@ -124,7 +124,8 @@ struct ingot_builder {
     ingot_region *region; /* where nodes go now */
     ingot_ports inputs, outputs;
     struct ingot_interner *exprs, *nodes;
-    ingot_expr *recent_indices[64]; /* constants, by their low bits: most lookups would be of these */
+    struct ingot_answer *answers;     /* of ingot_recall */
+    ingot_expr *recent_integers[256]; /* constants, by their low bits: most lookups would be of these */
     int expr_count, node_count, var_count;
     int64_t work; /* expressions and their operands, new or not: a measure of the time spent building */
     struct ingot_build_limits {
@@ -139,6 +140,8 @@ struct ingot_builder {
 
 ingot_builder *ingot_new_builder(ingot_session *session);
 #define ingot_fail(b, ...) ingot_session_fail((b)->session, __VA_ARGS__)
+/* Fails the session if a live node uses an axis that is not its own, or a node that is out of scope. */
+void ingot_verify_graph(ingot_builder *b);
 
 /* ---- Shapes ---- */
 
@@ -169,6 +172,11 @@ ingot_node *ingot_row_splits(ingot_builder *b, const ingot_shape *shape, int axi
 /* Appends the ragged dim that `splits` (int64, already checked) cuts, with a row for each of the shape's
  * index tuples. */
 ingot_expr *ingot_add_ragged_axis(ingot_builder *b, ingot_shape *shape, ingot_node *splits);
+/* splits[row], and splits[row + 1] - splits[row] */
+ingot_expr *ingot_row_start(ingot_builder *b, ingot_node *splits, ingot_expr *row);
+ingot_expr *ingot_row_length(ingot_builder *b, ingot_node *splits, ingot_expr *row);
+/* A bool as the index 0 or 1; see INGOT_STRIDE. */
+ingot_expr *ingot_stride(ingot_builder *b, ingot_expr *condition);
 /* The index into a dense dim of size `dim` that is broadcast to `axis`, where `dim` is 1 or the axis's
  * extent, and perhaps only the call will tell which. */
 ingot_expr *ingot_broadcast_index(ingot_builder *b, ingot_expr *dim, ingot_expr *axis);
@@ -213,10 +221,6 @@ ingot_node *ingot_map(ingot_builder *b, const ingot_shape *shape, ingot_expr *va
 /* The same elements in row-major order under another shape with as many: reshape, flat_values,
  * merge_dims, from_row_splits. It fuses unless it merges the rows of a computed ragged node. */
 ingot_node *ingot_reshape(ingot_builder *b, ingot_node *node, const ingot_shape *shape);
-/* The same scalar or tensor, but that a formula for it or for a dim that has grown deep is computed once and
- * stored. Each op would otherwise work through the sizes of all those before it. */
-ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar);
-ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node);
 /* Folds `value` over the domain's dims from `rank` on. An empty fold gives 0, 1, ingot_lowest or
  * ingot_highest. It accumulates in the value's type, which must not be a 16-bit float. A sum of
  * ingot_mul(x, y) is a contraction, and is scheduled as one. */
@@ -244,6 +248,17 @@ ingot_node *ingot_compact(ingot_builder *b, const ingot_shape *domain, ingot_exp
  * elements. `length` and the scalar arguments may use the node's other axes. */
 ingot_node *ingot_apply_rows(ingot_builder *b, const ingot_routine *routine, ingot_type dtype,
                              ingot_node *node, ingot_expr *length, int count, ingot_expr *const *arguments);
+
+/* ---- Formulas that are evaluated apart from their users ---- */
+
+/* The outermost region that sees every node that a formula reads. */
+ingot_region *ingot_home_of(ingot_builder *b, ingot_expr *formula);
+/* The same value wherever the formula's reads are in bounds, but one that needs no check to keep them so. */
+ingot_expr *ingot_guard_reads(ingot_builder *b, ingot_expr *formula);
+/* The same scalar or tensor, but that a formula for it or for a dim that has grown deep is computed once and
+ * stored. Each op would otherwise work through the sizes of all those before it. */
+ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar);
+ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node);
 
 /* ---- Checks. Each `{}` in a message stands for the next of the integer values. ---- */
 

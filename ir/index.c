@@ -14,6 +14,12 @@ typedef struct {
     int64_t factors[MAX_TERMS];
 } polynomial;
 
+/* Zero. An initializer would clear every unused term, which takes longer than most sums. */
+static void clear(polynomial *p) {
+    p->constant = p->count = 0;
+    p->overflowed = false;
+}
+
 /* The axis of a dim of size 1 is a constant too. */
 static bool is_fixed(const ingot_expr *e) {
     return e->min == e->max;
@@ -74,8 +80,8 @@ static void add_term(polynomial *p, int64_t x, int64_t y, ingot_expr *product) {
 }
 
 static ingot_expr *multiply_products(ingot_builder *b, polynomial *p, ingot_expr *x, ingot_expr *y) {
-    int x_count = ingot_atom_count(x), y_count = ingot_atom_count(y), count = 0;
     if (!x || !y) return x ? x : y;
+    int x_count = ingot_atom_count(x), y_count = ingot_atom_count(y), count = 0;
     p->overflowed |= x_count + y_count > MAX_ATOMS;
     if (p->overflowed) return x;
     ingot_expr *atoms[MAX_ATOMS];
@@ -86,10 +92,21 @@ static ingot_expr *multiply_products(ingot_builder *b, polynomial *p, ingot_expr
     return make_product(b, count, atoms);
 }
 
+/* p = e, whose terms are in order already. */
+static void from_expr(polynomial *p, ingot_expr *e) {
+    clear(p);
+    p->constant = ingot_constant_term(e);
+    for (int count = ingot_term_count(e); p->count < count; p->count++) {
+        ingot_term term = ingot_term_at(e, p->count);
+        p->factors[p->count] = term.factor;
+        p->products[p->count] = term.product;
+    }
+}
+
 /* p += term * e */
 static void add_multiple(ingot_builder *b, polynomial *p, ingot_term term, ingot_expr *e) {
     add_term(p, term.factor, ingot_constant_term(e), term.product);
-    for (int k = 0; k < ingot_term_count(e); k++) {
+    for (int k = 0, count = ingot_term_count(e); k < count; k++) {
         ingot_term other = ingot_term_at(e, k);
         add_term(p, term.factor, other.factor, multiply_products(b, p, term.product, other.product));
     }
@@ -124,6 +141,7 @@ static bool rejoin_quotient(ingot_builder *b, polynomial *p) {
             ingot_expr *x = atom->operands[0], *d = atom->operands[1];
             ingot_term rest = {p->factors[k], without_atom(b, p->products[k], j)};
             polynomial joined = *p;
+            ingot_count_work(b, 2 * (p->count + ingot_term_count(x))); /* a failed try interns nothing */
             add_term(&joined, -1, rest.factor, p->products[k]);
             add_multiple(b, &joined, rest, x);
             rest.factor = -rest.factor;
@@ -147,7 +165,8 @@ static ingot_expr *to_expr(ingot_builder *b, polynomial *p) {
 }
 
 static ingot_expr *term_expr(ingot_builder *b, ingot_term term) {
-    polynomial p = {0};
+    polynomial p;
+    clear(&p);
     add_term(&p, term.factor, 1, term.product);
     return to_expr(b, &p);
 }
@@ -156,9 +175,9 @@ ingot_expr *ingot_cofactor(ingot_builder *b, ingot_term term, int k) {
     return term_expr(b, (ingot_term){term.factor, without_atom(b, term.product, k)});
 }
 
-ingot_expr *ingot_index_add(ingot_builder *b, ingot_expr *x, int64_t factor, ingot_expr *y) {
-    polynomial p = {0};
-    add_multiple(b, &p, (ingot_term){1, NULL}, x);
+static ingot_expr *add(ingot_builder *b, ingot_expr *x, int64_t factor, ingot_expr *y) {
+    polynomial p;
+    from_expr(&p, x);
     add_multiple(b, &p, (ingot_term){factor, NULL}, y);
     if (p.overflowed) {
         if (factor != 1) y = ingot_index_mul(b, y, ingot_index(b, factor));
@@ -169,12 +188,22 @@ ingot_expr *ingot_index_add(ingot_builder *b, ingot_expr *x, int64_t factor, ing
     return to_expr(b, &p);
 }
 
-ingot_expr *ingot_index_mul(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
-    polynomial p = {0};
-    add_multiple(b, &p, (ingot_term){ingot_constant_term(x), NULL}, y);
+ingot_expr *ingot_index_add(ingot_builder *b, ingot_expr *x, int64_t factor, ingot_expr *y) {
+    return ingot_recall(b, add, x, factor, y);
+}
+
+static ingot_expr *multiply(ingot_builder *b, ingot_expr *x, int64_t unused, ingot_expr *y) {
+    (void)unused;
+    polynomial p;
+    clear(&p);
+    if (ingot_constant_term(x)) add_multiple(b, &p, (ingot_term){ingot_constant_term(x), NULL}, y);
     for (int k = 0; k < ingot_term_count(x); k++)
         add_multiple(b, &p, ingot_term_at(x, k), y);
     return p.overflowed ? ingot_make(b, INGOT_MUL, INGOT_INDEX, INGOT_EXPRS(x, y)) : to_expr(b, &p);
+}
+
+ingot_expr *ingot_index_mul(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
+    return ingot_recall(b, multiply, x, 0, y);
 }
 
 /* ---- Division ---- */
@@ -209,7 +238,8 @@ static division split(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {
     int last = ingot_term_count(divisor) - 1;
     if (!is_single && (last < 0 || (single = ingot_term_at(divisor, last)).factor <= 0))
         return (division){ingot_index(b, 0), x};
-    polynomial p = {0};
+    polynomial p;
+    clear(&p);
     for (int k = 0; k < ingot_term_count(x); k++) {
         ingot_term term = ingot_term_at(x, k);
         if (divide_term(b, &term, single)) add_term(&p, term.factor, 1, term.product);
@@ -243,10 +273,6 @@ static int64_t split_common_factor(ingot_builder *b, ingot_expr *x, ingot_expr *
     return 0;
 }
 
-static bool is_plain(const ingot_expr *divisor) {
-    return divisor->max > 0;
-}
-
 static ingot_expr *divide(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {
     division whole = split(b, x, divisor), parts;
     x = whole.rest;
@@ -262,7 +288,7 @@ static ingot_expr *divide(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) 
 
 /* Sums try divisions and divisions build sums, which would take exponential time if nothing were kept. */
 ingot_expr *ingot_index_div(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {
-    if (!is_plain(divisor)) return ingot_index(b, 0);
+    if (divisor->max <= 0) return ingot_index(b, 0);
     if (x == divisor) return ingot_index(b, 1);
     ingot_table *by_dividend = ingot_table_get(&b->quotients, divisor);
     if (!by_dividend) {
@@ -278,7 +304,7 @@ ingot_expr *ingot_index_div(ingot_builder *b, ingot_expr *x, ingot_expr *divisor
 }
 
 ingot_expr *ingot_index_mod(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {
-    if (!is_plain(divisor) || x == divisor) return ingot_index(b, 0);
+    if (divisor->max <= 0 || x == divisor) return ingot_index(b, 0);
     x = split(b, x, divisor).rest;
     if (ingot_is_int(x, 0) || is_remainder(b, x, divisor)) return x;
     division parts;

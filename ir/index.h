@@ -4,14 +4,14 @@
 
 #include "ir/expr.h"
 
-/* What ingot_add, ingot_mul, ingot_div and ingot_mod do with indices. */
-ingot_expr *ingot_index_add(ingot_builder *b, ingot_expr *x, int64_t factor,
-                            ingot_expr *y); /* x + factor*y */
+/* What ingot_add, ingot_mul, ingot_div and ingot_mod do with indices. A sum is x + factor * y. */
+ingot_expr *ingot_index_add(ingot_builder *b, ingot_expr *x, int64_t factor, ingot_expr *y);
 ingot_expr *ingot_index_mul(ingot_builder *b, ingot_expr *x, ingot_expr *y);
 ingot_expr *ingot_index_div(ingot_builder *b, ingot_expr *x, ingot_expr *divisor);
 ingot_expr *ingot_index_mod(ingot_builder *b, ingot_expr *x, ingot_expr *divisor);
 
-/* Whether x + gap <= y is sure to hold, given the extents of the variables. */
+/* Whether x + gap <= y is sure to hold, for a gap of 0 or 1. Any real type will do, but only for indices does
+ * it look beyond ranges, to the extents of the variables. */
 bool ingot_prove_le(ingot_builder *b, ingot_expr *x, int64_t gap, ingot_expr *y);
 
 /* The c for which e = c * var + (what does not use var), or NULL if there is none. */

@@ -4,13 +4,24 @@
 
 enum { MAX_WEIGHT = 1 << 24, MAX_FREE_VARS = 4096, COMPARED_CONSTANT_BYTES = 4096 };
 
+enum { WORK_A_NODE = 48 }; /* finding a node takes as long as this many expressions and operands do */
+
+/* A large table misses the cache at every probe, so its slots are as small as can be. */
 struct ingot_interner {
+    INGOT_LIST(void *) items;
     struct slot {
-        uint64_t hash;
-        void *item;
+        uint32_t hash;
+        int number; /* in `items`, from 1 */
     } * slots;
-    size_t count, capacity;
+    uint32_t capacity;
     ingot_session arena; /* of the slots alone, so that those outgrown are freed */
+};
+
+enum { ANSWER_COUNT = 4096 };
+struct ingot_answer {
+    ingot_solver *solve;
+    ingot_expr *x, *y, *result;
+    int64_t k;
 };
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
@@ -18,28 +29,40 @@ static uint64_t mix(uint64_t hash, uint64_t value) {
     return hash ^ hash >> 29;
 }
 
-static struct slot *probe(const struct ingot_interner *set, uint64_t at) {
+static struct slot *probe(const struct ingot_interner *set, uint32_t at) {
     return &set->slots[at & (set->capacity - 1)];
 }
 
-static void place(struct ingot_interner *set, struct slot slot) {
-    uint64_t at = slot.hash;
-    while (probe(set, at)->item)
-        at++;
-    *probe(set, at) = slot;
-    set->count++;
+/* The next item with this hash, or NULL. `*at` starts as the hash. */
+static void *next_match(const struct ingot_interner *set, uint32_t hash, uint32_t *at) {
+    for (const struct slot *slot; (slot = probe(set, (*at)++))->number;)
+        if (slot->hash == hash) return set->items.items[slot->number - 1];
+    return NULL;
 }
 
-static void insert(struct ingot_interner *set, uint64_t hash, void *item) {
-    if (2 * set->count >= set->capacity) {
-        struct ingot_interner larger = {.capacity = 2 * set->capacity, .arena.owner = set->arena.owner};
-        larger.slots = INGOT_NEW(&larger.arena, struct slot, larger.capacity);
-        for (size_t k = 0; k < set->capacity; k++)
-            if (set->slots[k].item) place(&larger, set->slots[k]);
-        ingot_session_release(&set->arena);
-        *set = larger;
-    }
-    place(set, (struct slot){hash, item});
+static void place(struct ingot_interner *set, struct slot slot) {
+    uint32_t at = slot.hash;
+    while (probe(set, at)->number)
+        at++;
+    *probe(set, at) = slot;
+}
+
+static void enlarge(struct ingot_interner *set) {
+    struct ingot_interner larger = {set->items, .capacity = 2 * set->capacity,
+                                    .arena.owner = set->arena.owner};
+    larger.slots = INGOT_NEW(&larger.arena, struct slot, larger.capacity);
+    /* A fresh page that is read before it is written faults twice. */
+    memset(larger.slots, 0, larger.capacity * sizeof(struct slot));
+    for (uint32_t k = 0; k < set->capacity; k++)
+        if (set->slots[k].number) place(&larger, set->slots[k]);
+    ingot_session_release(&set->arena);
+    *set = larger;
+}
+
+static void insert(ingot_builder *b, struct ingot_interner *set, uint32_t hash, void *item) {
+    if (2 * (uint32_t)set->items.count >= set->capacity) enlarge(set);
+    INGOT_PUSH(b->session, set->items, item);
+    place(set, (struct slot){hash, set->items.count});
 }
 
 static void release_arena(void *arena) {
@@ -65,6 +88,7 @@ ingot_builder *ingot_new_builder(ingot_session *session) {
     b->top = b->region = INGOT_NEW(session, ingot_region, 1);
     b->exprs = new_interner(session);
     b->nodes = new_interner(session);
+    b->answers = INGOT_NEW(session, struct ingot_answer, ANSWER_COUNT);
     return b;
 }
 
@@ -80,6 +104,13 @@ static bool same_bytes(const void *x, const void *y, int64_t count, size_t size)
 static int next_id(ingot_builder *b, int *count, int most, const char *what) {
     if (most && *count == most) ingot_fail(b, "the graph's ops come to more than %d %s", most, what);
     return (*count)++;
+}
+
+void ingot_count_work(ingot_builder *b, int work) {
+    b->work += work;
+    if (b->most.work && b->work > b->most.work)
+        ingot_fail(b, "the graph's ops build more than %d scalar expressions and operands, with repeats",
+                   b->most.work);
 }
 
 /* ---- Expressions ---- */
@@ -101,14 +132,18 @@ static uint64_t hash_expr(const ingot_expr *e) {
 }
 
 static bool same_expr(const ingot_expr *x, const ingot_expr *y) {
-    return x->op == y->op && x->type == y->type && x->lanes == y->lanes && x->integer == y->integer &&
-           x->payload == y->payload && x->count == y->count &&
-           same_bytes(x->operands, y->operands, x->count, sizeof(ingot_expr *)) &&
-           same_bytes(x->factors, y->factors, factor_count(x), sizeof(int64_t));
+    bool same = x->op == y->op && x->type == y->type && x->lanes == y->lanes && x->integer == y->integer &&
+                x->payload == y->payload && x->count == y->count;
+    for (int k = 0; same && k < x->count; k++)
+        same = x->operands[k] == y->operands[k];
+    for (int k = 0; same && k < factor_count(x); k++)
+        same = x->factors[k] == y->factors[k];
+    return same;
 }
 
 /* Adds the operand's variables to the expression's, sharing either list if it holds them all. */
 static void merge_vars(ingot_builder *b, ingot_expr *e, const ingot_expr *operand) {
+    if (!operand->var_count || operand->vars == e->vars) return;
     if (e->var_count + operand->var_count > MAX_FREE_VARS) ingot_fail(b, "an expression is too large");
     ingot_expr *merged[MAX_FREE_VARS];
     int count = 0;
@@ -123,29 +158,11 @@ static void merge_vars(ingot_builder *b, ingot_expr *e, const ingot_expr *operan
     e->var_count = count;
 }
 
-ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
-    b->work += 1 + pattern.count;
-    if (b->most.work && b->work > b->most.work)
-        ingot_fail(b, "the graph's ops build more than %d scalar expressions and operands, with repeats",
-                   b->most.work);
-    if (!pattern.lanes) {
-        pattern.lanes = 1;
-        for (int k = 0; k < pattern.count; k++)
-            if (pattern.operands[k]->lanes > pattern.lanes) pattern.lanes = pattern.operands[k]->lanes;
-    }
-    uint64_t hash = hash_expr(&pattern);
-    for (uint64_t at = hash; probe(b->exprs, at)->item; at++)
-        if (probe(b->exprs, at)->hash == hash && same_expr(probe(b->exprs, at)->item, &pattern))
-            return probe(b->exprs, at)->item;
-
-    ingot_find_range(&pattern);
-    if (pattern.min == pattern.max && pattern.op != INGOT_CONST && pattern.op != INGOT_VAR)
-        return ingot_int(b, pattern.type, pattern.min);
-
-    ingot_expr *e = copy(b, &pattern, 1, sizeof pattern);
+static ingot_expr *new_expr(ingot_builder *b, const ingot_expr *pattern) {
+    ingot_expr *e = copy(b, pattern, 1, sizeof *pattern);
     e->id = next_id(b, &b->expr_count, b->most.exprs, "scalar expressions");
-    e->operands = copy(b, pattern.operands, e->count, sizeof(ingot_expr *));
-    e->factors = copy(b, pattern.factors, factor_count(e), sizeof(int64_t));
+    e->operands = copy(b, pattern->operands, e->count, sizeof(ingot_expr *));
+    e->factors = copy(b, pattern->factors, factor_count(e), sizeof(int64_t));
     e->weight = e->depth = 1;
     e->var_count = e->op == INGOT_VAR || e->op == INGOT_LANE;
     e->vars = copy(b, &e, e->var_count, sizeof(ingot_expr *));
@@ -158,7 +175,26 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
     }
     if (b->most.depth && e->depth > b->most.depth)
         ingot_fail(b, "this needs a scalar expression that is more than %d deep", b->most.depth);
-    insert(b->exprs, hash, e);
+    return e;
+}
+
+ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
+    ingot_count_work(b, 1 + pattern.count);
+    if (!pattern.lanes) {
+        int lanes = 1;
+        for (int k = 0; k < pattern.count; k++)
+            if (pattern.operands[k]->lanes > lanes) lanes = pattern.operands[k]->lanes;
+        pattern.lanes = lanes;
+    }
+    uint32_t hash = (uint32_t)hash_expr(&pattern), at = hash;
+    for (ingot_expr *e; (e = next_match(b->exprs, hash, &at));)
+        if (same_expr(e, &pattern)) return e;
+
+    ingot_find_range(&pattern);
+    if (pattern.min == pattern.max && pattern.op != INGOT_CONST && pattern.op != INGOT_VAR)
+        return ingot_int(b, pattern.type, pattern.min);
+    ingot_expr *e = new_expr(b, &pattern);
+    insert(b, b->exprs, hash, e);
     return e;
 }
 
@@ -172,6 +208,15 @@ ingot_expr *ingot_new_var(ingot_builder *b, ingot_type type, int lanes, ingot_ex
     int number = INGOT_MAX_AXES + b->var_count++; /* lower numbers are the axes of nodes */
     return ingot_intern(
         b, (ingot_expr){.op = INGOT_VAR, .type = type, .lanes = lanes, .integer = number, .extent = extent});
+}
+
+ingot_expr *ingot_recall(ingot_builder *b, ingot_solver *solve, ingot_expr *x, int64_t k, ingot_expr *y) {
+    ingot_count_work(b, 1);
+    struct ingot_answer *a =
+        &b->answers[mix((uint64_t)x->id << 32 | (uint64_t)y->id, (uint64_t)k << 20) % ANSWER_COUNT];
+    if (a->solve != solve || a->x != x || a->y != y || a->k != k)
+        *a = (struct ingot_answer){solve, x, y, solve(b, x, k, y), k};
+    return a->result;
 }
 
 /* ---- Nodes ---- */
@@ -250,17 +295,14 @@ ingot_node *ingot_new_node(ingot_builder *b, const ingot_node *pattern) {
 }
 
 ingot_node *ingot_intern_node(ingot_builder *b, const ingot_node *pattern) {
+    ingot_count_work(b, WORK_A_NODE);
     ingot_node settled = *pattern;
     settle_ragged_rank(&settled.shape);
     settled.domain.ragged_rank = 0;
-    uint64_t hash = hash_node(&settled);
-    for (uint64_t at = hash; probe(b->nodes, at)->item; at++) {
-        ingot_node *node = probe(b->nodes, at)->item;
-        if (probe(b->nodes, at)->hash == hash && same_node(node, &settled) &&
-            ingot_region_encloses(node->region, b->region))
-            return node;
-    }
+    uint32_t hash = (uint32_t)hash_node(&settled), at = hash;
+    for (ingot_node *node; (node = next_match(b->nodes, hash, &at));)
+        if (same_node(node, &settled) && ingot_region_encloses(node->region, b->region)) return node;
     ingot_node *node = ingot_new_node(b, &settled);
-    insert(b->nodes, hash, node);
+    insert(b, b->nodes, hash, node);
     return node;
 }

@@ -12,6 +12,13 @@ ingot_expr *ingot_make(ingot_builder *b, ingot_opcode op, ingot_type type, int c
 /* A variable that differs from all others. `extent` may be NULL. */
 ingot_expr *ingot_new_var(ingot_builder *b, ingot_type type, int lanes, ingot_expr *extent);
 
+typedef ingot_expr *ingot_solver(ingot_builder *b, ingot_expr *x, int64_t k, ingot_expr *y);
+/* solve(b, x, k, y), which must depend on nothing else. Building asks the algebra the same questions again
+ * and again, so the latest answers are kept. */
+ingot_expr *ingot_recall(ingot_builder *b, ingot_solver *solve, ingot_expr *x, int64_t k, ingot_expr *y);
+/* Counts expressions and operands against the builder's limit on them. */
+void ingot_count_work(ingot_builder *b, int work);
+
 /* A new node in the current region, laid out by its shape. */
 ingot_node *ingot_new_node(ingot_builder *b, const ingot_node *pattern);
 /* Likewise, unless an equal node is in scope. */

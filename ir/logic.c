@@ -5,16 +5,6 @@
 
 static const ingot_routine compare_strings = {.symbol = "ingot_rt_compare_strings", .cost = 15};
 
-/* Whether the integer x + gap <= y, for a gap of 0 or 1. */
-static bool is_below(ingot_builder *b, ingot_expr *x, int gap, ingot_expr *y) {
-    if (x->type == INGOT_INDEX) return ingot_prove_le(b, x, gap, y);
-    if (x == y) return !gap;
-    if (x->type == INGOT_UINT64 && ingot_is_constant(x) && ingot_is_constant(y))
-        return (uint64_t)x->integer < (uint64_t)y->integer;
-    return ingot_fits(x, INGOT_INT64) && ingot_fits(y, INGOT_INT64) &&
-           (gap ? x->max < y->min : x->max <= y->min);
-}
-
 static ingot_expr *compare(ingot_builder *b, ingot_opcode op, ingot_expr *x, ingot_expr *y) {
     assert(x->type == y->type && !ingot_is_complex(x->type));
     if (x->type == INGOT_STRING) {
@@ -24,8 +14,8 @@ static ingot_expr *compare(ingot_builder *b, ingot_opcode op, ingot_expr *x, ing
     x = ingot_cast(b, ingot_compute_type(x->type), x);
     y = ingot_cast(b, x->type, y);
     if (!ingot_is_float(x->type)) {
-        if (op == INGOT_EQ ? x == y : is_below(b, x, op == INGOT_LT, y)) return ingot_bool(b, true);
-        if (is_below(b, y, op != INGOT_LT, x) || (op == INGOT_EQ && is_below(b, x, 1, y)))
+        if (op == INGOT_EQ ? x == y : ingot_prove_le(b, x, op == INGOT_LT, y)) return ingot_bool(b, true);
+        if (ingot_prove_le(b, y, op != INGOT_LT, x) || (op == INGOT_EQ && ingot_prove_le(b, x, 1, y)))
             return ingot_bool(b, false);
     } else if (ingot_is_constant(x) && ingot_is_constant(y)) {
         return ingot_bool(b, op == INGOT_EQ   ? x->real == y->real
@@ -92,8 +82,11 @@ ingot_expr *ingot_select(ingot_builder *b, ingot_expr *condition, ingot_expr *x,
     return choose(b, INGOT_SELECT, condition, x, y);
 }
 
+/* Such an arm needs no laziness. */
+static bool is_at_hand(const ingot_expr *e) {
+    return !e->count && e->op != INGOT_LOAD;
+}
+
 ingot_expr *ingot_cases(ingot_builder *b, ingot_expr *condition, ingot_expr *x, ingot_expr *y) {
-    return choose(
-        b, x->count || y->count || x->op == INGOT_LOAD || y->op == INGOT_LOAD ? INGOT_CASES : INGOT_SELECT,
-        condition, x, y);
+    return choose(b, is_at_hand(x) && is_at_hand(y) ? INGOT_SELECT : INGOT_CASES, condition, x, y);
 }

@@ -104,8 +104,8 @@ ingot_expr *ingot_count_lanes(ingot_builder *b, ingot_expr *mask);
 /* Whether any lane of a bool is true. */
 ingot_expr *ingot_any_lane(ingot_builder *b, ingot_expr *mask);
 
-/* Prints one entry of a program, and fails the session if it breaks the rules above. */
 void ingot_print_block(ingot_builder *b, const ingot_block *block, FILE *out);
+/* Fails the session if one entry of a program breaks the rules above. */
 void ingot_verify_block(const ingot_program *program, const ingot_block *block);
 
 #endif

@@ -1,4 +1,4 @@
-/* The IRs as text, and the checks that they are well formed. */
+/* Expressions and the tensor IR as text. */
 #ifndef INGOT_IR_PRINT_H
 #define INGOT_IR_PRINT_H
 
@@ -20,8 +20,5 @@ void ingot_print_expr(const ingot_printer *printer, const ingot_expr *e);
 const char *ingot_op_name(ingot_opcode op);
 const char *ingot_primitive_name(ingot_primitive primitive);
 void ingot_print_graph(ingot_builder *b, FILE *out);
-
-/* Fails the session if a live node uses an axis that is not its own, or a node that is out of scope. */
-void ingot_verify_graph(ingot_builder *b);
 
 #endif

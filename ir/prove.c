@@ -1,6 +1,7 @@
 /* Proofs that an index is not negative, where intervals are too coarse because they forget that `i < n`
  * whatever n is. Each step replaces one atom by a bound that can only lower the whole, until terms cancel. */
 #include "ir/index.h"
+#include "ir/intern.h"
 
 enum { MAX_STEPS = 24 };
 
@@ -56,9 +57,17 @@ static bool is_natural(ingot_builder *b, ingot_expr *e, int *steps) {
     return false;
 }
 
-bool ingot_prove_le(ingot_builder *b, ingot_expr *x, int64_t gap, ingot_expr *y) {
-    if (x->max <= INT64_MAX - gap && x->max + gap <= y->min) return true;
-    if (x->min > y->max) return false;
+/* Not NULL if the proof is found. */
+static ingot_expr *prove_le(ingot_builder *b, ingot_expr *x, int64_t gap, ingot_expr *y) {
     int steps = MAX_STEPS;
-    return is_natural(b, ingot_plus(b, ingot_sub(b, y, x), -gap), &steps);
+    return is_natural(b, ingot_plus(b, ingot_sub(b, y, x), -gap), &steps) ? x : NULL;
+}
+
+bool ingot_prove_le(ingot_builder *b, ingot_expr *x, int64_t gap, ingot_expr *y) {
+    if (x == y) return gap == 0;
+    if (x->type == INGOT_UINT64 && ingot_is_constant(x) && ingot_is_constant(y))
+        return (uint64_t)x->integer < (uint64_t)y->integer;
+    if (!ingot_fits(x, INGOT_INT64) || !ingot_fits(y, INGOT_INT64)) return false;
+    if (x->max <= INT64_MAX - gap && x->max + gap <= y->min) return true;
+    return x->type == INGOT_INDEX && x->min <= y->max && ingot_recall(b, prove_le, x, gap, y);
 }

@@ -88,8 +88,7 @@ static range unwrapped_range(const ingot_expr *e) {
     switch (e->op) {
     case INGOT_CONST: return r;
     case INGOT_VAR:
-        /* The axis of a dim that may be empty is never a constant, or reads that use it would leave its loop.
-         */
+        /* An axis that may be empty is never a constant, or the reads that use it would leave its loop. */
         return e->extent ? (range){0, greatest((wide)e->extent->max - 1, e->extent->min < 1)} : ANYTHING;
     case INGOT_LANE: return (range){0, e->lanes - 1};
     case INGOT_SYMBOL:
@@ -115,7 +114,6 @@ static range unwrapped_range(const ingot_expr *e) {
         return r;
     case INGOT_SELECT:
     case INGOT_CASES: return hull(range_of(x[1]), range_of(x[2]));
-    case INGOT_NEG: return is_exact(x[0]) ? (range){-(wide)x[0]->max, -(wide)x[0]->min} : ANYTHING;
     case INGOT_ABS: return (range){0, greatest(-(wide)x[0]->min, x[0]->max)};
     case INGOT_CAST:
         if (!is_exact(x[0]) || !(ingot_is_integer(x[0]->type) || x[0]->type == INGOT_BOOL)) return ANYTHING;

@@ -115,10 +115,13 @@ ingot_expr *ingot_substitute(ingot_builder *b, ingot_expr *e, int count, ingot_e
                              ingot_expr *const *to) {
     if (!e || e->op == INGOT_CONST || !count || !memcmp(from, to, (size_t)count * sizeof(ingot_expr *)))
         return e;
+    ingot_mark mark = ingot_mark_arena(b->scratch);
     ingot_rewriter rewriter = {.b = b};
     for (int k = 0; k < count; k++)
         ingot_table_put(b->scratch, &rewriter.done, from[k], to[k]);
-    return ingot_rewrite(&rewriter, e);
+    e = ingot_rewrite(&rewriter, e);
+    ingot_rewind(b->scratch, mark);
+    return e;
 }
 
 void ingot_collect(ingot_builder *b, ingot_expr_set *set, ingot_expr *e) {

@@ -51,10 +51,4 @@ ingot_nodes ingot_operands_of(ingot_builder *b, ingot_node *node);
  * nodes of a loop or branch come before it, and those of one region are in the order that they must run. */
 ingot_nodes ingot_live_nodes(ingot_builder *b);
 
-/* splits[row], and splits[row + 1] - splits[row] */
-ingot_expr *ingot_row_start(ingot_builder *b, ingot_node *splits, ingot_expr *row);
-ingot_expr *ingot_row_length(ingot_builder *b, ingot_node *splits, ingot_expr *row);
-/* A bool as the index 0 or 1; see INGOT_STRIDE. */
-ingot_expr *ingot_stride(ingot_builder *b, ingot_expr *condition);
-
 #endif

@@ -151,6 +151,18 @@ void *ingot_allocate(ingot_session *session, size_t count, size_t size) {
     return chunk->bytes + start;
 }
 
+ingot_mark ingot_mark_arena(const ingot_session *session) {
+    return (ingot_mark){session->chunks, session->chunks ? session->chunks->used : 0};
+}
+
+void ingot_rewind(ingot_session *session, ingot_mark mark) {
+    struct ingot_chunk *chunk = session->chunks;
+    if (!chunk) return;
+    size_t kept = chunk == mark.chunk ? mark.used : 0;
+    memset(chunk->bytes + kept, 0, chunk->used - kept);
+    chunk->used = kept;
+}
+
 typedef struct pages {
     void *start;
     size_t bytes;

@@ -51,6 +51,14 @@ char *ingot_diagnostic(const ingot_location *at, const char *message, bool colou
 
 /* Zeroed memory. */
 void *ingot_allocate(ingot_session *session, size_t count, size_t size);
+/* Rewinding takes back what was allocated since the mark, where that is easy, so that it is used again while
+ * it is in the cache. */
+typedef struct ingot_mark {
+    struct ingot_chunk *chunk;
+    size_t used;
+} ingot_mark;
+ingot_mark ingot_mark_arena(const ingot_session *session);
+void ingot_rewind(ingot_session *session, ingot_mark mark);
 /* Zeros, in a multiple of 64 bytes. They are aligned and on huge pages, so a loaded model can use them in
  * place. */
 void *ingot_allocate_weights(ingot_session *session, size_t bytes);

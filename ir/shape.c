@@ -1,27 +1,12 @@
 /* Shapes, and the row-major layout of ragged ones. */
 #include "ir/index.h"
 #include "ir/intern.h"
-#include "ir/rewrite.h"
 #include <assert.h>
-
-static bool may_read_out_of_bounds(ingot_builder *b, ingot_expr *dim) {
-    ingot_expr_set parts = {0};
-    ingot_collect(b, &parts, dim);
-    for (int k = 0; k < parts.list.count; k++) {
-        const ingot_expr *e = parts.list.items[k];
-        for (int axis = 0; ingot_reads_node(e) && axis < e->count; axis++) {
-            ingot_expr *size = ingot_plus(b, ingot_dim_at(b, &e->node->shape, axis, e->operands),
-                                          -(e->op == INGOT_ROW_LENGTH));
-            if (!ingot_is_int(ingot_within(b, e->operands[axis], size), 1)) return true;
-        }
-    }
-    return false;
-}
 
 /* A length that all rows share is evaluated outside their loop, even if there are none; but the checks of
  * what it reads then never ran. */
 static ingot_expr *guard_shared_length(ingot_builder *b, const ingot_shape *rows, ingot_expr *length) {
-    if (length->var_count || !may_read_out_of_bounds(b, length)) return length;
+    if (length->var_count || ingot_guard_reads(b, length) == length) return length;
     ingot_expr *none = ingot_index(b, 0);
     return ingot_cases(b, ingot_lt(b, none, ingot_flat_count(b, rows, rows->rank)), length, none);
 }

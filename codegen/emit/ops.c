@@ -193,7 +193,7 @@ static LLVMValueRef emit_lanewise(ingot_emitter *em, const ingot_expr *e) {
     case INGOT_DIV: return emit_quotient(em, e, x[0], x[1]);
     case INGOT_MIN:
     case INGOT_MAX: return emit_extreme(em, e, x[0], x[1]);
-    case INGOT_NEG: return (ingot_is_float(e->type) ? LLVMBuildFNeg : LLVMBuildNeg)(builder, x[0], "");
+    case INGOT_NEG: return LLVMBuildFNeg(builder, x[0], "");
     case INGOT_ABS:
     case INGOT_FMA:
     case INGOT_SQRT:

@@ -2,12 +2,17 @@
 #include "frontend/evaluator/evaluator.h"
 #include "frontend/evaluator/members.h"
 #include "frontend/evaluator/operate.h"
+#include <string.h>
 
 void ingot_spend(ingot_evaluator *e, int64_t steps) {
     e->steps += steps;
     if (e->steps > INGOT_MAX_STEPS)
         ingot_fail(e->b, "the graph computes more than %d values, with its functions inlined",
                    INGOT_MAX_STEPS);
+}
+
+void ingot_spend_on_name(ingot_evaluator *e, const char *name) {
+    if (name) ingot_spend(e, (int64_t)strlen(name) / INGOT_TEXT_BYTES_AN_ITEM);
 }
 
 /* Charges for a value that is about to be read or has just been built, item by item. */
@@ -28,6 +33,7 @@ static argument_list evaluate_items(ingot_evaluator *e, const ingot_environment 
     for (int k = 0; k < syntax->items.count; k++) {
         const ingot_item *item = &syntax->items.items[k];
         const ingot_value *value = ingot_evaluate(e, scope, item->syntax);
+        ingot_spend_on_name(e, item->keyword);
         if (item->is_starred && charged(e, value)->kind != INGOT_VALUE_LIST)
             ingot_fail_at(e->session, item->at, "'*' spreads a list, but this is %s",
                           ingot_value_text(e->b, value));
@@ -78,11 +84,15 @@ static const ingot_value *evaluate_attribute(ingot_evaluator *e, const ingot_env
         return ingot_resolve(e, scope, syntax->path);
     const ingot_value *x = ingot_evaluate(e, scope, base);
     ingot_move_to(e->session, syntax->at);
-    return ingot_attribute(e->library, x, syntax->name);
+    int fields = x->kind == INGOT_VALUE_LIST && x->fields ? x->count : 0;
+    ingot_spend(e, INGOT_STEPS_A_NAME + fields / INGOT_FIELDS_A_STEP);
+    const ingot_value *attribute = ingot_attribute(e->library, x, syntax->name);
+    return x->kind == INGOT_VALUE_TENSOR ? charged(e, attribute) : attribute;
 }
 
 static const ingot_value *evaluate_callee(ingot_evaluator *e, const ingot_environment *scope,
                                           const ingot_syntax *syntax) {
+    ingot_spend_on_name(e, syntax->path);
     const ingot_value *callee = syntax->path ? ingot_find_callee(e, syntax->path) : NULL;
     if (callee) return callee;
     if (is_free_path(scope, syntax) && (!syntax->base || ingot_is_module(e->library, syntax->base->path)))
@@ -190,6 +200,7 @@ const ingot_value *ingot_evaluate(ingot_evaluator *e, const ingot_environment *s
                                   const ingot_syntax *syntax) {
     ingot_move_to(e->session, syntax->at);
     ingot_spend(e, 1);
+    ingot_spend_on_name(e, syntax->path ? syntax->path : syntax->name);
     if (++e->depth > INGOT_MAX_EVALUATION_DEPTH)
         ingot_fail(e->b, "expressions are nested more than %d deep, with their functions inlined",
                    INGOT_MAX_EVALUATION_DEPTH);

@@ -26,6 +26,7 @@ typedef struct ingot_evaluator {
     ingot_library *library;
     ingot_environment dims, globals, graph;
     ingot_environment functions; /* apart, since a name that is called is a function before it is a value */
+    ingot_dictionary builtins;   /* the constants, dtypes and ops that were named so far */
     const ingot_procedure *calls[INGOT_MAX_CALL_DEPTH];
     int call_depth, depth;
     int64_t steps;
@@ -57,6 +58,8 @@ const ingot_value *ingot_word_value(ingot_builder *b, const char *word);
 
 /* Counts work against INGOT_MAX_STEPS. */
 void ingot_spend(ingot_evaluator *e, int64_t steps);
+/* Looking a name up takes time by its length. `name` may be NULL. */
+void ingot_spend_on_name(ingot_evaluator *e, const char *name);
 const ingot_value *ingot_evaluate(ingot_evaluator *e, const ingot_environment *scope,
                                   const ingot_syntax *syntax);
 

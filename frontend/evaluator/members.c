@@ -73,7 +73,9 @@ static const ingot_value *tensor_attribute(ingot_library *library, const ingot_v
 static const ingot_value *list_attribute(ingot_library *library, const ingot_value *x,
                                          ingot_suggestion *search) {
     for (int k = 0; x->fields && k < x->count; k++)
-        if (is_wanted(search, x->fields[k])) return x->items[k];
+        if (!strcmp(search->wanted, x->fields[k])) return x->items[k];
+    for (int k = 0; x->fields && k < x->count; k++)
+        ingot_suggest(search, x->fields[k]);
     if (x->is_tuple) return NULL;
     if (is_wanted(search, "rank") || is_wanted(search, "ndims")) return ingot_int_value(library->b, x->count);
     return is_wanted(search, "as_list") ? method_value(library, search->wanted, NULL, x) : NULL;

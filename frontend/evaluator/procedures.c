@@ -102,6 +102,7 @@ static const ingot_value *call_closure(const ingot_callable *callable, int count
 
 const ingot_value *ingot_procedure_value(ingot_evaluator *e, const ingot_environment *scope,
                                          const ingot_procedure *procedure) {
+    ingot_spend(e, INGOT_STEPS_A_NAME);
     closure *c = INGOT_NEW(e->session, closure, 1);
     *c = (closure){{procedure->name, call_closure}, e, scope, procedure};
     return ingot_callable_value(e->b, &c->callable);

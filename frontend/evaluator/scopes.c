@@ -16,6 +16,7 @@ ingot_evaluator *ingot_new_evaluator(ingot_builder *b) {
 
 ingot_binding *ingot_declare(ingot_evaluator *e, ingot_environment *scope, ingot_name name, const char *role,
                              const ingot_value *value) {
+    ingot_spend_on_name(e, name.text);
     const ingot_binding *earlier = ingot_lookup(&scope->bindings, name.text);
     if (!earlier && scope == &e->graph) earlier = ingot_lookup(&e->globals.bindings, name.text);
     if (earlier)
@@ -57,12 +58,9 @@ static const ingot_value *other_constant(ingot_builder *b, const char *word) {
 }
 
 bool ingot_is_module(const ingot_library *library, const char *path) {
-    bool found = !strcmp(path, "tf") || !strcmp(path, "np") || !strncmp(path, "tf.", 3);
-    size_t length = strlen(path);
-    for (int k = 0; !found && k < library->spellings.count; k++)
-        found =
-            !strncmp(library->spellings.items[k], path, length) && library->spellings.items[k][length] == '.';
-    return found && ingot_find_dtype(path) == INGOT_NO_DTYPE;
+    const char *within_tf = ingot_without_tf(path);
+    if (!strcmp(path, "tf") || !strcmp(path, "np") || ingot_lookup(&library->modules, within_tf)) return true;
+    return within_tf != path && ingot_find_dtype(path) == INGOT_NO_DTYPE;
 }
 
 const ingot_value *ingot_find_callee(ingot_evaluator *e, const char *path) {
@@ -105,13 +103,22 @@ void ingot_fail_to_call(ingot_evaluator *e, const char *path) {
     ingot_fail(e->b, "unknown op '%s'%s", path, *advice ? advice : "; 'ingot ops' lists them");
 }
 
-const ingot_value *ingot_resolve(ingot_evaluator *e, const ingot_environment *scope, const char *path) {
-    const ingot_binding *function = ingot_binding_of(&e->functions, path);
-    const ingot_value *value = function ? function->value : ingot_word_value(e->b, path);
+/* The constant, dtype or op that a path stands for in any file, or NULL. */
+static const ingot_value *find_builtin(ingot_evaluator *e, const char *path) {
+    const ingot_value *value = ingot_lookup(&e->builtins, path);
+    if (value) return value;
+    value = ingot_word_value(e->b, path);
     if (!value) value = other_constant(e->b, path);
     if (!value && ingot_find_dtype(path) != INGOT_NO_DTYPE)
         value = ingot_dtype_value(e->b, ingot_find_dtype(path));
     if (!value) value = ingot_find_callee(e, path);
+    if (value) ingot_define(e->session, &e->builtins, path, value);
+    return value;
+}
+
+const ingot_value *ingot_resolve(ingot_evaluator *e, const ingot_environment *scope, const char *path) {
+    const ingot_binding *function = ingot_binding_of(&e->functions, path);
+    const ingot_value *value = function ? function->value : find_builtin(e, path);
     if (value) return value;
 
     const ingot_binding *hidden = ingot_binding_of(&e->graph, path);

@@ -299,6 +299,7 @@ static const ingot_syntax *parse_binary(parser *p, ingot_precedence loosest) {
         ingot_precedence precedence = ingot_operators[item.op].precedence;
         ingot_syntax *chain = ingot_new_syntax(p->session, INGOT_SYNTAX_CHAIN, item.at);
         chain->base = syntax;
+        INGOT_RESERVE(p->session, chain->items, 1); /* most have one operator */
         do { /* `**` groups to the right, and takes a sign there: 2 ** -3 ** 2 */
             item.syntax =
                 parse_binary(p, precedence == INGOT_BINDS_POWER ? INGOT_BINDS_SIGN : precedence + 1);

@@ -146,4 +146,7 @@ TEST(a_stack_is_sized_without_reading_what_its_body_has_yet_to_check) {
     assert_contains(dump_text(graph, "graph"), "cases(0 < m, ");
     expect_results(graph, "{'x': [[1], [2]], 'times': [2]}", "{'y': [[1, 1], [2, 2]]}");
     expect_call_error(graph, "{'x': [[1], [2]], 'times': []}", "must be 1");
+    expect_call_error(
+        expression_graph("r: int32[n, ragged], k: int64", "map_fn(lambda e: r[k] + e, range(2))"),
+        "{'r': [[1, 2], [3]], 'k': 100000000000}", "out of range");
 }

@@ -49,6 +49,26 @@ TEST(long_chains_of_scalars_are_cut_into_functions) {
     }
 }
 
+/* The chain reads `sizes[k]`, which only the body checks, and its end is the size of what the loop stacks. */
+TEST(long_chains_of_scalars_leave_the_bodies_of_loops) {
+    const char *graph = text_of("outputs: [y]\ninputs: {x: 'int32[n]', sizes: 'int64[m]', k: int64}\n"
+                                "nodes:\n  y: 'map_fn(lambda e: f(e, sizes, k), x)'\n"
+                                "functions:\n  f:\n    args: [e, sizes, k]\n    outputs: fill([v1500], e)\n"
+                                "    nodes:\n      v0: zeros([sizes[k]]).shape[0]\n%s",
+                                repeated("      v#: v$ // 2 + v0\n", 1500));
+    expect_results(graph, "{'x': [7, 8], 'sizes': [9, 2], 'k': 1}", "{'y': [[7, 7, 7], [8, 8, 8]]}");
+    expect_results(graph, "{'x': [], 'sizes': [], 'k': 100000000000}", "{'y': []}");
+    expect_call_error(graph, "{'x': [7], 'sizes': [2], 'k': 100000000000}", "out of range");
+    assert_in_range(count_lines_of_longest_function(graph), 1, 2000);
+}
+
+TEST(a_long_chain_of_pads_is_cut_into_kernels) {
+    const char *graph = text_of(X "nodes:\n  y: v40\n%s  v0: x\n", repeated("  v#: pad(v$, [[1, 1]])\n", 40));
+    expect_same_as_reference(graph, "{'x': [1, 2, 3]}");
+    write_text("g.yaml", graph);
+    assert_string_equal(shell(0, "ingot compile g.yaml --dump-after inline 2>&1 | grep -c '= map'"), "5\n");
+}
+
 TEST(deep_nesting_is_refused) {
     expect_compile_error(text_of(X "nodes:\n  y: %sx\n", repeated("-(", 5000)), "nested more than 200 deep");
     expect_compile_error(text_of(X "nodes:\n  y: x%s\n", repeated("[:]", 5000)), "nested more than 200 deep");
@@ -101,20 +121,26 @@ TEST(too_many_scalar_expressions_are_refused) {
 TEST(work_that_repeats_is_refused_too) {
     expect_compile_error(X "  s: string[n]\nnodes:\n  y: ngrams(s, [256] * 400000)\n", "with repeats");
     expect_compile_error(text_of(X "nodes:\n  y: x%s\n", repeated(" + unstack(x, 60000)[0]", 100)),
-                         "more than 4000000 values");
+                         "with repeats");
     expect_compile_error(text_of(X "nodes:\n  y: 0%s\nfunctions:\n  f:\n    outputs: 1\n    nodes:\n%s",
                                  repeated(" + f()", 1000), repeated("      v#: 1\n", 1000)),
                          "more than 4000000 values");
 }
 
+/* 1,000 calls that each evaluate `item` 1,000 times would stay within the limit, if it were one value. */
+TEST(costly_values_count_as_several) {
+    const char *items[] = {"lambda: 1", "v.shape", repeated("v", 200)};
+    for (int k = 0; k < 3; k++)
+        expect_compile_error(
+            text_of(X "nodes:\n  y: 0%s\nfunctions:\n  f: {args: [v, %s], outputs: '[%s][0]'}\n",
+                    repeated(" + f(x, x)", 1000), items[2],
+                    text_of("1%s", repeated(text_of(", %s", items[k]), 1000))),
+            "more than 4000000 values");
+}
+
 TEST(an_expression_too_deep_to_walk_is_refused) {
     expect_compile_error(X "  z: float32[m]\nnodes:\n  y: '[n] * 100000 == [m, 7] * 50000'\n",
                          "more than 10000 deep");
-    expect_compile_error(
-        text_of(X "nodes:\n  y: map_fn(f, x)\nfunctions:\n  f:\n    args: e\n    outputs: e * v30000\n"
-                  "    nodes:\n      v0: n / 2\n%s",
-                repeated("      v#: v$ * 1.5\n", 30000)),
-        "more than 10000 deep");
 }
 
 TEST(a_message_may_list_very_many_names) {

@@ -82,8 +82,7 @@ TEST(a_choice_that_is_made_already_is_dropped) {
     finish_building(b);
 }
 
-/* ---- Random expressions. Each is built twice: of variables, and of the constants that they stand for. ----
- */
+/* ---- Random expressions, each built twice: of variables, and of the constants that they stand for ---- */
 
 enum { TYPE_COUNT = INGOT_FLOAT64 + 1, VARS = 2 * TYPE_COUNT };
 
