@@ -12,6 +12,7 @@
 enum {
     CHEAP = 6,       /* operations and loads; storing an element and loading it again costs about as much */
     MAX_BODY = 1000, /* expressions, to bound recursion and LLVM's time on one loop */
+    MAX_LAYERS = 8,  /* of pads or concatenations; lowering rebuilds all of them for each piece of a loop */
 };
 static const double SLACK = 1.5; /* evaluations per element that still count as one */
 
@@ -28,6 +29,7 @@ typedef struct body {
 typedef struct site {
     body *in;
     ingot_expr *load;
+    int layers; /* of inlined pads and concatenations around it */
 } site;
 
 typedef struct candidate {
@@ -43,14 +45,15 @@ typedef struct inliner {
     INGOT_LIST(body *) bodies;
 } inliner;
 
-static void add_sites(inliner *s, body *in, ingot_expr *e) {
+static void add_sites(inliner *s, body *in, ingot_expr *e, int layers) {
     int first = in->seen.list.count;
     ingot_collect(s->b, &in->seen, e);
     in->size += 1 + in->seen.list.count - first;
     for (int k = first; k < in->seen.list.count; k++) {
         ingot_expr *part = in->seen.list.items[k];
         in->arms += part->op == INGOT_CASES;
-        if (part->op == INGOT_LOAD) INGOT_PUSH(s->b->session, s->of[part->node->id].sites, (site){in, part});
+        if (part->op == INGOT_LOAD)
+            INGOT_PUSH(s->b->session, s->of[part->node->id].sites, (site){in, part, layers});
     }
 }
 
@@ -62,7 +65,7 @@ static void add_body(inliner *s, ingot_node *node, bool is_finish) {
     INGOT_PUSH(s->b->session, s->bodies, in);
     ingot_bodies bodies = ingot_bodies_of(node);
     for (int k = 0; k < bodies.count; k++)
-        if ((bodies.at[k] == &node->finish) == is_finish) add_sites(s, in, *bodies.at[k]);
+        if ((bodies.at[k] == &node->finish) == is_finish) add_sites(s, in, *bodies.at[k], 0);
 }
 
 static bool must_be_stored(const inliner *s, const ingot_node *node) {
@@ -138,6 +141,7 @@ static bool can_inline(const inliner *s, site at) {
     ingot_node *map = at.load->node;
     const candidate *c = &s->of[map->id];
     bool is_move = map->value->op == INGOT_LOAD;
+    if (at.layers >= MAX_LAYERS && map->value->op == INGOT_CASES) return false;
     if (at.in->size > MAX_BODY || (at.in->contraction.rows && !suits_contraction(s, at))) return false;
     if (s->usage.of[map->id].folds && !s->usage.of[at.in->node->id].folds)
         return is_move ? !is_gather(s->b, map->value) && !straightens(s, at)
@@ -150,7 +154,7 @@ static void expand(inliner *s, site at, ingot_expr *value) {
     ingot_table_put(s->b->session, &at.in->expansions, at.load, value);
     at.in->node->needs_call |= s->usage.of[at.load->node->id].constancy == INGOT_VARYING;
     INGOT_PUSH(s->b->session, at.in->node->fused, at.load->node->location.node);
-    add_sites(s, at.in, value);
+    add_sites(s, at.in, value, at.layers + (value->op == INGOT_CASES));
 }
 
 /* Returns whether no site is left. If one is, only moves are still worth inlining at the others. */
