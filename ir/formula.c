@@ -4,7 +4,10 @@
 #include "ir/rewrite.h"
 #include <string.h>
 
-enum { DEEPEST_FORMULA = 48, WORK_A_PART = 48 /* that a walk visits, for its time and its memory */ };
+enum {
+    DEEPEST_FORMULA = 48, /* that is repeated wherever it is used */
+    WORK_A_PART = 48      /* of a formula that is walked, for the time and the memory that takes */
+};
 
 ingot_region *ingot_home_of(ingot_builder *b, ingot_expr *formula) {
     ingot_expr_set parts = {0};

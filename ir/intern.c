@@ -2,9 +2,13 @@
 #include "ir/intern.h"
 #include <string.h>
 
-enum { MAX_WEIGHT = 1 << 24, MAX_FREE_VARS = 4096, COMPARED_CONSTANT_BYTES = 4096 };
-
-enum { WORK_A_NODE = 48 }; /* finding a node takes as long as this many expressions and operands do */
+enum {
+    MAX_WEIGHT = 1 << 24,
+    MAX_FREE_VARS = 4096,
+    COMPARED_CONSTANT_BYTES = 4096,
+    ANSWER_COUNT = 4096, /* that ingot_recall keeps, in the second-level cache */
+    WORK_A_NODE = 48     /* finding a node takes as long as this many expressions and operands do */
+};
 
 /* A large table misses the cache at every probe, so its slots are as small as can be. */
 struct ingot_interner {
@@ -17,7 +21,6 @@ struct ingot_interner {
     ingot_session arena; /* of the slots alone, so that those outgrown are freed */
 };
 
-enum { ANSWER_COUNT = 4096 };
 struct ingot_answer {
     ingot_solver *solve;
     ingot_expr *x, *y, *result;
