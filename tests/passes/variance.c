@@ -1,5 +1,6 @@
 /* A long variance and its mean come from one pass over memory. */
 #include "tests/passes/trial.h"
+#include "tests/support/json.h"
 
 static void expect_one_pass(const char *types, const char *expression, const char *grid) {
     const char *graph = expression_graph(types, expression);
@@ -39,18 +40,16 @@ static void expect_moments(const char *element, const char *mean, const char *va
                 "  x: sort(%s)\n  mean, variance: moments(x, [0])\noutputs: [mean, variance]\n",
                 element);
     assert_string_not_equal(dump_text(graph, "variance"), dump_text(graph, "split"));
-    run_outcome outcome = try_to_run(graph, "{\"n\": 100000}", false);
-    assert_contains(outcome.results, mean);
-    assert_contains(outcome.results, variance);
+    assert_results(run_text(graph, "{'n': 100000}"), text_of("{'mean': %s, 'variance': %s}", mean, variance));
 }
 
 TEST(a_variance_far_from_zero_keeps_its_digits) {
     expect_moments("1048576 + odd", "1048576.5", "0.25");
-    expect_moments("0.125 + 0 * odd", "0.125", ": 0");
+    expect_moments("0.125 + 0 * odd", "0.125", "0");
 }
 
 TEST(infinities_reach_the_moments_as_they_would_in_two_passes) {
-    expect_moments("where(i == 5, constant(1.0) / 0, odd)", "\"Infinity\"", "\"NaN\"");
-    expect_moments("where(i == 5, constant(-1.0) / 0, odd)", "\"-Infinity\"", "\"NaN\"");
-    expect_moments("(2 * odd - 1) * 2.0 ** 100", ": 0", "\"Infinity\"");
+    expect_moments("where(i == 5, constant(1.0) / 0, odd)", "'Infinity'", "'NaN'");
+    expect_moments("where(i == 5, constant(-1.0) / 0, odd)", "'-Infinity'", "'NaN'");
+    expect_moments("(2 * odd - 1) * 2.0 ** 100", "0", "'Infinity'");
 }

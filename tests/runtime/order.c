@@ -1,7 +1,7 @@
 /* Ordering and classifying, against qsort, at the lengths where the method changes and on awkward keys. */
 #include "runtime/context.h"
 #include "runtime/cpu.h"
-#include "tests/support/files.h"
+#include "tests/runtime/model.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -175,8 +175,7 @@ static void check_length(row_check *check, ingot_context *context, int64_t count
 static void check_lengths(row_check *check, uint64_t allowed_features) {
     static const int64_t lengths[] = {192,  255,  256,  257,  512,  513,  1000,
                                       1024, 2049, 4096, 4097, 9001, 70021};
-    ingot_context *context;
-    assert_int_equal(ingot_context_create(&(ingot_options){3}, &context), INGOT_OK);
+    ingot_context *context = new_context((ingot_options){3});
     context->cpu_features &= allowed_features;
     for (int64_t count = 1; count <= 130; count++)
         check_length(check, context, count);
@@ -219,8 +218,7 @@ TEST(strings_are_numbered_by_first_appearance) {
     for (int i = 0; i < COUNT; i++) /* the empty ones stay NULL */
         if (i % DISTINCT)
             strings[i] = (ingot_string){texts[i], snprintf(texts[i], sizeof *texts, "%d", i % DISTINCT)};
-    ingot_context *context;
-    assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
+    ingot_context *context = new_context((ingot_options){0});
     ingot_rt_classify_string(context->workers, strings, COUNT, classes, COUNT);
     for (int i = 0; i < COUNT; i++)
         assert_int_equal(classes[i], i % DISTINCT);
@@ -228,8 +226,7 @@ TEST(strings_are_numbered_by_first_appearance) {
 }
 
 TEST(an_empty_row_touches_nothing_and_too_long_a_row_is_refused) {
-    ingot_context *context;
-    assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
+    ingot_context *context = new_context((ingot_options){0});
     ingot_rt_order_u64(context->workers, NULL, 0, NULL, 0);
     ingot_rt_sort_f32(context->workers, NULL, 0, NULL, 0, 0);
     ingot_rt_search(context->workers, NULL, 0, NULL, 0, NULL, 0, INGOT_INT32, 0);
@@ -242,7 +239,7 @@ TEST(an_empty_row_touches_nothing_and_too_long_a_row_is_refused) {
 }
 
 #define CHECK_SEARCHES(type, dtype)                                                                          \
-    for (int64_t count = 0; count <= SORTED; count++)                                                        \
+    for (int64_t count = 0; count <= LONGEST; count++)                                                       \
         for (int or_equal = 0; or_equal <= 1; or_equal++) {                                                  \
             type *sorted = malloc((size_t)count * sizeof(type)), values[VALUES];                             \
             int64_t places[VALUES];                                                                          \
@@ -262,9 +259,8 @@ TEST(an_empty_row_touches_nothing_and_too_long_a_row_is_refused) {
         }
 
 TEST(search_counts_the_elements_below) {
-    enum { SORTED = 40, VALUES = 29 };
-    ingot_context *context;
-    assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
+    enum { LONGEST = 40, VALUES = 29 };
+    ingot_context *context = new_context((ingot_options){0});
     CHECK_SEARCHES(int32_t, INGOT_INT32)
     CHECK_SEARCHES(int64_t, INGOT_INT64)
     CHECK_SEARCHES(float, INGOT_FLOAT32)

@@ -132,6 +132,26 @@ TEST(a_selected_scalar_is_read_alone) {
     release_guarded(values, 2 * sizeof(float));
 }
 
+TEST(a_streaming_store_fills_its_lines_and_is_fenced) {
+    enum { LANES = 32 };
+    harness *h = start_harness();
+    ingot_builder *b = h->b;
+    int32_t *lines = allocate_guarded(LANES * sizeof *lines, true);
+    ingot_expr *lane = ingot_lane(b, LANES), *target = pointer_to(h, lines);
+    ADD_STATEMENT(b, &h->block, INGOT_STREAM, .pointer = target, .offset = lane,
+                  .value = ingot_cast(b, INGOT_INT32, lane));
+    ADD_STATEMENT(b, &h->block, INGOT_FENCE);
+    const char *text = generated_text(h, "x86_64", "x86-64-v3", "asm");
+    assert_int_equal(count_in(text, "vmovnt"), 4);
+    assert_int_equal(count_in(text, "sfence"), 1);
+    while (run_on_next_machine(h)) {
+        for (int k = 0; k < LANES; k++)
+            assert_int_equal(lines[k], k);
+        memset(lines, 0xA5, LANES * sizeof *lines);
+    }
+    release_guarded(lines, LANES * sizeof *lines);
+}
+
 TEST(any_nonzero_byte_is_true) {
     harness *h = start_harness();
     ingot_builder *b = h->b;
