@@ -81,11 +81,15 @@ static bool is_worth_cutting(const ingot_node *node, int axis, double steps) {
            node->domain.rank < INGOT_MAX_AXES && !node->shape.ragged_rank;
 }
 
-static bool moves_evenly(ingot_builder *b, ingot_expr *value, const ingot_expr *axis) {
-    ingot_exprs loads = ingot_loads_in(b, value);
-    for (int k = 0; k < loads.count; k++)
-        if (!ingot_slope(b, ingot_offset_of(b, loads.items[k]), axis)) return false;
-    return !ingot_has_op(b, value, INGOT_CASES);
+/* Whether `e` reads at offsets that are linear in the axis, and divides it nowhere else. */
+static bool moves_evenly(ingot_builder *b, ingot_expr *e, const ingot_expr *axis, ingot_table *seen) {
+    if (!ingot_uses(e, axis) || ingot_table_get(seen, e)) return true;
+    ingot_table_put(b->scratch, seen, e, e);
+    if (e->op == INGOT_LOAD) return ingot_slope(b, ingot_offset_of(b, e), axis);
+    if (e->type == INGOT_INDEX && (e->op == INGOT_DIV || e->op == INGOT_MOD)) return false;
+    for (int k = 0; k < e->count; k++)
+        if (!moves_evenly(b, e->operands[k], axis, seen)) return false;
+    return true;
 }
 
 /* Makes a fold's first two axes one, if it reads them so. Its blocks can then be parts of what was a step. */
@@ -101,14 +105,18 @@ static bool join_folded_axes(ingot_builder *b, ingot_node *node) {
     index[first + 1] = ingot_mod(b, position, inner);
     ingot_copy_axes(b, &joined, domain, first + 2, domain->rank, index);
     ingot_expr *value = ingot_substitute(b, node->value, domain->rank, domain->at, index);
-    if (!moves_evenly(b, value, position)) return false;
+    if (ingot_has_op(b, value, INGOT_CASES) || !moves_evenly(b, value, position, &(ingot_table){0}))
+        return false;
     node->domain = joined;
     node->value = value;
     return true;
 }
 
-static double elements_in_step(const ingot_node *node) {
-    return ingot_guess_count(&node->shape, 0) * ingot_guess_count(&node->domain, node->shape.rank + 1);
+static bool step_may_exceed_block(const ingot_node *node) {
+    double most = 1;
+    for (int axis = 0; axis < node->domain.rank; axis++)
+        if (axis != node->shape.rank) most *= (double)node->domain.dims[axis]->max;
+    return most > BLOCK;
 }
 
 static void split_reduction(ingot_builder *b, ingot_node *node) {
@@ -116,10 +124,11 @@ static void split_reduction(ingot_builder *b, ingot_node *node) {
     int64_t results = ingot_fixed_count(&node->shape, 0, rank);
     bool is_few = results >= 0 && results <= FEW_RESULTS;
     if (ingot_is_contraction(b, node) || (!is_few && !folds_columns(b, node))) return;
-    while (node->domain.rank > rank + 1 && elements_in_step(node) > BLOCK && join_folded_axes(b, node))
+    while (node->domain.rank > rank + 1 && step_may_exceed_block(node) && join_folded_axes(b, node))
         continue;
-    double steps = fmax(floor(BLOCK / elements_in_step(node)),
-                        ceil(LEAST_STEPS / ingot_guess_count(&node->domain, rank + 1)));
+    double inner = ingot_guess_count(&node->domain, rank + 1);
+    double steps =
+        fmax(floor(BLOCK / (ingot_guess_count(&node->shape, 0) * inner)), ceil(LEAST_STEPS / inner));
     if (!is_worth_cutting(node, rank, steps)) return;
     blocked cut = cut_axis(b, &node->domain, rank, (int64_t)steps);
     ingot_expr *value = in_blocks(b, node, &cut, node->value);

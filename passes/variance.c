@@ -81,18 +81,24 @@ static ingot_node *sum_in_block(ingot_builder *b, const variance *v, const ingot
     return sums;
 }
 
-/* The sample is the start of the block's longest axis. If its mean is not finite, the centre is 0. */
+/* The first that is long enough, so that the sample lies together in memory, or else the longest. */
+static int sampled_axis(const ingot_shape *domain, int first) {
+    int best = first;
+    for (int axis = first; axis < domain->rank && ingot_guess(domain->dims[best]) < SAMPLING; axis++)
+        if (ingot_guess(domain->dims[axis]) > ingot_guess(domain->dims[best])) best = axis;
+    return best;
+}
+
+/* The sample is the start of one axis of the block. If its mean is not finite, the centre is 0. */
 static ingot_expr *find_centre(ingot_builder *b, const variance *v) {
     const ingot_shape *domain = &v->blocks->domain;
-    int longest = v->blocks->shape.rank;
-    for (int axis = longest; axis < domain->rank; axis++)
-        if (ingot_guess(domain->dims[axis]) > ingot_guess(domain->dims[longest])) longest = axis;
-    ingot_shape sample = ingot_outer_shape(domain, longest);
+    int axis = sampled_axis(domain, v->blocks->shape.rank);
+    ingot_shape sample = ingot_outer_shape(domain, axis);
     ingot_expr *index[INGOT_MAX_AXES];
     memcpy(index, domain->at, sizeof index);
-    ingot_expr *length = ingot_ceil_div(b, domain->dims[longest], ingot_index(b, SAMPLING));
-    index[longest] = ingot_add_axis(b, &sample, length);
-    ingot_copy_axes(b, &sample, domain, longest + 1, domain->rank, index);
+    ingot_expr *length = ingot_ceil_div(b, domain->dims[axis], ingot_index(b, SAMPLING));
+    index[axis] = ingot_add_axis(b, &sample, length);
+    ingot_copy_axes(b, &sample, domain, axis + 1, domain->rank, index);
 
     ingot_type type = v->element->type;
     ingot_expr *count = ingot_cast(b, type, count_in_block(b, v, &sample));

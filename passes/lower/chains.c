@@ -193,7 +193,8 @@ static bool has_long_chain(ingot_lowering *l, const ingot_nest *nest) {
 }
 
 bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest) {
-    if (!has_long_chain(l, &nest)) return false;
+    /* Rows are first cut at their conditions, which would otherwise become masks. */
+    if (!has_long_chain(l, &nest) || ingot_can_split_nest(l, &nest, nest.rank - 1)) return false;
     ingot_scope blocks[2];
     ingot_expr *place = enter_block(l, &nest, INGOT_NO_FLOW, blocks);
     lower_first_pieces(l, &nest, place);

@@ -87,6 +87,10 @@ static ingot_expr *choose_boundary(const search *s) {
     return NULL;
 }
 
+bool ingot_can_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop) {
+    return l->pieces_left > 0 && choose_boundary(&(search){l, nest, loop});
+}
+
 bool ingot_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop, const ingot_expr *free,
                       ingot_nest out_pieces[2]) {
     ingot_builder *b = l->b;

@@ -19,8 +19,7 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
 void ingot_lower_row(ingot_lowering *l, ingot_nest *nest);
 /* Returns false, having written nothing, unless the nest is a map of one or two loops with a long chain. */
 bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest);
-/* If a fold of one loop has such a chain, opens a loop over its blocks, and leaves the nest their last piece.
- */
+/* If a fold of one loop has such a chain, opens a loop over blocks, and leaves the nest the last piece. */
 ingot_scope ingot_enter_folded_chain(ingot_lowering *l, ingot_nest *nest, ingot_flow flow);
 
 /* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */

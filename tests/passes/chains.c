@@ -46,3 +46,10 @@ TEST(a_fold_takes_the_last_piece_of_its_chain) {
     expect_formula("x: float64[n]", "reduce_max(tanh(sigmoid(x)))", "n=0,3,515,100001");
     expect_formula("x: float32[n, ragged]", "reduce_mean(tanh(sigmoid(x)), 1)", "n=50 ragged=3,1200");
 }
+
+TEST(rows_are_cut_at_their_conditions_before_their_chains_are) {
+    const char *y = "tanh(sigmoid(concat([a, b], 1)))";
+    assert_int_equal(count_passed_values("a: float32[n, 64], b: float32[n, 64]", y), 0);
+    assert_true(count_passed_values("a: float32[n, 640], b: float32[n, 640]", y) > 0);
+    expect_formula("a: float32[n, m], b: float32[n, k]", y, "n=1,30 m=0,7,600 k=0,40");
+}

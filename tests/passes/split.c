@@ -72,3 +72,14 @@ TEST(a_fold_with_long_steps_is_cut_inside_them) {
     expect_split("x: float32[n, a, b, 5]", "reduce_max(x, [0, 1, 2])", "n=0,1,3 a=0,1,70 b=0,1,90");
     expect_split("x: float32[n, a, b]", "reduce_sum(transpose(x, [1, 0, 2]))", "n=1,3 a=1,70 b=1,900");
 }
+
+TEST(blocks_have_one_size_whatever_the_width_of_the_rows) {
+    const char *graph = expression_graph("x: float32[n, m]", "reduce_sum(x)");
+    assert_in_range(measure_scratch(graph, "n=2000000 m=1"), 0, 8192);
+    expect_like_reference(graph, "n=0,1,300 m=0,1,2,20000");
+}
+
+TEST(axes_that_a_fold_tells_apart_are_not_joined) {
+    const char *graph = expression_graph("x: float32[300, 20000]", "reduce_sum(linalg.band_part(x, 0, -1))");
+    assert_contains(dump_text(graph, "split"), "reduce add float32[300]");
+}

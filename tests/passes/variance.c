@@ -53,3 +53,9 @@ TEST(infinities_reach_the_moments_as_they_would_in_two_passes) {
     expect_moments("where(i == 5, constant(-1.0) / 0, odd)", "'-Infinity'", "'NaN'");
     expect_moments("(2 * odd - 1) * 2.0 ** 100", "0", "'Infinity'");
 }
+
+TEST(a_sample_takes_whole_rows) {
+    const char *graph = expression_graph("x: float32[n, m], bias: float32[m]", "reduce_variance(x + bias)");
+    assert_int_equal(count_in(dump_text(graph, "variance"), "(m + 15) / 16"), 0);
+    expect_one_pass("x: float32[n, m], bias: float32[m]", "reduce_variance(x + bias)", "n=0,1,1000 m=0,2,70");
+}
