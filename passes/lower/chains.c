@@ -15,7 +15,7 @@ enum {
     CHEAP = 3,            /* operations in a row, which two pieces may both compute */
     BLOCK = 512,          /* elements */
     FURTHER_BYTES = 4096, /* that streams go ahead, since each is fetched in bursts */
-    FEW_ELEMENTS = 128
+    FEW_ELEMENTS = 128    /* with fewer, each piece would wait for the stores of the one before */
 };
 
 typedef struct link {
@@ -192,23 +192,47 @@ static bool has_long_chain(ingot_lowering *l, const ingot_nest *nest) {
            ingot_fit_vectors(l, nest, nest->rank - 1).lanes > 1;
 }
 
+/* A nest that runs many times gets a second version, with its chain whole, for when it has few elements. */
+static ingot_scope unless_few_elements(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_expr *count = nest->extents[0];
+    if (nest->rank > 1) count = ingot_capped_product(b, count, nest->extents[1]);
+    if (!nest->is_in_loop || count->min >= FEW_ELEMENTS) return (ingot_scope){0};
+    ingot_scope choice = ingot_open_if(l, ingot_lt(b, count, ingot_index(b, FEW_ELEMENTS)), INGOT_NO_FLOW);
+    lower_piece(l, *nest);
+    ingot_open_else(l, &choice, INGOT_NO_FLOW);
+    return choice;
+}
+
 bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest) {
     /* Rows are first cut at their conditions, which would otherwise become masks. */
     if (!has_long_chain(l, &nest) || ingot_can_split_nest(l, &nest, nest.rank - 1)) return false;
-    ingot_scope blocks[2];
+    ingot_scope choice = unless_few_elements(l, &nest), blocks[2];
     ingot_expr *place = enter_block(l, &nest, INGOT_NO_FLOW, blocks);
     lower_first_pieces(l, &nest, place);
     lower_piece(l, nest);
     ingot_close(l, &blocks[1], INGOT_NO_FLOW);
     ingot_close(l, &blocks[0], INGOT_NO_FLOW);
+    ingot_close(l, &choice, INGOT_NO_FLOW);
     return true;
 }
 
+static ingot_nest map_of_folded_values(ingot_nest fold) {
+    fold.rank = 1;
+    fold.finish = fold.value;
+    fold.value = NULL;
+    return fold;
+}
+
+ingot_scope ingot_open_short_chain(ingot_lowering *l, const ingot_nest *fold, ingot_flow flow,
+                                   ingot_nest out_versions[2]) {
+    ingot_nest map = map_of_folded_values(*fold);
+    if (!has_long_chain(l, &map)) return (ingot_scope){0};
+    return ingot_open_versions(l, fold, 0, FEW_ELEMENTS - 1, flow, out_versions);
+}
+
 ingot_scope ingot_enter_folded_chain(ingot_lowering *l, ingot_nest *nest, ingot_flow flow) {
-    ingot_nest map = *nest;
-    map.rank = 1;
-    map.finish = map.value;
-    map.value = NULL;
+    ingot_nest map = map_of_folded_values(*nest);
     ingot_scope blocks[2] = {0};
     if (!has_long_chain(l, &map)) return blocks[1];
     ingot_expr *place = enter_block(l, &map, flow, blocks);

@@ -111,7 +111,7 @@ static bool lower_widths(ingot_lowering *l, const ingot_nest *nest) {
         limit /= 2;
     if (limit == fit.lanes && !masks) limit--;
     ingot_nest versions[2];
-    ingot_scope choice = ingot_open_versions(l, nest, 1, limit, versions);
+    ingot_scope choice = ingot_open_versions(l, nest, 1, limit, INGOT_NO_FLOW, versions);
     if (!choice.statement) return false;
     l->pieces_left--;
     ingot_lower_nest(l, versions[0]);

@@ -146,6 +146,7 @@ void ingot_sink_loop(ingot_nest *nest, int loop, int to) {
 ingot_scope ingot_enter_loop(ingot_lowering *l, ingot_nest *nest, ingot_flow flow) {
     ingot_scope scope = ingot_open_loop(l, nest->extents[0], flow);
     ingot_fix_loop(l->b, nest, 0, scope.counter);
+    nest->is_in_loop |= scope.statement != NULL;
     return scope;
 }
 
@@ -162,7 +163,7 @@ ingot_scope ingot_enter_blocks(ingot_lowering *l, ingot_nest *nest, int loop, in
 }
 
 ingot_scope ingot_open_versions(ingot_lowering *l, const ingot_nest *nest, int loop, int64_t limit,
-                                ingot_nest out_versions[2]) {
+                                ingot_flow flow, ingot_nest out_versions[2]) {
     ingot_builder *b = l->b;
     ingot_expr *extent = nest->extents[loop], *zero = ingot_index(b, 0);
     out_versions[0] = out_versions[1] = *nest;
@@ -171,5 +172,5 @@ ingot_scope ingot_open_versions(ingot_lowering *l, const ingot_nest *nest, int l
     /* Each bound is used only in the arm where it holds. */
     ingot_narrow_loop(b, &out_versions[0], loop, zero, ingot_let_within(l, extent, extent->min, limit));
     ingot_narrow_loop(b, &out_versions[1], loop, zero, ingot_let_within(l, extent, limit + 1, extent->max));
-    return ingot_open_if(l, ingot_le(b, extent, ingot_index(b, limit)), INGOT_NO_FLOW);
+    return ingot_open_if(l, ingot_le(b, extent, ingot_index(b, limit)), flow);
 }

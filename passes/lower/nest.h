@@ -34,6 +34,7 @@ typedef struct ingot_nest {
     };
     ingot_expr *pointer, *other_pointers[INGOT_OTHER_RESULTS];
     ingot_combiner combiner;
+    bool is_in_loop;        /* one that was its first has been opened */
     bool is_border;         /* of a window, so it has no interior */
     bool fetches_next_task; /* so its streams are not just ahead of its own reads */
     bool bypasses_caches;   /* with whole lines of its result, whose pointer is aligned to one */
@@ -83,7 +84,7 @@ ingot_scope ingot_enter_blocks(ingot_lowering *l, ingot_nest *nest, int loop, in
 /* If only the call knows whether a loop has more than `limit` steps, opens an IF for when it has not, and
  * gives a nest for each arm. Otherwise the scope has no statement. */
 ingot_scope ingot_open_versions(ingot_lowering *l, const ingot_nest *nest, int loop, int64_t limit,
-                                ingot_nest out_versions[2]);
+                                ingot_flow flow, ingot_nest out_versions[2]);
 
 /* Drops loops of one step, cuts a loop in two where that removes divisions, and joins neighbours that walk
  * memory as one. The loop of `fixed`, which may be NULL, is left alone. */

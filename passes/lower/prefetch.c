@@ -152,5 +152,6 @@ ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_c
     ingot_remove_loop(nest, 0);
     ingot_prefetch_rows(l, nest, var, scope.counter, columns);
     ingot_replace_in_nest(l->b, nest, var, scope.counter);
+    nest->is_in_loop |= scope.statement != NULL;
     return scope;
 }

@@ -106,7 +106,7 @@ static void store_parts(ingot_lowering *l, const ingot_nest *nest, ingot_fold f,
     int64_t limits[] = {ingot_sums_floats(nest) ? SHORT_FOLD : 0, 2 * (int64_t)f.lanes, f.lanes - !f.masks};
     bool has_versions = nest->depth == 2 && ingot_expr_cost(l->b, nest->value) <= SMALL_VALUE;
     for (size_t k = 0; k < INGOT_COUNT_OF(limits) && has_versions && !scope.statement; k++)
-        if (limits[k]) scope = ingot_open_versions(l, nest, 1, limits[k], versions);
+        if (limits[k]) scope = ingot_open_versions(l, nest, 1, limits[k], INGOT_NO_FLOW, versions);
     if (nest->depth == 2 && nest->extents[1]->max <= SHORT_FOLD) f.unroll = 1; /* the rows overlap instead */
     if (scope.statement) {
         store_parts(l, &versions[0], f, lanes, parts);

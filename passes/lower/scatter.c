@@ -87,7 +87,7 @@ static void update_row(ingot_lowering *l, const ingot_nest *nest, ingot_vector_f
     ingot_nest versions[2] = {*nest, *nest};
     ingot_scope choice = {0};
     bool masks = ingot_mask_pays(l, fit, fit.cost);
-    if (masks) choice = ingot_open_versions(l, nest, 0, SHORTEST_ROWS, versions);
+    if (masks) choice = ingot_open_versions(l, nest, 0, SHORTEST_ROWS, INGOT_NO_FLOW, versions);
     if (choice.statement) {
         update_elements(l, versions[0]);
         ingot_open_else(l, &choice, INGOT_NO_FLOW);

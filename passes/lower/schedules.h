@@ -21,6 +21,9 @@ void ingot_lower_row(ingot_lowering *l, ingot_nest *nest);
 bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest);
 /* If a fold of one loop has such a chain, opens a loop over blocks, and leaves the nest the last piece. */
 ingot_scope ingot_enter_folded_chain(ingot_lowering *l, ingot_nest *nest, ingot_flow flow);
+/* As ingot_open_versions, for when such a fold is too short to gain from that. */
+ingot_scope ingot_open_short_chain(ingot_lowering *l, const ingot_nest *fold, ingot_flow flow,
+                                   ingot_nest out_versions[2]);
 
 /* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */
 int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest);

@@ -167,17 +167,30 @@ static void skip_to_first_match(ingot_lowering *l, const ingot_fold *f, ingot_ne
         ingot_let_within(l, ingot_min(b, size, ingot_sub(b, extent, first)), 0, SEARCHED_BLOCK));
 }
 
+static void fold_tiles(ingot_lowering *l, const ingot_fold *f, const ingot_nest *nest, int unroll,
+                       ingot_expr **totals) {
+    last_loop last = {f, nest, totals};
+    bool narrows = may_repeat(nest) && f->lanes >= INGOT_MANY_LANES;
+    ingot_for_each_tile(l, nest->extents[0],
+                        &(ingot_tiling){f->lanes, unroll, 2, flow_of(f, totals), fold_tile, &last,
+                                        .narrows = narrows, .masks = f->masks});
+}
+
 static void fold_last_loop(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, ingot_expr **totals) {
     ingot_flow flow = flow_of(f, totals);
     skip_to_first_match(l, f, &nest);
-    ingot_scope blocks = {0};
-    if (!f->result_var && !f->counts) blocks = ingot_enter_folded_chain(l, &nest, flow);
-    last_loop last = {f, &nest, totals};
-    bool narrows = may_repeat(&nest) && f->lanes >= INGOT_MANY_LANES;
-    ingot_for_each_tile(l, nest.extents[0],
-                        &(ingot_tiling){f->lanes, f->unroll, 2, flow, fold_tile, &last, .narrows = narrows,
-                                        .masks = f->masks});
+    bool may_cut_chain = !f->result_var && !f->counts;
+    ingot_nest versions[2] = {nest, nest};
+    ingot_scope choice = {0}, blocks = {0};
+    if (may_cut_chain) choice = ingot_open_short_chain(l, &nest, flow, versions);
+    if (choice.statement) {
+        fold_tiles(l, f, &versions[0], 1, totals);
+        ingot_open_else(l, &choice, flow);
+    }
+    if (may_cut_chain) blocks = ingot_enter_folded_chain(l, &versions[1], flow);
+    fold_tiles(l, f, &versions[1], f->unroll, totals);
     ingot_close(l, &blocks, flow);
+    ingot_close(l, &choice, flow);
 }
 
 static void fold_loops(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, ingot_expr **totals) {

@@ -114,7 +114,7 @@ void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
         int width = fills_line ? lanes : side;
         ingot_nest versions[2] = {*nest, *nest};
         ingot_scope narrow = {0};
-        if (width > side) narrow = ingot_open_versions(l, nest, 1, width - 1, versions);
+        if (width > side) narrow = ingot_open_versions(l, nest, 1, width - 1, INGOT_NO_FLOW, versions);
         if (narrow.statement) {
             lower_squares(l, &versions[0], side, side);
             ingot_open_else(l, &narrow, INGOT_NO_FLOW);

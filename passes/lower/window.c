@@ -151,7 +151,7 @@ bool ingot_lower_sliding_window(ingot_lowering *l, const ingot_nest *nest) {
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 1);
     if (fit.lanes == 1 || fit.scattered || fit.spread) return false;
     ingot_nest versions[2];
-    ingot_scope choice = ingot_open_versions(l, nest, 0, places - 1, versions);
+    ingot_scope choice = ingot_open_versions(l, nest, 0, places - 1, INGOT_NO_FLOW, versions);
     if (choice.statement) {
         ingot_lower_nest(l, versions[0]);
         ingot_open_else(l, &choice, INGOT_NO_FLOW);

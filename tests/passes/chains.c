@@ -53,3 +53,12 @@ TEST(rows_are_cut_at_their_conditions_before_their_chains_are) {
     assert_true(count_passed_values("a: float32[n, 640], b: float32[n, 640]", y) > 0);
     expect_formula("a: float32[n, m], b: float32[n, k]", y, "n=1,30 m=0,7,600 k=0,40");
 }
+
+TEST(short_rows_of_a_run_time_length_keep_their_chains_whole) {
+    const char *types = "x: float32[n, ragged]", *sum = "reduce_sum(tanh(sigmoid(x)), 1)";
+    assert_contains(dump_text(expression_graph(types, sum), "lower"), " <= 127\n");
+    expect_formula(types, sum, "n=200 ragged=20,260");
+    types = "x: float32[n, a, b], scale: float32[a, 1]";
+    assert_contains(dump_text(expression_graph(types, "tanh(sigmoid(x * scale))"), "lower"), " < 128\n");
+    expect_formula(types, "tanh(sigmoid(x * scale))", "n=1,9 a=1,2,40 b=1,5,64");
+}
