@@ -123,6 +123,12 @@ TEST(a_model_with_bounded_dims_fits_the_buffer_that_it_asks_for) {
     expect_to_fit_its_buffer(bounded("x: float32[n, 700]", "scan(lambda s, r: softmax(s + r), x)"), 300);
 }
 
+TEST(what_passes_and_schedules_add_fits_that_buffer_too) {
+    expect_to_fit_its_buffer(bounded("x: float32[n, n, 8]", "reduce_variance(x, [0, 1])"), 300);
+    expect_to_fit_its_buffer(bounded("x: float32[n, 40, 10]", "reduce_std(x, [0, 2])"), 300);
+    expect_to_fit_its_buffer(bounded("x: float64[n, n]", "softmax(atan(sin(tanh(abs(x) ** x))))"), 300);
+}
+
 TEST(a_model_with_an_unbounded_dim_asks_for_no_buffer) {
     ingot_session session = {0};
     assert_int_equal(ingot_buffer_bytes(load_graph(&session, chain("", 2), &(ingot_settings){0})), 0);

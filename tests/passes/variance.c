@@ -59,3 +59,10 @@ TEST(a_sample_takes_whole_rows) {
     assert_int_equal(count_in(dump_text(graph, "variance"), "(m + 15) / 16"), 0);
     expect_one_pass("x: float32[n, m], bias: float32[m]", "reduce_variance(x + bias)", "n=0,1,1000 m=0,2,70");
 }
+
+TEST(a_variance_may_lie_in_a_loop_and_its_mean_outside) {
+    expect_formula("x: float32[n, 40]",
+                   "loop(lambda i, s: s + reduce_variance(x * s, 0), [reduce_mean(x, 0)], 2)[0]", "n=1,3000");
+    expect_formula("x: float32[n, 40]",
+                   "loop(lambda i, s: s + reduce_variance(x, 0), [reduce_mean(x, 0)], 2)[0]", "n=1,3000");
+}
