@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_NEIGHBOURS = 63, LEAST_ROWS = 16 };
+enum { MOST_NEIGHBOURS = 63, FEW_NEIGHBOURS = 7, LEAST_ROWS = 16 };
 
 /* Whether each load either runs through the columns in order, or is the same in every row. */
 static bool reads_columns(ingot_builder *b, const ingot_node *node) {
@@ -35,8 +35,11 @@ static bool match(ingot_builder *b, const ingot_node *node) {
     double steps = 1;
     for (int axis = rank; axis < domain->rank - 1; axis++)
         steps *= (double)domain->dims[axis]->max;
-    return neighbours->min > 1 && neighbours->max <= MOST_NEIGHBOURS && ingot_is_constant(neighbours) &&
-           steps >= LEAST_ROWS && !ingot_is_contraction(b, node) && reads_columns(b, node);
+    /* A batch alone may well be one row, which is only worth the risk where vectors would be mostly empty. */
+    bool may_be_one = domain->rank == rank + 2 && domain->dims[rank]->min < LEAST_ROWS;
+    return neighbours->min > 1 && neighbours->max <= (may_be_one ? FEW_NEIGHBOURS : MOST_NEIGHBOURS) &&
+           ingot_is_constant(neighbours) && steps >= LEAST_ROWS && !ingot_is_contraction(b, node) &&
+           reads_columns(b, node);
 }
 
 static void widen(ingot_builder *b, ingot_node *node) {

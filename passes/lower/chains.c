@@ -1,6 +1,6 @@
 /* Loops whose value is a long chain of dependent operations. A processor overlaps the steps of a loop only as
  * far as it can look ahead, so it waits for each link of a long chain, and not of a short one. Such a chain
- * is cut into pieces, each a loop of its own over a small block, and they pass their values through the
+ * is cut into *legs*, each a loop of its own over a small block, and they pass their values through the
  * cache. */
 #include "ir/index.h"
 #include "passes/estimate.h"
@@ -8,14 +8,14 @@
 #include <stdlib.h>
 
 enum {
-    PIECE = 12, /* operations in a row; cuts gain nothing below this */
-    MOST_PIECES = 8,
+    LEG = 12, /* operations in a row; cuts gain nothing below this */
+    MOST_LEGS = 8,
     MOST_PASSED = 1 + INGOT_OTHER_RESULTS, /* values, at one cut */
     PASSING_COST = 4,
-    CHEAP = 3,            /* operations in a row, which two pieces may both compute */
+    CHEAP = 3,            /* operations in a row, which two legs may both compute */
     BLOCK = 512,          /* elements */
     FURTHER_BYTES = 4096, /* that streams go ahead, since each is fetched in bursts */
-    FEW_ELEMENTS = 128    /* with fewer, each piece would wait for the stores of the one before */
+    FEW_ELEMENTS = 128    /* with fewer, each leg would wait for the stores of the one before */
 };
 
 typedef struct link {
@@ -123,56 +123,56 @@ static ingot_expr *enter_block(ingot_lowering *l, ingot_nest *nest, ingot_flow f
     return last ? ingot_add(b, ingot_mul(b, nest->vars[0], nest->extents[1]), nest->vars[1]) : nest->vars[0];
 }
 
-/* Into pieces of about equal work. Returns how many cuts there are. */
+/* Into legs of about equal work. Returns how many cuts there are. */
 static int choose_cuts(ingot_builder *b, const ingot_nest *nest, cut *out_cuts) {
     chain c = {0};
     link *last = measure_chain(b, nest, &c);
-    int pieces = last ? last->length / PIECE : 0, count = 0;
-    if (pieces < 2) return 0;
-    if (pieces > MOST_PIECES) pieces = MOST_PIECES;
+    int legs = last ? last->length / LEG : 0, count = 0;
+    if (legs < 2) return 0;
+    if (legs > MOST_LEGS) legs = MOST_LEGS;
     place(b, &c, last);
-    for (int piece = 1, share = last->work / pieces; piece < pieces; piece++) {
-        out_cuts[count] = cut_near(&c, count ? out_cuts[count - 1].position : 0, piece * share, share / 2);
+    for (int leg = 1, share = last->work / legs; leg < legs; leg++) {
+        out_cuts[count] = cut_near(&c, count ? out_cuts[count - 1].position : 0, leg * share, share / 2);
         count += out_cuts[count].count > 0;
     }
     return count;
 }
 
-/* The pieces take the nest's streams in turn. */
-static void keep_streams(ingot_builder *b, ingot_nest *piece, int number, int count) {
+/* The legs take the nest's streams in turn. */
+static void keep_streams(ingot_builder *b, ingot_nest *leg, int number, int count) {
     for (int k = 0, kept = 0; k < INGOT_MAX_STREAMS; k++) {
-        ingot_expr *stream = piece->ahead[k];
-        piece->ahead[k] = NULL;
-        if (stream && k % count == number) piece->ahead[kept++] = ingot_plus(b, stream, FURTHER_BYTES);
+        ingot_expr *stream = leg->ahead[k];
+        leg->ahead[k] = NULL;
+        if (stream && k % count == number) leg->ahead[kept++] = ingot_plus(b, stream, FURTHER_BYTES);
     }
 }
 
-static void lower_piece(ingot_lowering *l, ingot_nest piece) {
+static void lower_leg(ingot_lowering *l, ingot_nest leg) {
     ingot_scope rows = {0};
-    if (piece.rank > 1) rows = ingot_enter_prefetching(l, &piece, INGOT_NO_COLUMNS, INGOT_NO_FLOW);
-    ingot_lower_row(l, &piece);
+    if (leg.rank > 1) rows = ingot_enter_prefetching(l, &leg, INGOT_NO_COLUMNS, INGOT_NO_FLOW);
+    ingot_lower_row(l, &leg);
     ingot_close(l, &rows, INGOT_NO_FLOW);
 }
 
-/* Writes all the pieces of a block but the last, which the nest becomes. */
-static void lower_first_pieces(ingot_lowering *l, ingot_nest *nest, ingot_expr *place) {
+/* Writes all the legs of a block but the last, which the nest becomes. */
+static void lower_first_legs(ingot_lowering *l, ingot_nest *nest, ingot_expr *place) {
     ingot_builder *b = l->b;
-    cut cuts[MOST_PIECES];
+    cut cuts[MOST_LEGS];
     int count = choose_cuts(b, nest, cuts);
     ingot_rewriter passed = {.b = b};
     for (int k = 0; k < count; k++) {
-        ingot_nest piece = *nest;
-        piece.offset = place;
-        piece.bypasses_caches = false;
-        keep_streams(b, &piece, k, count + 1);
+        ingot_nest leg = *nest;
+        leg.offset = place;
+        leg.bypasses_caches = false;
+        keep_streams(b, &leg, k, count + 1);
         ingot_expr *pointers[MOST_PASSED];
         for (int j = 0; j < cuts[k].count; j++) {
             ingot_expr *e = cuts[k].passed[j];
             pointers[j] = ingot_reserve_local(l, e->type, ingot_index(b, BLOCK));
-            *(j ? &piece.others[j - 1] : &piece.finish) = ingot_rewrite(&passed, e);
-            *(j ? &piece.other_pointers[j - 1] : &piece.pointer) = pointers[j];
+            *(j ? &leg.others[j - 1] : &leg.finish) = ingot_rewrite(&passed, e);
+            *(j ? &leg.other_pointers[j - 1] : &leg.pointer) = pointers[j];
         }
-        lower_piece(l, piece);
+        lower_leg(l, leg);
         for (int j = 0; j < cuts[k].count; j++) {
             ingot_expr *e = cuts[k].passed[j], *pointer = ingot_let(l, pointers[j]);
             ingot_table_put(b->scratch, &passed.done, e, ingot_get(b, e->type, pointer, place));
@@ -186,7 +186,7 @@ static bool has_long_chain(ingot_lowering *l, const ingot_nest *nest) {
     double most = 1;
     for (int loop = 0; loop < nest->rank; loop++)
         most *= (double)nest->extents[loop]->max;
-    cut cuts[MOST_PIECES];
+    cut cuts[MOST_LEGS];
     return !nest->value && nest->rank && nest->rank <= 2 && most >= FEW_ELEMENTS &&
            !ingot_extents_use(nest, nest->vars[0]) && choose_cuts(l->b, nest, cuts) &&
            ingot_fit_vectors(l, nest, nest->rank - 1).lanes > 1;
@@ -199,7 +199,7 @@ static ingot_scope unless_few_elements(ingot_lowering *l, const ingot_nest *nest
     if (nest->rank > 1) count = ingot_capped_product(b, count, nest->extents[1]);
     if (!nest->is_in_loop || count->min >= FEW_ELEMENTS) return (ingot_scope){0};
     ingot_scope choice = ingot_open_if(l, ingot_lt(b, count, ingot_index(b, FEW_ELEMENTS)), INGOT_NO_FLOW);
-    lower_piece(l, *nest);
+    lower_leg(l, *nest);
     ingot_open_else(l, &choice, INGOT_NO_FLOW);
     return choice;
 }
@@ -209,8 +209,8 @@ bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest) {
     if (!has_long_chain(l, &nest) || ingot_can_split_nest(l, &nest, nest.rank - 1)) return false;
     ingot_scope choice = unless_few_elements(l, &nest), blocks[2];
     ingot_expr *place = enter_block(l, &nest, INGOT_NO_FLOW, blocks);
-    lower_first_pieces(l, &nest, place);
-    lower_piece(l, nest);
+    lower_first_legs(l, &nest, place);
+    lower_leg(l, nest);
     ingot_close(l, &blocks[1], INGOT_NO_FLOW);
     ingot_close(l, &blocks[0], INGOT_NO_FLOW);
     ingot_close(l, &choice, INGOT_NO_FLOW);
@@ -236,7 +236,7 @@ ingot_scope ingot_enter_folded_chain(ingot_lowering *l, ingot_nest *nest, ingot_
     ingot_scope blocks[2] = {0};
     if (!has_long_chain(l, &map)) return blocks[1];
     ingot_expr *place = enter_block(l, &map, flow, blocks);
-    lower_first_pieces(l, &map, place);
+    lower_first_legs(l, &map, place);
     *nest = map;
     nest->rank = 0;
     nest->value = map.finish;

@@ -24,7 +24,7 @@ typedef struct ingot_nest {
                     ingot_expr *columns, *excess;
                 }; /* of a contraction, whose `value` is its rows */
                 ingot_expr
-                    *others[INGOT_OTHER_RESULTS]; /* that a piece of a chain stores too, at the same offset */
+                    *others[INGOT_OTHER_RESULTS]; /* that a leg of a chain stores too, at the same offset */
                 ingot_expr *room;                 /* that a compaction may store in */
                 ingot_expr *row;                  /* of a scatter's update */
             };

@@ -19,7 +19,7 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
 void ingot_lower_row(ingot_lowering *l, ingot_nest *nest);
 /* Returns false, having written nothing, unless the nest is a map of one or two loops with a long chain. */
 bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest);
-/* If a fold of one loop has such a chain, opens a loop over blocks, and leaves the nest the last piece. */
+/* If a fold of one loop has such a chain, opens a loop over blocks, and leaves the nest the last leg. */
 ingot_scope ingot_enter_folded_chain(ingot_lowering *l, ingot_nest *nest, ingot_flow flow);
 /* As ingot_open_versions, for when such a fold is too short to gain from that. */
 ingot_scope ingot_open_short_chain(ingot_lowering *l, const ingot_nest *fold, ingot_flow flow,

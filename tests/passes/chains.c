@@ -40,7 +40,7 @@ TEST(short_chains_small_tensors_and_parallel_branches_stay_whole) {
     assert_int_equal(count_passed_values("x: float32[n]", "tanh(x) + sigmoid(x) + exp(x)"), 0);
 }
 
-TEST(a_fold_takes_the_last_piece_of_its_chain) {
+TEST(a_fold_takes_the_last_leg_of_its_chain) {
     assert_true(count_passed_values("x: float32[8, 4000]", "reduce_sum(log(cosh(x)), 1)") > 0);
     expect_formula("x: float32[n, m]", "reduce_sum(log(cosh(x)), 1)", "n=1,9 m=0,1,17,511,513,520,70000");
     expect_formula("x: float64[n]", "reduce_max(tanh(sigmoid(x)))", "n=0,3,515,100001");

@@ -20,6 +20,6 @@ TEST(any_fold_is_widened_over_any_number_of_groups) {
 }
 
 TEST(a_fold_with_long_runs_or_few_rows_is_left_alone) {
-    assert_int_equal(count_new_folds(expression_graph("x: float32[n, 8, 100]", "reduce_sum(x, [0, 2])")), 0);
+    assert_int_equal(count_new_folds(expression_graph("x: float32[n, 8, 32]", "reduce_sum(x, [0, 2])")), 0);
     assert_int_equal(count_new_folds(expression_graph("x: float32[4, n, 3]", "reduce_sum(x, [0, 2])")), 0);
 }
