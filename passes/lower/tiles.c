@@ -9,6 +9,7 @@
 enum {
     ROW_VECTORS = 8, /* the totals of a single row, enough to keep the multipliers busy */
     WIDE_TILE = 4,   /* vectors */
+    FIRST_LINES = 8, /* of a row: about a memory latency of its steps */
     MAX_TILE = INGOT_TILE_ROWS * WIDE_TILE
 };
 
@@ -159,10 +160,30 @@ static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }
 
+/* The hardware follows each row, but only once it has begun. */
+static void prefetch_next_rows(ingot_lowering *l, const block *k, ingot_expr *first, int height) {
+    ingot_builder *b = l->b;
+    const ingot_nest *nest = &k->nest;
+    const ingot_expr *read = nest->value;
+    if (read->op != INGOT_READ || nest->depth != 3 ||
+        !ingot_is_large(l, ingot_buffer_at(l, read->operands[0])) ||
+        !ingot_slope(b, read->operands[1], nest->vars[0]))
+        return;
+    ingot_scope row = ingot_open_loop(l, ingot_index(b, height), INGOT_NO_FLOW);
+    ingot_expr *index[] = {ingot_plus(b, ingot_add(b, first, row.counter), height), ingot_index(b, 0),
+                           ingot_index(b, 0)};
+    ingot_expr *start = ingot_times(b, ingot_substitute(b, read->operands[1], 3, nest->vars, index),
+                                    ingot_type_bytes(read->type));
+    for (int64_t line = 0; line < FIRST_LINES; line++)
+        ingot_prefetch(l, read->operands[0], ingot_plus(b, start, line * INGOT_CACHE_LINE));
+    ingot_close(l, &row, INGOT_NO_FLOW);
+}
+
 /* Takes `height` rows through every panel. Where a wide tile would be half empty, single vectors end them. */
 static void multiply_strip(ingot_lowering *l, const block *k, tile t, ingot_expr *first, int height) {
     ingot_builder *b = l->b;
     take_rows(l, k, &t, first, height);
+    prefetch_next_rows(l, k, first, height);
     t.pairs = k->nest.excess != NULL;
     int vectors = k->width / k->lanes, most_single = vectors >= WIDE_TILE ? vectors / 2 : 0;
     ingot_expr *all = ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->lanes)),
