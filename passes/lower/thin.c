@@ -4,7 +4,7 @@
 #include "passes/lower/tiles.h"
 
 enum {
-    ROW_STEPS = 16,  /* that a single row takes at a time; each is a stream of columns */
+    ROW_STEPS = 8, /* that a single row takes at a time; their streams may all fall in one set of the cache */
     FEW_COLUMNS = 3, /* each costs a pass over the row, and the combining of its lanes */
     LONG_ROW = 128
 };
