@@ -183,7 +183,9 @@ ingot_expr *ingot_broadcast_index(ingot_builder *b, ingot_expr *dim, ingot_expr 
 /* "float32[batch, ragged, 3]" */
 const char *ingot_tensor_text(ingot_builder *b, const ingot_node *node);
 
+/* Whether two shapes have the same first `rank` dims, and whether they have all the same dims. */
 bool ingot_same_dims(const ingot_shape *x, const ingot_shape *y, int rank);
+bool ingot_equal_dims(const ingot_shape *x, const ingot_shape *y);
 /* The product of dims [first, end) if they are all constant, capped at INT64_MAX; otherwise -1. */
 int64_t ingot_fixed_count(const ingot_shape *shape, int first, int end);
 

@@ -246,7 +246,7 @@ static uint64_t hash_node(const ingot_node *node) {
 }
 
 static bool same_shape(const ingot_shape *x, const ingot_shape *y) {
-    return x->rank == y->rank && x->ragged_rank == y->ragged_rank && ingot_same_dims(x, y, x->rank);
+    return x->ragged_rank == y->ragged_rank && ingot_equal_dims(x, y);
 }
 
 /* Checks of one condition are equal whatever they say, since only the first can fail. */

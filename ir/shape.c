@@ -85,6 +85,10 @@ bool ingot_same_dims(const ingot_shape *x, const ingot_shape *y, int rank) {
     return true;
 }
 
+bool ingot_equal_dims(const ingot_shape *x, const ingot_shape *y) {
+    return x->rank == y->rank && ingot_same_dims(x, y, x->rank);
+}
+
 int64_t ingot_fixed_count(const ingot_shape *shape, int first, int end) {
     int64_t count = 1;
     for (int k = first; k < end; k++) {

@@ -199,7 +199,7 @@ void ingot_group_kernels(ingot_passes *passes) {
     plan->usage = ingot_find_usage(passes);
     plan->of = INGOT_NEW(b->session, ingot_placement, (size_t)b->node_count);
     bool optimize = passes->pipeline->optimize;
-    ingot_node **siblings = ingot_gather_siblings(passes, &plan->usage);
+    ingot_node **siblings = optimize ? ingot_gather_siblings(passes, &plan->usage) : NULL;
     ingot_nodes order = plan->usage.order, steps = {0};
     for (int n = order.count - 1; n >= 0; n--) {
         ingot_node *node = order.items[n];

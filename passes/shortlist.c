@@ -182,8 +182,7 @@ static void rewrite_few(ingot_builder *b, search *s, ingot_nodes users) {
 static bool folds_row(ingot_builder *b, ingot_node *fold, ingot_node *scores) {
     const ingot_shape *shape = &scores->shape;
     if (fold->primitive != INGOT_REDUCE || fold->region != scores->region ||
-        fold->domain.rank != shape->rank || fold->shape.rank != shape->rank - 1 ||
-        !ingot_same_dims(&fold->domain, shape, shape->rank) ||
+        fold->shape.rank != shape->rank - 1 || !ingot_equal_dims(&fold->domain, shape) ||
         (fold->combiner != INGOT_COMBINE_MAX && fold->combiner != INGOT_COMBINE_MIN))
         return false;
     ingot_exprs loads = ingot_loads_of(b, fold);

@@ -38,8 +38,7 @@ static bool find_total(ingot_builder *b, variance *v) {
     const ingot_node *sums = blocks_of(v->total);
     const ingot_shape *domain = &v->blocks->domain;
     if (!sums || sums->value != v->element || sums->shape.rank != v->blocks->shape.rank ||
-        sums->domain.rank != domain->rank || !ingot_same_dims(&sums->domain, domain, domain->rank) ||
-        load != ingot_load(b, v->total, domain->at + 1))
+        !ingot_equal_dims(&sums->domain, domain) || load != ingot_load(b, v->total, domain->at + 1))
         return false;
     const ingot_expr *mean = ingot_substitute(b, v->mean, 1, &load, &v->total->finish);
     return mean->op == INGOT_DIV && mean->operands[0] == ingot_total(b, mean->type);

@@ -109,8 +109,8 @@ static const ingot_value *find_builtin(ingot_evaluator *e, const char *path) {
     if (value) return value;
     value = ingot_word_value(e->b, path);
     if (!value) value = other_constant(e->b, path);
-    if (!value && ingot_find_dtype(path) != INGOT_NO_DTYPE)
-        value = ingot_dtype_value(e->b, ingot_find_dtype(path));
+    ingot_type dtype = value ? INGOT_NO_DTYPE : ingot_find_dtype(path);
+    if (dtype != INGOT_NO_DTYPE) value = ingot_dtype_value(e->b, dtype);
     if (!value) value = ingot_find_callee(e, path);
     if (value) ingot_define(e->session, &e->builtins, path, value);
     return value;

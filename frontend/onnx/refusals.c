@@ -23,9 +23,10 @@ void onnx_refuse(ingot_session *session, onnx_refusals *refusals, const char *re
 
 /* "REASON ('a', 'b', 'c' and 2 more)" */
 static const char *describe(ingot_session *session, const refusal *r) {
-    const char *names = "";
+    ingot_words quoted = {0};
     for (int k = 0; k < r->count && k < MAX_NAMED; k++)
-        names = ingot_format(session, "%s%s'%.80s'", names, k ? ", " : "", r->subjects[k]);
+        INGOT_PUSH(session, quoted, ingot_format(session, "'%.80s'", r->subjects[k]));
+    const char *names = ingot_join_words(session, quoted, ", ");
     if (r->count > MAX_NAMED) names = ingot_format(session, "%s and %d more", names, r->count - MAX_NAMED);
     char *line = ingot_format(session, "%.600s (%s)", r->reason, names);
     for (char *c = line; *c; c++) /* names are the model's own text */

@@ -3,7 +3,6 @@
  * is cut into *legs*, each a loop of its own over a small block, and they pass their values through the
  * cache. */
 #include "ir/index.h"
-#include "passes/estimate.h"
 #include "passes/lower/schedules.h"
 #include <stdlib.h>
 
@@ -114,10 +113,7 @@ static ingot_expr *enter_block(ingot_lowering *l, ingot_nest *nest, ingot_flow f
     ingot_expr *width = ingot_clamp(b, nest->extents[last], one, size);
     if (last && rows->max > size->integer / width->max) {
         ingot_expr *height = ingot_let_within(l, ingot_div(b, size, width), 1, size->integer);
-        out_loops[0] = ingot_open_loop(l, ingot_ceil_div(b, rows, height), INGOT_NO_FLOW);
-        ingot_expr *first = ingot_mul(b, out_loops[0].counter, height);
-        height = ingot_let_within(l, ingot_min(b, height, ingot_sub(b, rows, first)), 1, height->max);
-        ingot_narrow_loop(b, nest, 0, first, height);
+        out_loops[0] = ingot_enter_blocks_of(l, nest, 0, height, INGOT_NO_FLOW);
     }
     out_loops[1] = ingot_enter_blocks(l, nest, last, size->integer, flow);
     return last ? ingot_add(b, ingot_mul(b, nest->vars[0], nest->extents[1]), nest->vars[1]) : nest->vars[0];

@@ -95,6 +95,11 @@ void ingot_prefetch(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes) {
     ingot_append(l, (ingot_statement){INGOT_PREFETCH, .pointer = pointer, .offset = bytes});
 }
 
+void ingot_prefetch_lines(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes, int64_t count) {
+    for (int64_t line = 0; line < count; line++)
+        ingot_prefetch(l, pointer, ingot_plus(l->b, bytes, line * INGOT_CACHE_LINE));
+}
+
 /* ---- Scopes ---- */
 
 ingot_scope ingot_open(ingot_lowering *l, ingot_statement statement) {

@@ -58,6 +58,8 @@ ingot_expr *ingot_get_now(ingot_lowering *l, ingot_type type, ingot_expr *pointe
 void ingot_put(ingot_lowering *l, ingot_expr *pointer, ingot_expr *offset, ingot_expr *value,
                ingot_expr *mask);
 void ingot_prefetch(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes);
+/* `count` cache lines in a row, from there on. */
+void ingot_prefetch_lines(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes, int64_t count);
 
 /* An open FOR, IF or KERNEL. It joins its block as it is closed, so after all that was set up for it. */
 typedef struct ingot_scope {

@@ -150,16 +150,21 @@ ingot_scope ingot_enter_loop(ingot_lowering *l, ingot_nest *nest, ingot_flow flo
     return scope;
 }
 
-ingot_scope ingot_enter_blocks(ingot_lowering *l, ingot_nest *nest, int loop, int64_t size, ingot_flow flow) {
+ingot_scope ingot_enter_blocks_of(ingot_lowering *l, ingot_nest *nest, int loop, ingot_expr *size,
+                                  ingot_flow flow) {
     ingot_builder *b = l->b;
-    ingot_expr *extent = nest->extents[loop], *block = ingot_index(b, size);
-    if (extent->max <= size) return (ingot_scope){.counter = ingot_index(b, 0)};
-    ingot_scope scope = ingot_open_loop(l, ingot_ceil_div(b, extent, block), flow);
-    ingot_expr *first = ingot_mul(b, scope.counter, block);
-    if (!ingot_is_int(ingot_mod(b, extent, block), 0))
-        block = ingot_let_within(l, ingot_min(b, block, ingot_sub(b, extent, first)), 1, size);
-    ingot_narrow_loop(b, nest, loop, first, block);
+    ingot_expr *extent = nest->extents[loop];
+    if (extent->max <= size->min) return (ingot_scope){.counter = ingot_index(b, 0)};
+    ingot_scope scope = ingot_open_loop(l, ingot_ceil_div(b, extent, size), flow);
+    ingot_expr *first = ingot_mul(b, scope.counter, size);
+    if (!ingot_is_int(ingot_mod(b, extent, size), 0))
+        size = ingot_let_within(l, ingot_min(b, size, ingot_sub(b, extent, first)), 1, size->max);
+    ingot_narrow_loop(b, nest, loop, first, size);
     return scope;
+}
+
+ingot_scope ingot_enter_blocks(ingot_lowering *l, ingot_nest *nest, int loop, int64_t size, ingot_flow flow) {
+    return ingot_enter_blocks_of(l, nest, loop, ingot_index(l->b, size), flow);
 }
 
 ingot_scope ingot_open_versions(ingot_lowering *l, const ingot_nest *nest, int loop, int64_t limit,

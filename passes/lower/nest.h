@@ -80,6 +80,9 @@ void ingot_sink_loop(ingot_nest *nest, int loop, int to);
 ingot_scope ingot_enter_loop(ingot_lowering *l, ingot_nest *nest, ingot_flow flow);
 /* Opens a loop over blocks of `size` indices of a loop, if it can have more, and narrows it to the block. */
 ingot_scope ingot_enter_blocks(ingot_lowering *l, ingot_nest *nest, int loop, int64_t size, ingot_flow flow);
+/* The same, for a size of 1 or more that perhaps only the call will tell. */
+ingot_scope ingot_enter_blocks_of(ingot_lowering *l, ingot_nest *nest, int loop, ingot_expr *size,
+                                  ingot_flow flow);
 
 /* If only the call knows whether a loop has more than `limit` steps, opens an IF for when it has not, and
  * gives a nest for each arm. Otherwise the scope has no statement. */

@@ -12,8 +12,7 @@ enum {
 
 static bool walks_like(const ingot_node *stage, const ingot_node *other) {
     return (stage->primitive == INGOT_MAP || stage->primitive == INGOT_REDUCE) &&
-           stage->domain.rank == other->domain.rank &&
-           ingot_same_dims(&stage->domain, &other->domain, other->domain.rank);
+           ingot_equal_dims(&stage->domain, &other->domain);
 }
 
 /* That of a step, less what is the same all along the innermost loop. */

@@ -61,8 +61,8 @@ static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_ex
         ingot_close(l, &loop, INGOT_NO_FLOW);
     } else {
         /* From the last-level cache, a short row's second line comes soon enough by itself. */
-        for (int64_t line = 0; line < (is_near(l, table) && lines->integer == 2 ? 1 : lines->integer); line++)
-            ingot_prefetch(l, table->pointer, ingot_plus(b, start, line * INGOT_CACHE_LINE));
+        ingot_prefetch_lines(l, table->pointer, start,
+                             is_near(l, table) && lines->integer == 2 ? 1 : lines->integer);
         bool is_even = span->integer % INGOT_CACHE_LINE == 0 || INGOT_CACHE_LINE % span->integer == 0;
         if (is_even && table->node->primitive != INGOT_INPUT) return;
     }

@@ -69,10 +69,9 @@ void ingot_prefetch_one_of_many(ingot_lowering *l, const ingot_expr *read) {
     ingot_prefetch(l, read->operands[0], ingot_plus(l->b, bytes, SHARED_STREAM_BYTES));
 }
 
-static void prefetch_lines(ingot_lowering *l, ingot_expr *address, int64_t bytes) {
+static void prefetch_bytes(ingot_lowering *l, ingot_expr *address, int64_t bytes) {
     ingot_expr *start = ingot_cast(l->b, INGOT_POINTER, address);
-    for (int64_t at = 0; at < bytes; at += INGOT_CACHE_LINE)
-        ingot_prefetch(l, start, ingot_index(l->b, at));
+    ingot_prefetch_lines(l, start, ingot_index(l->b, 0), (bytes + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE);
 }
 
 void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var,
@@ -82,7 +81,7 @@ void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_exp
     for (int k = 0; k < INGOT_MAX_STREAMS && nest->ahead[k]; k++) {
         ingot_expr *bytes = ingot_slope(b, nest->ahead[k], var);
         if (!bytes || !ingot_is_constant(bytes) || bytes->integer > (int64_t)sizeof(double)) continue;
-        prefetch_lines(l, ingot_vectorize(b, nest->ahead[k], var, tile->first[0]),
+        prefetch_bytes(l, ingot_vectorize(b, nest->ahead[k], var, tile->first[0]),
                        bytes->integer * tile->count * tile->lanes);
     }
 }
@@ -106,6 +105,6 @@ void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_
             start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){later, tile->first[0]});
             start = ingot_plus(b, start, -STREAM_BYTES);
         }
-        prefetch_lines(l, start, width);
+        prefetch_bytes(l, start, width);
     }
 }

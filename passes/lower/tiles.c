@@ -174,8 +174,7 @@ static void prefetch_next_rows(ingot_lowering *l, const block *k, ingot_expr *fi
                            ingot_index(b, 0)};
     ingot_expr *start = ingot_times(b, ingot_substitute(b, read->operands[1], 3, nest->vars, index),
                                     ingot_type_bytes(read->type));
-    for (int64_t line = 0; line < FIRST_LINES; line++)
-        ingot_prefetch(l, read->operands[0], ingot_plus(b, start, line * INGOT_CACHE_LINE));
+    ingot_prefetch_lines(l, read->operands[0], start, FIRST_LINES);
     ingot_close(l, &row, INGOT_NO_FLOW);
 }
 
