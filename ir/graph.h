@@ -88,13 +88,12 @@ struct ingot_node {
     ingot_exprs arguments; /* a SCATTER's target, a CHECK's values, the scalars of ROWS, a product's excess */
     ingot_expr *finish;    /* over `shape`: a SCATTER's start; a REDUCE's element, given ingot_total */
     ingot_combiner combiner;
-    int axis;         /* SCAN. INPUT: its part, as in ingot_rt_output. */
-    int position;     /* INPUT, STATE, RESULT: which one */
-    bool reverse;     /* SCAN, LOOP */
-    bool is_variable; /* computed at compile time, whatever its size */
-    bool needs_call;  /* only a check at run time keeps its loads in bounds, whatever they depend on */
-    bool is_partial;  /* its first axis is the blocks of a fold that was split, whose other node combines them
-                       */
+    int axis;            /* SCAN. INPUT: its part, as in ingot_rt_output. */
+    int position;        /* INPUT, STATE, RESULT: which one */
+    bool reverse;        /* SCAN, LOOP */
+    bool is_variable;    /* computed at compile time, whatever its size */
+    bool needs_call;     /* only a check at run time keeps its loads in bounds, whatever they depend on */
+    bool is_partial;     /* its first axis is the blocks of a split fold, which another node combines */
     ingot_nodes sources; /* VIEW, ROWS, RESULT: the operand. LOOP: the initial state. */
     const ingot_routine *routine;
     const char *message;            /* CHECK */

@@ -22,7 +22,6 @@ enum {
     LEAST_DEPTH = 96,
     LEAST_COLUMNS = 128,
     OUTLIER = 8, /* times its row's size; about the cube root of a usual depth, which balances two errors */
-
     EXPONENT_BITS = 0x7f800000,
     INVERSE_BITS = 0x7f000000 /* less those of a power of two, they are its inverse's */
 };
@@ -41,7 +40,7 @@ typedef struct product {
     /* All its matrices, side by side. They share their rows' sizes, so equal columns give equal results. */
     ingot_panels packed;
     int64_t steps;
-    int64_t stride; /* of a scaled row's parts*/
+    int64_t stride; /* of a scaled row's parts */
     int width;      /* of the new panels */
 } product;
 

@@ -1,6 +1,5 @@
 /* Cuts long folds into blocks, where too few results would otherwise leave one thread all the work. The
  * blocks depend on shapes alone, so the bits do not depend on the number of threads. */
-
 #include "ir/index.h"
 #include "ir/intern.h"
 #include "ir/rewrite.h"

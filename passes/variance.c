@@ -9,7 +9,6 @@
 #include "ir/rewrite.h"
 #include "passes/estimate.h"
 #include "passes/usage.h"
-
 #include <float.h>
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include "ir/index.h"
 #include "ir/rewrite.h"
 #include "passes/contraction.h"
-
 #include <string.h>
 
 enum { MOST_NEIGHBOURS = 63, FEW_NEIGHBOURS = 7, LEAST_ROWS = 16 };

@@ -2,7 +2,6 @@
  *
  * Where no instruction takes the mask, it selects the address instead: a read that is masked off finds
  * zeros, and a store lands on the stack. That needs no branch, and so no prediction. */
-
 #include "codegen/emit/emitter.h"
 #include <stdlib.h>
 

@@ -1,5 +1,4 @@
-/* Regrouping elements into other rows, for the op families to build on. Axes count from 0 and are in range.
- */
+/* Regrouping elements into rows, for the op families to build on. Axes count from 0 and are in range. */
 #ifndef INGOT_FRONTEND_OPS_RAGGED_H
 #define INGOT_FRONTEND_OPS_RAGGED_H
 

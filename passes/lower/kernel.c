@@ -89,7 +89,7 @@ static ingot_nest lone_nest(ingot_lowering *l, const ingot_kernel *kernel) {
     if (node->primitive == INGOT_CHECK) return ingot_check_nest(l, node, NULL);
     if (kernel->has_contraction && ingot_match_contraction(l->b, NULL, node, &c))
         return ingot_contraction_nest(l, node, &c, NULL);
-    return ingot_nest_of(l, node, NULL, (ingot_overlap){0});
+    return ingot_nest_of(l, node, NULL, (ingot_fetch_share){0});
 }
 
 static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
@@ -135,7 +135,8 @@ static void reserve_rows(ingot_lowering *l, ingot_node *node, const ingot_rows *
     ingot_set_buffer(l, (ingot_buffer){ingot_reserve_local(l, node->dtype, count), first, count, node});
 }
 
-static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, ingot_overlap overlap) {
+static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
+                        ingot_fetch_share share) {
     ingot_contraction c;
     l->stage = node;
     l->pieces_left = MAX_PIECES;
@@ -151,7 +152,7 @@ static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *r
     else if (l->optimize && ingot_match_contraction(l->b, NULL, node, &c))
         ingot_lower_contraction(l, ingot_contraction_nest(l, node, &c, rows), node);
     else
-        ingot_lower_nest(l, ingot_nest_of(l, node, rows, overlap));
+        ingot_lower_nest(l, ingot_nest_of(l, node, rows, share));
     ingot_seal_buffer(l, node);
 }
 
@@ -159,11 +160,11 @@ static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *r
 static void lower_shared_task(ingot_lowering *l, const ingot_kernel *kernel, const ingot_rows *rows) {
     ingot_nodes stages = kernel->stages;
     const ingot_buffer **stored = INGOT_NEW(l->b->scratch, const ingot_buffer *, (size_t)stages.count);
-    const ingot_overlap *overlaps = ingot_plan_overlap(l, kernel);
+    const ingot_fetch_share *shares = ingot_plan_overlap(l, kernel);
     for (int k = 0; k < stages.count; k++) {
         if (l->plan->of[stages.items[k]->id].storage != INGOT_LOCAL)
             stored[k] = ingot_buffer_of(l, stages.items[k]);
-        lower_stage(l, stages.items[k], rows, overlaps[k]);
+        lower_stage(l, stages.items[k], rows, shares[k]);
     }
     for (int k = 0; k < stages.count; k++)
         if (stored[k]) ingot_set_buffer(l, *stored[k]);

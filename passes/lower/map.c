@@ -1,5 +1,4 @@
 /* Walks the result loops of maps and reductions, and vectorises the last loop of a map. */
-
 #include "ir/index.h"
 #include "passes/lower/schedules.h"
 
@@ -7,14 +6,15 @@
 enum { UNROLLED_REGISTERS = 4, SMALL_BODY = 4, HUGE_BODY = 200 };
 enum { MANY_ROWS = 4, SPARED_PIECES = 20 /* for conditions, which gain more from them than widths do */ };
 
-ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, ingot_overlap overlap) {
+ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
+                         ingot_fetch_share share) {
     ingot_rewriter flattener;
     ingot_nest nest = ingot_begin_nest(l, &node->domain, node->shape.rank, rows, &flattener);
     ingot_aim_nest(l, &nest, node, ingot_rewrite(&flattener, node->offset));
     nest.finish = ingot_rewrite(&flattener, node->finish ? node->finish : node->value);
     if (node->finish) nest.value = ingot_rewrite(&flattener, node->value);
     if (!l->optimize) return nest;
-    ingot_fetch_for_next_task(l, &nest, node, rows, &flattener, overlap);
+    ingot_fetch_for_next_task(l, &nest, node, rows, &flattener, share);
     ingot_simplify_nest(l->b, &nest, NULL);
     return nest;
 }

@@ -21,12 +21,11 @@ typedef struct ingot_nest {
             union {
                 ingot_expr *quoted[INGOT_CHECK_VALUES]; /* by a check's message */
                 struct {
-                    ingot_expr *columns, *excess;
-                }; /* of a contraction, whose `value` is its rows */
-                ingot_expr
-                    *others[INGOT_OTHER_RESULTS]; /* that a leg of a chain stores too, at the same offset */
-                ingot_expr *room;                 /* that a compaction may store in */
-                ingot_expr *row;                  /* of a scatter's update */
+                    ingot_expr *columns, *excess; /* of a contraction, whose `value` is its rows */
+                };
+                ingot_expr *others[INGOT_OTHER_RESULTS]; /* that a chain's leg also stores at `offset` */
+                ingot_expr *room;                        /* that a compaction may store in */
+                ingot_expr *row;                         /* of a scatter's update */
             };
             ingot_expr *ahead[INGOT_MAX_STREAMS]; /* addresses to prefetch along the way */
         };

@@ -29,10 +29,10 @@ static int inner_cost(ingot_builder *b, const ingot_node *stage) {
 }
 
 /* Only stages with the slowest one's loops can follow its reads, and a much quicker one would be held up. */
-ingot_overlap *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel) {
+ingot_fetch_share *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_nodes stages = kernel->stages;
-    ingot_overlap *overlaps = INGOT_NEW(l->b->scratch, ingot_overlap, (size_t)stages.count);
-    if (!kernel->shared || kernel->has_contraction || !l->optimize) return overlaps;
+    ingot_fetch_share *shares = INGOT_NEW(l->b->scratch, ingot_fetch_share, (size_t)stages.count);
+    if (!kernel->shared || kernel->has_contraction || !l->optimize) return shares;
     double *work = INGOT_NEW(l->b->scratch, double, (size_t)stages.count), total = 0, done = 0;
     int slowest = 0;
     for (int k = 0; k < stages.count; k++) {
@@ -45,10 +45,11 @@ ingot_overlap *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel)
         total += work[k];
     }
     for (int k = 0; k < stages.count; k++) {
-        if (work[k] > 0) overlaps[k] = (ingot_overlap){done / total, (done + work[k]) / total, k == slowest};
+        if (work[k] > 0)
+            shares[k] = (ingot_fetch_share){done / total, (done + work[k]) / total, k == slowest};
         done += work[k];
     }
-    return overlaps;
+    return shares;
 }
 
 typedef struct fetcher {
@@ -61,7 +62,7 @@ typedef struct fetcher {
 
 /* Fetches a share of the part of `node` that the next task will take, if each row is a run of its own. The
  * share is some bytes of each element, so that its address is linear in the loops too. */
-static void fetch_share(const fetcher *f, ingot_node *node, ingot_expr *offset, double from, double to) {
+static void fetch_part(const fetcher *f, ingot_node *node, ingot_expr *offset, double from, double to) {
     ingot_builder *b = f->l->b;
     const ingot_shape *domain = f->domain;
     int last = f->rows->rank - 1, bytes = ingot_type_bytes(node->dtype);
@@ -82,13 +83,13 @@ static void fetch_share(const fetcher *f, ingot_node *node, ingot_expr *offset, 
     ingot_add_stream(b, f->nest, ingot_index_add(b, start, share, done));
 }
 
-static void fetch_operands(const fetcher *f, ingot_node *stage, ingot_overlap overlap) {
+static void fetch_operands(const fetcher *f, ingot_node *stage, ingot_fetch_share share) {
     const ingot_placement *places = f->l->plan->of;
     ingot_exprs loads = ingot_loads_in(f->l->b, stage->value);
     for (int k = 0; k < loads.count; k++) {
         const ingot_expr *e = loads.items[k];
         if (places[e->node->id].kernel != places[stage->id].kernel)
-            fetch_share(f, e->node, ingot_offset_of(f->l->b, e), overlap.from, overlap.to);
+            fetch_part(f, e->node, ingot_offset_of(f->l->b, e), share.from, share.to);
     }
 }
 
@@ -97,21 +98,21 @@ static void fetch_result(const fetcher *f, ingot_node *stage, bool is_own) {
     ingot_lowering *l = f->l;
     if (stage->primitive != INGOT_MAP || l->plan->of[stage->id].storage == INGOT_LOCAL) return;
     if (is_own)
-        fetch_share(f, stage, stage->offset, 0, 1);
+        fetch_part(f, stage, stage->offset, 0, 1);
     else if (ingot_is_large(l, ingot_buffer_of(l, stage)))
         ingot_add_stream(l->b, f->nest,
                          ingot_address_of(l, stage, ingot_rewrite(f->flattener, stage->offset)));
 }
 
 void ingot_fetch_for_next_task(ingot_lowering *l, ingot_nest *nest, const ingot_node *node,
-                               const ingot_rows *rows, ingot_rewriter *flattener, ingot_overlap overlap) {
-    if (overlap.to == 0 || ingot_has_ragged_rows(&node->domain)) return;
+                               const ingot_rows *rows, ingot_rewriter *flattener, ingot_fetch_share share) {
+    if (share.to == 0 || ingot_has_ragged_rows(&node->domain)) return;
     const fetcher f = {l, nest, &node->domain, rows, flattener};
     ingot_nodes stages = l->plan->of[node->id].kernel->stages;
     for (int k = 0; k < stages.count; k++) {
         if (!walks_like(stages.items[k], node)) continue;
-        fetch_operands(&f, stages.items[k], overlap);
-        if (overlap.is_slowest) fetch_result(&f, stages.items[k], stages.items[k] == node);
+        fetch_operands(&f, stages.items[k], share);
+        if (share.is_slowest) fetch_result(&f, stages.items[k], stages.items[k] == node);
     }
     nest->fetches_next_task = true;
 }

@@ -37,7 +37,6 @@ static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr
 
 typedef struct gather {
     ingot_expr *read, *id, *var, *index;
-
     ingot_nest inner; /* the loops that the row may lie along */
 } gather;
 

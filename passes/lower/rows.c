@@ -1,5 +1,4 @@
 /* Calls a routine of the runtime on each row. */
-
 #include "passes/lower/schedules.h"
 
 static const ingot_routine has_failed = {"ingot_rt_failed", .takes_worker = true};

@@ -6,13 +6,14 @@
 #include "passes/lower/vectors.h"
 
 /* A stage's part in fetching what its kernel's next task will read: from one fraction of it to another. */
-typedef struct ingot_overlap {
+typedef struct ingot_fetch_share {
     double from, to;
     bool is_slowest;
-} ingot_overlap;
+} ingot_fetch_share;
 
 /* The nest of a map or a reduction. */
-ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, ingot_overlap overlap);
+ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
+                         ingot_fetch_share share);
 void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
 
 /* A map of one loop. */
@@ -110,10 +111,10 @@ ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const
 bool ingot_fills_lines(ingot_builder *b, ingot_expr *offset, ingot_type type);
 
 /* One for each stage. */
-ingot_overlap *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel);
+ingot_fetch_share *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel);
 /* Adds the streams of that part to a stage's new nest. */
 void ingot_fetch_for_next_task(ingot_lowering *l, ingot_nest *nest, const ingot_node *node,
-                               const ingot_rows *rows, ingot_rewriter *flattener, ingot_overlap overlap);
+                               const ingot_rows *rows, ingot_rewriter *flattener, ingot_fetch_share share);
 
 void ingot_lower_region(ingot_lowering *l, const ingot_region *region);
 void ingot_lower_kernel(ingot_lowering *l, const ingot_kernel *kernel);

@@ -1,6 +1,5 @@
 /* Prefetches memory that is walked in order. The hardware does that too, but it stops at the end of each
  * page, and fetches nothing while a kernel works on rows that it already has. */
-
 #include "ir/index.h"
 #include "passes/estimate.h"
 #include "passes/lower/schedules.h"

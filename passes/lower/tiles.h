@@ -5,8 +5,8 @@
 #include "passes/lower/schedules.h"
 
 #define INGOT_BLOCK_COLUMNS INGOT_MAX_LANES
-#define INGOT_WIDE_COLUMNS                                                                                   \
-    (8 * INGOT_BLOCK_COLUMNS) /* where memory, and not the multipliers, sets the pace */
+/* Where memory, and not the multipliers, sets the pace. */
+#define INGOT_WIDE_COLUMNS (8 * INGOT_BLOCK_COLUMNS)
 /* With the tall ones, these make up any multiple of the difference, but for 2. */
 #define INGOT_SHORT_TILE_ROWS 4
 

@@ -1,5 +1,4 @@
 /* Maps that read along one loop and store along another. They go by squares, transposed in registers. */
-
 #include "ir/index.h"
 #include "passes/lower/schedules.h"
 
