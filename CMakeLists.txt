@@ -1,6 +1,6 @@
 # Builds the compiler (ingot), the runtime (libingot_rt.a) and the tensor-file library (libingot_io.a).
 # Sources are found by folder, so a new file needs no edit here.
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(Ingot VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Ahead-of-time compiler for tensor programs with ragged tensors and strings")
 
@@ -22,7 +22,7 @@ option(INGOT_COVERAGE "Record line coverage for gcov" OFF)
 set(INGOT_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 include(GNUInstallDirs)
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,6 +1,6 @@
 # Defines ingot_llvm, which brings LLVM's C API to whatever links it.
-find_program(INGOT_LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config REQUIRED
-             DOC "llvm-config of LLVM 19 or newer")
+find_program(INGOT_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED
+             DOC "llvm-config of LLVM 22 or newer")
 
 function(ask_llvm result)
     execute_process(COMMAND "${INGOT_LLVM_CONFIG}" ${ARGN} OUTPUT_VARIABLE answer
@@ -10,8 +10,8 @@ function(ask_llvm result)
 endfunction()
 
 ask_llvm(llvm_version --version)
-if(llvm_version VERSION_LESS 19)
-    message(FATAL_ERROR "Ingot needs LLVM 19 or newer, but ${INGOT_LLVM_CONFIG} is ${llvm_version}")
+if(llvm_version VERSION_LESS 22)
+    message(FATAL_ERROR "Ingot needs LLVM 22 or newer, but ${INGOT_LLVM_CONFIG} is ${llvm_version}")
 endif()
 
 ask_llvm(llvm_headers --includedir)

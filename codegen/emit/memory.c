@@ -103,9 +103,8 @@ static LLVMValueRef load(const access *a, LLVMTypeRef type, LLVMValueRef address
 
 static LLVMValueRef load_masked(const access *a, const char *intrinsic, LLVMValueRef address,
                                 LLVMValueRef mask) {
-    LLVMValueRef alignment = ingot_llvm_int(a->em->i32, a->bytes);
     return ingot_llvm_intrinsic(a->em, intrinsic, a->whole, LLVMTypeOf(address),
-                                INGOT_VALUES(address, alignment, mask, LLVMConstNull(a->whole)));
+                                INGOT_VALUES(address, mask, LLVMConstNull(a->whole)));
 }
 
 static LLVMValueRef read_contiguous(const access *a) {
@@ -202,10 +201,10 @@ void ingot_emit_store(ingot_emitter *em, const ingot_expr *place, LLVMValueRef v
         return;
     }
     value = in_memory_order(&a, value);
-    LLVMValueRef address = lowest_address(&a), alignment = ingot_llvm_int(em->i32, a.bytes);
+    LLVMValueRef address = lowest_address(&a);
     if (a.has_lane_masks)
-        ingot_llvm_intrinsic(em, "llvm.masked.store", a.whole, em->pointer, 4,
-                             (LLVMValueRef[]){value, address, alignment, in_memory_order(&a, a.mask)});
+        ingot_llvm_intrinsic(em, "llvm.masked.store", a.whole, em->pointer,
+                             INGOT_VALUES(value, address, in_memory_order(&a, a.mask)));
     else
         store(&a, value, address, a.mask);
 }

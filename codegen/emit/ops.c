@@ -99,7 +99,6 @@ static LLVMValueRef emit_dot(ingot_emitter *em, const ingot_expr *e, LLVMValueRe
         {"llvm.x86.avx512.vpdpbusd.128", "llvm.x86.avx512.vpdpbusd.256", "llvm.x86.avx512.vpdpbusd.512"}};
     int adds = e->op == INGOT_DOT_BYTES;
     const char *name = names[adds][e->lanes / 8];
-    /* The operands' types differ between LLVM's versions. */
     LLVMTypeRef types[3];
     LLVMGetParamTypes(LLVMIntrinsicGetType(em->context, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0),
                       types);
