@@ -5,38 +5,41 @@ project(Ingot VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Ahead-of-time compiler for tensor programs with ragged tensors and strings")
 
 include(cmake/IngotAddModel.cmake)
-string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
-if(CMAKE_CROSSCOMPILING AND NOT top_level)
+if(CMAKE_CROSSCOMPILING AND NOT PROJECT_IS_TOP_LEVEL)
     include(cmake/CrossSubproject.cmake)
     return()
 endif()
 
+if((CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16) OR
+   (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 22))
+    message(FATAL_ERROR "Ingot needs GCC 16 or Clang 22, but ${CMAKE_C_COMPILER} is ${CMAKE_C_COMPILER_VERSION}")
+endif()
+
 # A compiler other than CI's may know new warnings, which should not stop a user's build.
 set(like_ci OFF)
-if(top_level AND "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}" MATCHES "^GNU 12\\.")
+if(PROJECT_IS_TOP_LEVEL AND "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}" MATCHES "^GNU 16\\.")
     set(like_ci ON)
 endif()
 option(INGOT_WERROR "Treat warnings as errors" ${like_ci})
-option(INGOT_TESTS "Build the tests" ${top_level})
+option(INGOT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_COVERAGE "Record line coverage for gcov" OFF)
 set(INGOT_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 include(GNUInstallDirs)
 set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 include_directories("${PROJECT_SOURCE_DIR}")
 add_compile_definitions(_GNU_SOURCE=)
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers
                     -ffp-contract=off)
 if(NOT CMAKE_BUILD_TYPE)
     add_compile_options(-O1 -g1) # quick to build and to run, with assertions
 endif()
-if(INGOT_WERROR)
-    add_compile_options(-Werror)
-endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${INGOT_WERROR})
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
@@ -45,19 +48,12 @@ include(cmake/Llvm.cmake)
 include(cmake/Onnx.cmake)
 include(cmake/Runtimes.cmake)
 
-# Every generated header holds a copy of the runtime's.
-file(READ runtime/ingot.h bytes HEX)
-string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-file(CONFIGURE OUTPUT generated/runtime_header.inc CONTENT "${bytes}\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtime/ingot.h)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.c frontend/*.c passes/*.c codegen/*.c driver/*.c)
 list(FILTER sources EXCLUDE REGEX "/driver/main\\.c$")
 add_library(ingot_compiler STATIC ${sources})
 file(RELATIVE_PATH libraries_from_command "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_property(SOURCE driver/link.c PROPERTY COMPILE_DEFINITIONS
              INGOT_LIBRARIES_FROM_COMMAND="${libraries_from_command}")
-set_property(SOURCE codegen/header.c PROPERTY INCLUDE_DIRECTORIES "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(ingot_compiler PUBLIC INGOT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ingot_compiler PUBLIC ingot_io ingot_llvm ingot_onnx_proto PkgConfig::YAML)
 # Loaded models find the runtime's routines in the process, so a program that compiles holds them all.
@@ -73,7 +69,7 @@ if(TARGET plain_runtime)
     add_dependencies(ingot plain_runtime)
 endif()
 
-if(top_level)
+if(PROJECT_IS_TOP_LEVEL)
     include(cmake/Install.cmake)
 endif()
 if(INGOT_TESTS)

@@ -4,7 +4,7 @@ ingot_add_model(NAME GRAPH file.yaml [CPU cpu...] [TARGET triple] [DEFINES name=
 Makes the library target NAME. Whatever links it can include "NAME.h" and call NAME_run, and gets the runtime.
 The model is compiled again when the graph, one of its weight files or the compiler changes.
 ]]
-cmake_policy(VERSION 3.20)
+cmake_policy(VERSION 4.4)
 
 function(ingot_add_model name)
     cmake_parse_arguments(PARSE_ARGV 1 model "" "GRAPH;TARGET" "CPU;DEFINES;OPTIONS")

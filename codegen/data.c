@@ -29,7 +29,7 @@ static LLVMValueRef record(const writer *w, const void *source, size_t bytes, co
         if (!fields[k]) fields[k] = word(w, ((const int64_t *)source)[k]);
     return LLVMConstStructInContext(w->context, fields, count, false);
 }
-#define RECORD(w, source, ...) record(w, source, sizeof *(source), (pointer[]){__VA_ARGS__, {0}})
+#define RECORD(w, source, ...) record(w, source, sizeof *(source), (pointer[]){__VA_ARGS__, {}})
 
 static LLVMValueRef global(const writer *w, LLVMValueRef value, const char *name) {
     LLVMValueRef variable = LLVMAddGlobal(w->module, LLVMTypeOf(value), name);
@@ -57,14 +57,13 @@ static LLVMValueRef array(const writer *w, const void *items, int64_t count, siz
         values[k] = convert(w, (const char *)items + k * bytes);
     return global(w, LLVMConstStructInContext(w->context, values, count, false), "");
 }
-#define ARRAY(w, items, count, convert) array(w, items, count, sizeof(__typeof__(*(items))), convert)
+#define ARRAY(w, items, count, convert) array(w, items, count, sizeof(typeof(*(items))), convert)
 
 static LLVMValueRef convert_word(const writer *w, const void *item) {
     return word(w, *(const int64_t *)item);
 }
 
-static LLVMValueRef keep_value(const writer *w, const void *item) {
-    (void)w;
+static LLVMValueRef keep_value(const writer *, const void *item) {
     return *(const LLVMValueRef *)item;
 }
 

@@ -99,10 +99,10 @@ static void describe_weights(ingot_descriptor *d, const ingot_program *program) 
 
 typedef INGOT_LIST(const char *) line_starts;
 
-/* A line to quote in an error, or NULL. A generated graph may be one huge line, which is left out. */
+/* A line to quote in an error, or null. A generated graph may be one huge line, which is left out. */
 static const char *source_line(ingot_session *session, ingot_table *lines_of, const ingot_location *at) {
     enum { LONGEST_QUOTE = 400 };
-    if (!at->source || !at->source->text || at->line < 1) return NULL;
+    if (!at->source || !at->source->text || at->line < 1) return nullptr;
     line_starts *lines = ingot_table_get(lines_of, at->source);
     if (!lines) {
         lines = INGOT_NEW(session, line_starts, 1);
@@ -111,17 +111,17 @@ static const char *source_line(ingot_session *session, ingot_table *lines_of, co
             INGOT_PUSH(session, *lines, ++end);
         ingot_table_put(session, lines_of, at->source, lines);
     }
-    if (at->line > lines->count) return NULL;
+    if (at->line > lines->count) return nullptr;
     const char *line = lines->items[at->line - 1];
     int length = 0;
     while (length <= LONGEST_QUOTE && !strchr("\r\n", line[length]))
         length++;
-    return length > LONGEST_QUOTE ? NULL : ingot_format(session, "%.*s", length, line);
+    return length > LONGEST_QUOTE ? nullptr : ingot_format(session, "%.*s", length, line);
 }
 
 static void describe_checks(ingot_descriptor *d, const ingot_nodes *nodes) {
     ingot_check *checks = INGOT_NEW(d->session, ingot_check, nodes->count);
-    ingot_table lines_of = {0};
+    ingot_table lines_of = {};
     for (int k = 0; k < nodes->count; k++) {
         const ingot_location *at = &nodes->items[k]->location;
         checks[k] = (ingot_check){nodes->items[k]->message,

@@ -7,7 +7,7 @@
 #include "ir/loop.h"
 #include "runtime/abi.h"
 
-#define INGOT_WEIGHT_ALIGNMENT 64
+constexpr int INGOT_WEIGHT_ALIGNMENT = 64;
 
 typedef struct ingot_descriptor {
     ingot_session *session;

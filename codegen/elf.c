@@ -6,16 +6,16 @@
 #include <string.h>
 
 /* Beyond this, a program's code and data no longer reach each other on every target. */
-#define MAX_EMBEDDED_BYTES (INT64_C(2) << 30)
+constexpr int64_t MAX_EMBEDDED_BYTES = INT64_C(2) << 30;
 
-/* NULL if the model has no embedded weight, so that LLVM dropped the stub. */
+/* Null if the model has no embedded weight, so that LLVM dropped the stub. */
 static Elf64_Shdr *find_section(char *file, const char *name) {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
     Elf64_Shdr *sections = (Elf64_Shdr *)(file + header->e_shoff);
     const char *names = file + sections[header->e_shstrndx].sh_offset;
     for (int k = 0; k < header->e_shnum; k++)
         if (strcmp(names + sections[k].sh_name, name) == 0) return &sections[k];
-    return NULL;
+    return nullptr;
 }
 
 void ingot_write_object(const ingot_object *object, FILE *out) {

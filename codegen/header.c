@@ -5,9 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Every generated header holds a copy. */
 static const char runtime_header[] = {
-#include "runtime_header.inc"
-    0};
+#embed "../runtime/ingot.h" suffix(, 0)
+};
 
 typedef INGOT_LIST(const char *) texts;
 

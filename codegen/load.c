@@ -25,7 +25,7 @@ const ingot_model *ingot_load_object(const ingot_object *object) {
     const ingot_descriptor *d = object->descriptor;
     ingot_session *session = d->session;
     LLVMOrcLLJITRef jit;
-    ingot_check_llvm(session, LLVMOrcCreateLLJIT(&jit, NULL));
+    ingot_check_llvm(session, LLVMOrcCreateLLJIT(&jit, nullptr));
     ingot_on_release(session, release_jit, jit);
     LLVMMemoryBufferRef bytes = LLVMCreateMemoryBufferWithMemoryRange(object->bytes, object->size, "", false);
     ingot_check_llvm(session, LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), bytes));

@@ -12,7 +12,7 @@ enum { STAGE_EMIT, STAGE_LLVM, STAGE_ASM, STAGE_COUNT };
 
 const char *ingot_stage_name(int index) {
     static const char *const names[STAGE_COUNT] = {"emit", "llvm", "asm"};
-    return index < STAGE_COUNT ? names[index] : NULL;
+    return index < STAGE_COUNT ? names[index] : nullptr;
 }
 
 typedef struct backend {
@@ -27,8 +27,8 @@ typedef struct backend {
 static void release_module(backend *b) {
     if (b->target) LLVMDisposeTargetMachine(b->target);
     if (b->context) LLVMContextDispose(b->context);
-    b->target = NULL;
-    b->context = NULL;
+    b->target = nullptr;
+    b->context = nullptr;
 }
 
 static void release_backend(void *argument) {

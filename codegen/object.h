@@ -16,7 +16,7 @@ typedef struct ingot_object_options {
     const ingot_machine *machine;
     ingot_object_kind kind;
     bool optimize;
-    const char *dump_after; /* a stage's name, "all", or NULL */
+    const char *dump_after; /* a stage's name, "all", or null */
     FILE *dump;
     int part_statements; /* as in emit.h */
 } ingot_object_options;
@@ -29,7 +29,7 @@ typedef struct ingot_object {
     size_t size;
 } ingot_object;
 
-/* The name of stage number `index`, or NULL after the last. */
+/* The name of stage number `index`, or null after the last. */
 const char *ingot_stage_name(int index);
 
 ingot_object ingot_generate_object(const ingot_program *program, const ingot_descriptor *descriptor,

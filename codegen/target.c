@@ -18,7 +18,7 @@
      BIT(AVX512VPOPCNTDQ) | BIT(GFNI))
 #define ARM_8_2 (BIT(NEON) | BIT(LSE) | BIT(RDM) | BIT(FULLFP16) | BIT(DOTPROD))
 
-/* Each list starts with its baseline and ends with {0}. */
+/* Each list starts with its baseline and ends with {}. */
 static const ingot_cpu x86_cpus[] = {
     {"x86-64", "generic", 0, 32, 256},
     {"x86-64-v2", "generic", V2, 32, 256},
@@ -35,7 +35,7 @@ static const ingot_cpu x86_cpus[] = {
     {"znver3", "znver3", V3, 32, 512},
     {"znver4", "znver4", ICE_LAKE | BIT(AVX512BF16), 32, 1024},
     {"znver5", "znver5", ICE_LAKE | BIT(AVXVNNI) | BIT(AVX512BF16), 48, 1024},
-    {0}};
+    {}};
 static const ingot_cpu arm_cpus[] = {
     {"armv8-a", "generic", BIT(NEON), 32, 512},
     {"cortex-a53", "cortex-a53", BIT(NEON), 32, 256},
@@ -44,16 +44,16 @@ static const ingot_cpu arm_cpus[] = {
     {"neoverse-n1", "neoverse-n1", ARM_8_2, 64, 1024},
     {"neoverse-v1", "neoverse-v1", ARM_8_2 | BIT(I8MM) | BIT(BF16), 64, 1024},
     {"neoverse-v2", "neoverse-v2", ARM_8_2 | BIT(I8MM) | BIT(BF16), 64, 1024},
-    {0}};
+    {}};
 
-static void initialize_x86(void) {
+static void initialize_x86() {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
 }
 
-static void initialize_arm(void) {
+static void initialize_arm() {
     LLVMInitializeAArch64TargetInfo();
     LLVMInitializeAArch64Target();
     LLVMInitializeAArch64TargetMC();
@@ -139,7 +139,7 @@ static int compare_width(const void *first, const void *second) {
 static const cpu_family *parse_triple(ingot_session *session, const char *text, ingot_machine *machine) {
     const char *system = strchr(text, '-') ? strchr(text, '-') : "-linux-gnu";
     const char *architecture = ingot_format(session, "%.*s", (int)strcspn(text, "-"), text);
-    const cpu_family *found = NULL;
+    const cpu_family *found = nullptr;
     for (const cpu_family *f = families; f < families + INGOT_COUNT_OF(families); f++)
         if (!strcmp(architecture, f->architecture.name) || !strcmp(architecture, f->architecture.alias))
             found = f;

@@ -10,7 +10,7 @@ typedef struct ingot_architecture {
     const char *name, *alias; /* as a triple starts */
     const char *baseline;     /* LLVM's name for the processor with no optional feature */
     const char *weight_section;
-    void (*initialize_llvm)(void);
+    void (*initialize_llvm)();
 } ingot_architecture;
 
 /* Code uses the baseline's instructions and those of `features` alone, so the runtime can tell exactly

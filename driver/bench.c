@@ -16,7 +16,7 @@ static void print_table(const ingot_timing *timing, const ingot_peaks *peaks, in
     int width = (int)strlen("this machine");
     for (int k = 0; k < kernels.count; k++)
         width = (int)fmax(width, (double)strlen(kernels.items[k].kernel->name));
-    ingot_print_timing(timing, false, NULL);
+    ingot_print_timing(timing, false, nullptr);
     printf("\n%-*s %11s %8s %6s %8s %6s  nodes\n", width, "kernel", "us", "GB/s", "", "GFLOP/s", "");
     for (const ingot_kernel_profile *p = kernels.items; p < kernels.items + kernels.count; p++) {
         printf("%-*s %11.3f", width, p->kernel->name, p->ns / 1e3);
@@ -82,7 +82,7 @@ void ingot_print_profile(ingot_session *session, const ingot_timing *timing, ing
         print_table(timing, &peaks, kernels);
         return;
     }
-    yajl_gen json = yajl_gen_alloc(NULL);
+    yajl_gen json = yajl_gen_alloc(nullptr);
     if (!json) ingot_session_fail(session, "out of memory");
     print_json(timing, &peaks, kernels, json);
     yajl_gen_free(json);

@@ -23,12 +23,12 @@ enum {
 
 typedef struct ingot_invocation {
     ingot_session *session;
-    char **arguments; /* after the program's name, and ending in NULL */
+    char **arguments; /* after the program's name, and ending in null */
     const struct ingot_command *command;
     const char *operand; /* the graph file, or an op's name */
     INGOT_LIST(const char *) defines;
     const char *level, *target, *cpus, *name, *output, *header, *depfile, *weight_file;
-    const char *help, *version, *markdown, *dot, *svg, *profile; /* not NULL if given */
+    const char *help, *version, *markdown, *dot, *svg, *profile; /* not null if given */
     ingot_settings settings;
     ingot_product product;
     ingot_toolchain toolchain;
@@ -43,13 +43,13 @@ typedef struct ingot_command {
     void (*run)(ingot_invocation *invocation);
 } ingot_command;
 
-/* Ends with {0}. */
+/* Ends with {}. */
 extern const ingot_command ingot_commands[];
 
 /* Fills in the invocation from its `arguments`. A bad command line fails the session, with an empty message
  * if one is already printed. There is no `command` only if `help` or `version` is set. */
 void ingot_parse_command_line(ingot_invocation *invocation);
-/* `command` is NULL for the list of commands. */
+/* `command` is null for the list of commands. */
 void ingot_print_help(const ingot_command *command, FILE *out);
 
 #endif

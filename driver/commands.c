@@ -41,7 +41,7 @@ static void compile(ingot_invocation *in) {
     ingot_object object = ingot_compile(&compilation, ingot_kind_for(in->product));
 
     say(in, in->product == INGOT_OBJECT_FILE ? "writing" : "linking");
-    in->session->at = (ingot_location){0};
+    in->session->at = (ingot_location){};
     ingot_outputs outputs = {in->session, file->files.items, file->files.count};
     if (in->depfile)
         ingot_write_depfile(in->session, in->output, file->files.items, file->files.count,
@@ -75,7 +75,7 @@ static void run(ingot_invocation *in) {
 static void bench(ingot_invocation *in) {
     int64_t start_ns = ingot_now_ns();
     ingot_compilation compilation = lower(in, read_graph(in));
-    ingot_profile *profile = in->profile ? ingot_add_clocks(&compilation) : NULL;
+    ingot_profile *profile = in->profile ? ingot_add_clocks(&compilation) : nullptr;
     const ingot_model *model = load_model(in, &compilation);
     ingot_timing timing = {.compile_ms = (double)(ingot_now_ns() - start_ns) / 1e6};
     in->exit_status = ingot_time_model(model, &in->run, &timing);
@@ -83,7 +83,7 @@ static void bench(ingot_invocation *in) {
     if (profile)
         ingot_print_profile(in->session, &timing, ingot_read_profile(profile), in->run.json);
     else
-        ingot_print_timing(&timing, in->run.json, NULL);
+        ingot_print_timing(&timing, in->run.json, nullptr);
 }
 
 static void check(ingot_invocation *in) {
@@ -94,7 +94,7 @@ static void check(ingot_invocation *in) {
 
 static void explain(ingot_invocation *in) {
     const ingot_graph_file *file = read_graph(in);
-    ingot_drawing *drawing = in->dot || in->svg ? ingot_sketch_graph(file) : NULL;
+    ingot_drawing *drawing = in->dot || in->svg ? ingot_sketch_graph(file) : nullptr;
     ingot_compilation compilation = lower(in, file);
     if (in->settings.dump_after) ingot_compile(&compilation, INGOT_PLAIN_OBJECT); /* for LLVM's dumps */
     ingot_hide_progress(&in->progress);
@@ -107,7 +107,7 @@ static void explain(ingot_invocation *in) {
 }
 
 static void write_weights(const ingot_invocation *in, const ingot_import *imported, FILE *out) {
-    ingot_io io = {0};
+    ingot_io io = {};
     bool is_written = ingot_stream_tensors(&io, out, in->weight_file, imported->weight_types.items,
                                            imported->weights.items, imported->weights.count);
     ingot_io_release(&io);
@@ -117,7 +117,7 @@ static void write_weights(const ingot_invocation *in, const ingot_import *import
 static void import(ingot_invocation *in) {
     say(in, "importing");
     ingot_import imported = ingot_import_onnx(in->session, in->operand, basename(in->weight_file));
-    in->session->at = (ingot_location){0};
+    in->session->at = (ingot_location){};
     ingot_outputs outputs = {in->session, imported.files.items, imported.files.count};
     if (imported.weights.count)
         write_weights(in, &imported, ingot_open_output(&outputs, in->weight_file, false));
@@ -154,4 +154,4 @@ const ingot_command ingot_commands[] = {
      "Write an ONNX model as a graph file, with its weights in a .safetensors beside it.",
      INGOT_IMPORT_OPTIONS, import},
     {"ops", "[NAME]", "List the ops and their parameters, or describe one.", INGOT_OPS_OPTIONS, ops},
-    {0}};
+    {}};

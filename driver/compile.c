@@ -10,7 +10,7 @@ const char *ingot_step_name(int index) {
 }
 
 static ingot_compilation lower(ingot_builder *graph, ingot_settings settings, ingot_evaluator *evaluator) {
-    if (!settings.machine) settings.machine = ingot_select_machine(graph->session, NULL, NULL);
+    if (!settings.machine) settings.machine = ingot_select_machine(graph->session, nullptr, nullptr);
     ingot_descriptor *descriptor = ingot_describe_graph(graph);
     ingot_pipeline pipeline = {.optimize = !settings.is_reference,
                                .targets = settings.machine->targets,
@@ -35,12 +35,12 @@ ingot_context *ingot_new_context(ingot_session *session, const ingot_options *op
 }
 
 /* A check that fails on constants is a compile error, at the check's node. */
-static _Noreturn void fail_with_call(const ingot_compilation *c, const ingot_context *context) {
+[[noreturn]] static void fail_with_call(const ingot_compilation *c, const ingot_context *context) {
     ingot_session *session = c->descriptor->session;
     for (int k = 0; k < c->program->checks.count; k++)
         if (ingot_error_origin(context) == &c->descriptor->code.checks[k].origin)
             session->at = c->program->checks.items[k]->location;
-    session->at.node = NULL; /* the message names it */
+    session->at.node = nullptr; /* the message names it */
     ingot_session_fail(session, "%s", ingot_error_message(context));
 }
 
@@ -48,11 +48,11 @@ static _Noreturn void fail_with_call(const ingot_compilation *c, const ingot_con
 static void evaluate(ingot_builder *graph, const void **data) {
     ingot_session *session = graph->session;
     int count = graph->outputs.count;
-    ingot_compilation compilation = lower(graph, (ingot_settings){0}, NULL);
+    ingot_compilation compilation = lower(graph, (ingot_settings){}, nullptr);
     const ingot_model *model = ingot_load_model(&compilation);
-    ingot_context *context = ingot_new_context(session, NULL);
+    ingot_context *context = ingot_new_context(session, nullptr);
     ingot_tensor *outputs = INGOT_NEW(session, ingot_tensor, count);
-    if (ingot_call(context, model, NULL, outputs) != INGOT_OK) fail_with_call(&compilation, context);
+    if (ingot_call(context, model, nullptr, outputs) != INGOT_OK) fail_with_call(&compilation, context);
     for (int k = 0; k < count; k++)
         data[k] = outputs[k].data;
 }

@@ -1,7 +1,7 @@
 /* The compiler as a library. Every function fails the session on a mistake (see ir/session.h), and every
  * result lasts as long as the session.
  *
- *     ingot_compilation c = ingot_lower(ingot_read_graph(session, "g.yaml", NULL)->graph, &settings);
+ *     ingot_compilation c = ingot_lower(ingot_read_graph(session, "g.yaml", null)->graph, &settings);
  *     const ingot_model *model = ingot_load_model(&c);
  */
 #ifndef INGOT_DRIVER_COMPILE_H
@@ -13,7 +13,7 @@
 typedef struct ingot_settings {
     const ingot_machine *machine;
     bool is_reference;      /* -O0: no fusion, and scalar loops */
-    const char *dump_after; /* a name from ingot_step_name, "all", or NULL */
+    const char *dump_after; /* a name from ingot_step_name, "all", or null */
     FILE *dump;
     int part_statements; /* as in codegen/emit.h; tests lower it */
 } ingot_settings;
@@ -24,7 +24,7 @@ typedef struct ingot_compilation {
     const ingot_descriptor *descriptor;
 } ingot_compilation;
 
-/* The name of pass or code generation stage number `index`, or NULL after the last. */
+/* The name of pass or code generation stage number `index`, or null after the last. */
 const char *ingot_step_name(int index);
 
 /* Runs the passes, which rewrite the graph. */
@@ -32,7 +32,7 @@ ingot_compilation ingot_lower(ingot_builder *graph, const ingot_settings *settin
 ingot_object ingot_compile(const ingot_compilation *compilation, ingot_object_kind kind);
 /* Compiles, and loads the code into this process. */
 const ingot_model *ingot_load_model(const ingot_compilation *compilation);
-/* A context for calling it. `options` may be NULL. */
+/* A context for calling it. `options` may be null. */
 ingot_context *ingot_new_context(ingot_session *session, const ingot_options *options);
 
 #endif

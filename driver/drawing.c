@@ -35,11 +35,11 @@ static value *value_named(ingot_drawing *d, const char *name) {
     return v;
 }
 
-/* NULL for a node that belongs to no named value. */
+/* Null for a node that belongs to no named value. */
 static value *value_of(ingot_drawing *d, const ingot_node *node) {
     const char *name =
         node->primitive == INGOT_INPUT ? d->graph->inputs.items[node->position].name : node->location.node;
-    return name ? value_named(d, name) : NULL;
+    return name ? value_named(d, name) : nullptr;
 }
 
 static void connect(ingot_drawing *d, value *from, value *to) {
@@ -50,9 +50,9 @@ static void connect(ingot_drawing *d, value *from, value *to) {
 
 /* Row splits get no edge: every ragged value would have one from far upstream. */
 static void connect_operands(ingot_drawing *d, ingot_node *node, value *to) {
-    ingot_expr_set sizes = {0};
+    ingot_expr_set sizes = {};
     ingot_collect_sizes(d->graph, &sizes, node);
-    ingot_table splits = {0};
+    ingot_table splits = {};
     for (int k = 0; k < sizes.list.count; k++) {
         const ingot_expr *e = sizes.list.items[k];
         if (e->op == INGOT_ROW_START || e->op == INGOT_ROW_LENGTH)
@@ -92,7 +92,7 @@ ingot_drawing *ingot_sketch_graph(const ingot_graph_file *file) {
     }
     describe(d, file->inputs.items, file->inputs.count, "fillcolor=\"#d9ead3\"");
     describe(d, file->weights.items, file->weights.count, "fillcolor=\"#fff2cc\"");
-    describe(d, file->nodes.items, file->nodes.count, NULL);
+    describe(d, file->nodes.items, file->nodes.count, nullptr);
     return d;
 }
 
@@ -168,5 +168,5 @@ void ingot_print_svg(ingot_drawing *d, const ingot_program *program) {
     ingot_print_dot(d, program, dot);
     ingot_check_written(d->session, dot, "a temporary file");
     rewind(dot);
-    ingot_run_tool(d->session, "Graphviz", (const char *[]){"dot", "-Tsvg", NULL}, fileno(dot));
+    ingot_run_tool(d->session, "Graphviz", (const char *[]){"dot", "-Tsvg", nullptr}, fileno(dot));
 }

@@ -22,8 +22,8 @@ static void close_workshop(void *argument) {
     unlink(w->object);
     unlink(w->product);
     rmdir(w->directory);
-    w->directory = NULL;
-    pthread_sigmask(SIG_SETMASK, &w->signals, NULL);
+    w->directory = nullptr;
+    pthread_sigmask(SIG_SETMASK, &w->signals, nullptr);
 }
 
 /* An interrupt stops the tool at once, but this process only after the directory is gone. */
@@ -84,7 +84,7 @@ ingot_object_kind ingot_kind_for(ingot_product product) {
 /* `directory` holds the runtime, and is searched first for the file formats' libraries. */
 static void run_linker(const workshop *w, ingot_product product, const char *cc, const char *directory) {
     const char *runtime = ingot_format(w->session, "%s/libingot_rt.a", directory);
-    const char *const archive[] = {"ar", "qsD", w->product, w->object, NULL};
+    const char *const archive[] = {"ar", "qsD", w->product, w->object, nullptr};
     /* The whole runtime, for callers that load the library by name; bound within the library, so that two
      * of them in one process never meet. */
     const char *const shared[] = {cc,        "-shared",
@@ -92,10 +92,10 @@ static void run_linker(const workshop *w, ingot_product product, const char *cc,
                                   w->object, "-Wl,--whole-archive",
                                   runtime,   "-Wl,--no-whole-archive,-Bsymbolic,--no-undefined",
                                   "-lm",     "-pthread",
-                                  NULL};
+                                  nullptr};
     const char *const executable[] = {cc,         "-static",   "-o",         w->product, w->object,
                                       "-L",       directory,   "-lingot_io", runtime,    "-Wl,--gc-sections",
-                                      "-lyajl_s", "-ldeflate", "-lm",        "-pthread", NULL};
+                                      "-lyajl_s", "-ldeflate", "-lm",        "-pthread", nullptr};
     if (product == INGOT_STATIC_LIBRARY) {
         FILE *file = open_file(w->session, w->product, "wbe");
         copy_file(w->session, runtime, file);

@@ -11,7 +11,7 @@ typedef enum ingot_product {
     INGOT_EXECUTABLE
 } ingot_product;
 
-/* NULL stands for the default. */
+/* Null stands for the default. */
 typedef struct ingot_toolchain {
     const char *cc;                /* the C compiler that links */
     const char *runtime_directory; /* holds libingot_rt.a and libingot_io.a for the target */

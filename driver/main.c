@@ -30,11 +30,11 @@ static void print_error(const ingot_session *session) {
 
 int main(int argc, char **argv) {
     if (argc < 2) {
-        ingot_print_help(NULL, stderr);
+        ingot_print_help(nullptr, stderr);
         return 2;
     }
     signal(SIGCHLD, SIG_DFL); /* if a parent left it ignored, the linker's exit status would be lost */
-    ingot_session session = {0};
+    ingot_session session = {};
     ingot_invocation in = {&session, argv + 1};
     if (!ingot_try(&session, parse, &in)) {
         print_error(&session);

@@ -6,8 +6,8 @@
 #include <string.h>
 
 typedef struct option {
-    const char *letter, *name; /* either may be NULL */
-    const char *value;         /* its name in --help; NULL for a flag */
+    const char *letter, *name; /* either may be null */
+    const char *value;         /* its name in --help; null for a flag */
     unsigned group;            /* 0 for every command */
     size_t field;              /* the offset of a `const char *` in ingot_invocation, or of `defines` */
     const char *help;
@@ -19,34 +19,35 @@ static const option options[] = {
      "what to write; the default is named after the graph"},
     {"-o", "--output", "FILE", INGOT_IMPORT_OPTIONS, FIELD(output),
      "the graph file to write; the default is named after the model"},
-    {NULL, "--header", "FILE", INGOT_HEADER_OPTIONS, FIELD(header),
+    {nullptr, "--header", "FILE", INGOT_HEADER_OPTIONS, FIELD(header),
      "where the C header goes; the default is beside the output"},
-    {NULL, "--depfile", "FILE", INGOT_OUTPUT_OPTIONS, FIELD(depfile),
+    {nullptr, "--depfile", "FILE", INGOT_OUTPUT_OPTIONS, FIELD(depfile),
      "list the graph and its weight files, for Make and Ninja"},
-    {NULL, "--name", "NAME", INGOT_OUTPUT_OPTIONS, FIELD(name),
+    {nullptr, "--name", "NAME", INGOT_OUTPUT_OPTIONS, FIELD(name),
      "the prefix of the C symbols, in place of the graph's name"},
-    {NULL, "--target", "TRIPLE", INGOT_TARGET_OPTIONS, FIELD(target),
+    {nullptr, "--target", "TRIPLE", INGOT_TARGET_OPTIONS, FIELD(target),
      "the system to compile for, such as aarch64-linux-gnu"},
-    {NULL, "--cpu", "CPU,...", INGOT_PASS_OPTIONS, FIELD(cpus),
+    {nullptr, "--cpu", "CPU,...", INGOT_PASS_OPTIONS, FIELD(cpus),
      "the processors to hold code for; the default is this one"},
-    {NULL, "--cc", "PROGRAM", INGOT_OUTPUT_OPTIONS, FIELD(toolchain.cc), "the C compiler that links"},
-    {NULL, "--runtime", "DIR", INGOT_OUTPUT_OPTIONS, FIELD(toolchain.runtime_directory),
+    {nullptr, "--cc", "PROGRAM", INGOT_OUTPUT_OPTIONS, FIELD(toolchain.cc), "the C compiler that links"},
+    {nullptr, "--runtime", "DIR", INGOT_OUTPUT_OPTIONS, FIELD(toolchain.runtime_directory),
      "where the target's libingot_rt.a is"},
     {"-D", "--define", "NAME=VALUE", INGOT_GRAPH_OPTIONS, FIELD(defines),
      "override one of the graph's params"},
-    {"-O", NULL, "LEVEL", INGOT_PASS_OPTIONS, FIELD(level),
+    {"-O", nullptr, "LEVEL", INGOT_PASS_OPTIONS, FIELD(level),
      "0 gives the unfused scalar reference; 1 to 3 are the default"},
-    {NULL, "--dump-after", "STEP", INGOT_PASS_OPTIONS, FIELD(settings.dump_after),
+    {nullptr, "--dump-after", "STEP", INGOT_PASS_OPTIONS, FIELD(settings.dump_after),
      "print the program after a step, on standard error"},
-    {NULL, "--dot", NULL, INGOT_EXPLAIN_OPTIONS, FIELD(dot),
+    {nullptr, "--dot", nullptr, INGOT_EXPLAIN_OPTIONS, FIELD(dot),
      "draw the graph and its kernels, in Graphviz's language"},
-    {NULL, "--svg", NULL, INGOT_EXPLAIN_OPTIONS, FIELD(svg), "likewise as an SVG picture, through Graphviz"},
-    {NULL, "--profile", NULL, INGOT_BENCH_OPTIONS, FIELD(profile),
+    {nullptr, "--svg", nullptr, INGOT_EXPLAIN_OPTIONS, FIELD(svg),
+     "likewise as an SVG picture, through Graphviz"},
+    {nullptr, "--profile", nullptr, INGOT_BENCH_OPTIONS, FIELD(profile),
      "give each kernel's time and speed, beside this machine's limits"},
-    {NULL, "--markdown", NULL, INGOT_OPS_OPTIONS, FIELD(markdown), "print the whole op reference"},
-    {"-h", "--help", NULL, 0, FIELD(help), "print this help"},
-    {NULL, "--version", NULL, 0, FIELD(version), "print the version"},
-    {0}};
+    {nullptr, "--markdown", nullptr, INGOT_OPS_OPTIONS, FIELD(markdown), "print the whole op reference"},
+    {"-h", "--help", nullptr, 0, FIELD(help), "print this help"},
+    {nullptr, "--version", nullptr, 0, FIELD(version), "print the version"},
+    {}};
 
 static bool takes(const ingot_command *command, unsigned groups) {
     return groups == 0 || (command && command->option_groups & groups);
@@ -87,19 +88,19 @@ void ingot_print_help(const ingot_command *command, FILE *out) {
     if (!command) fputs("\n`ingot COMMAND --help` lists a command's options.\n", out);
 }
 
-/* What follows the option's name in `argument` (`-Dn=1`, `--cpu=znver3`), "" for nothing, or NULL if this is
+/* What follows the option's name in `argument` (`-Dn=1`, `--cpu=znver3`), "" for nothing, or null if this is
  * another option. */
 static const char *match(const option *o, const char *argument) {
     if (o->letter && strncmp(argument, o->letter, 2) == 0 && (o->value || !argument[2])) return argument + 2;
     size_t length = strcspn(argument, o->value ? "=" : "");
-    if (!o->name || strlen(o->name) != length || strncmp(argument, o->name, length) != 0) return NULL;
+    if (!o->name || strlen(o->name) != length || strncmp(argument, o->name, length) != 0) return nullptr;
     return argument + length;
 }
 
 /* Takes the option at arguments[0], and returns how many arguments that used. */
 static int parse_option(ingot_invocation *in, char *const *arguments) {
     for (const option *o = options; o->help; o++) {
-        const char *rest = takes(in->command, o->group) ? match(o, arguments[0]) : NULL;
+        const char *rest = takes(in->command, o->group) ? match(o, arguments[0]) : nullptr;
         if (!rest) continue;
         bool is_apart = o->value && !*rest;
         const char *value = is_apart ? arguments[1] : rest + (*rest == '=' && arguments[0][1] == '-');
@@ -130,7 +131,7 @@ static void parse_operand(ingot_invocation *in, const char *argument) {
             in->run.is_bench = takes(in->command, INGOT_BENCH_OPTIONS);
             if (strcmp(argument, in->command->name) == 0) return;
         }
-        in->command = NULL;
+        in->command = nullptr;
         ingot_session_fail(in->session, "unknown command '%s'", argument);
     }
 }

@@ -11,7 +11,7 @@ typedef struct ingot_output {
 } ingot_output;
 
 void ingot_fail_on_file(ingot_session *session, const char *action, const char *path) {
-    session->at = (ingot_location){0};
+    session->at = (ingot_location){};
     ingot_session_fail(session, "cannot %s %s: %s", action, path, strerror(errno));
 }
 

@@ -16,11 +16,11 @@ typedef struct ingot_outputs {
 FILE *ingot_open_output(ingot_outputs *outputs, const char *path, bool is_executable);
 void ingot_finish_outputs(ingot_outputs *outputs);
 
-/* Takes the result of fopen: fails if it is NULL, and otherwise closes it with the session. */
+/* Takes the result of fopen: fails if it is null, and otherwise closes it with the session. */
 FILE *ingot_own_stream(ingot_session *session, FILE *stream, const char *path);
 /* Flushes the stream, and fails if anything written to it was lost. */
 void ingot_check_written(ingot_session *session, FILE *stream, const char *path);
 /* Fails with "cannot ACTION PATH" and errno's reason. */
-_Noreturn void ingot_fail_on_file(ingot_session *session, const char *action, const char *path);
+[[noreturn]] void ingot_fail_on_file(ingot_session *session, const char *action, const char *path);
 
 #endif

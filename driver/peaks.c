@@ -30,7 +30,7 @@ static ingot_statement *append(const probe *p, ingot_block *block, ingot_stateme
 }
 
 static ingot_expr *new_index(const probe *p) {
-    return ingot_new_var(p->b, INGOT_INDEX, 1, NULL);
+    return ingot_new_var(p->b, INGOT_INDEX, 1, nullptr);
 }
 
 static ingot_expr *lanes_at(const probe *p, ingot_expr *base, int64_t offset) {
@@ -38,13 +38,13 @@ static ingot_expr *lanes_at(const probe *p, ingot_expr *base, int64_t offset) {
 }
 
 static ingot_expr *read_at(const probe *p, ingot_expr *base, int64_t offset) {
-    return ingot_read(p->b, INGOT_FLOAT32, p->data, lanes_at(p, base, offset), NULL);
+    return ingot_read(p->b, INGOT_FLOAT32, p->data, lanes_at(p, base, offset), nullptr);
 }
 
 static void append_task(const probe *p, ingot_block *block) {
     ingot_builder *b = p->b;
     int64_t stream_floats = TASK_FLOATS / STREAMS;
-    ingot_expr *factor = ingot_new_var(b, INGOT_FLOAT32, p->lanes, NULL);
+    ingot_expr *factor = ingot_new_var(b, INGOT_FLOAT32, p->lanes, nullptr);
     append(p, block, (ingot_statement){INGOT_LET, factor, read_at(p, p->start, 0)});
     ingot_statement *loop =
         append(p, block,
@@ -53,11 +53,11 @@ static void append_task(const probe *p, ingot_block *block) {
                                  .step = p->reads_memory ? p->lanes : 1});
     ingot_expr *position = ingot_add(b, p->start, loop->var);
     for (int k = 0; k < p->sums; k++) {
-        ingot_carry sum = {ingot_new_var(b, INGOT_FLOAT32, p->lanes, NULL),
+        ingot_carry sum = {ingot_new_var(b, INGOT_FLOAT32, p->lanes, nullptr),
                            read_at(p, p->start, k * p->lanes)};
         sum.next = p->reads_memory ? ingot_add(b, sum.var, read_at(p, position, k * stream_floats))
                                    : ingot_fma(b, sum.var, factor, factor);
-        sum.result = ingot_new_var(b, INGOT_FLOAT32, p->lanes, NULL);
+        sum.result = ingot_new_var(b, INGOT_FLOAT32, p->lanes, nullptr);
         INGOT_PUSH(b->session, loop->carries, sum);
         append(p, block,
                (ingot_statement){INGOT_STORE, .value = sum.result, .pointer = p->data,
@@ -72,12 +72,13 @@ static const ingot_model *compile_probe(ingot_session *session, const ingot_mach
     ingot_program *program = INGOT_NEW(session, ingot_program, 1);
     *program = (ingot_program){b, .entries = INGOT_NEW(session, ingot_block, 1)};
     for (size_t k = 0; k < INGOT_COUNT_OF(program->parameters); k++)
-        program->parameters[k] = ingot_new_var(b, INGOT_POINTER, 1, NULL);
+        program->parameters[k] = ingot_new_var(b, INGOT_POINTER, 1, nullptr);
 
-    p->data = ingot_new_var(b, INGOT_POINTER, 1, NULL);
-    append(p, program->entries,
-           (ingot_statement){INGOT_LET, p->data,
-                             ingot_read(b, INGOT_POINTER, program->parameters[0], ingot_index(b, 0), NULL)});
+    p->data = ingot_new_var(b, INGOT_POINTER, 1, nullptr);
+    append(
+        p, program->entries,
+        (ingot_statement){INGOT_LET, p->data,
+                          ingot_read(b, INGOT_POINTER, program->parameters[0], ingot_index(b, 0), nullptr)});
     ingot_statement *kernel =
         append(p, program->entries,
                (ingot_statement){INGOT_KERNEL, .value = ingot_index(b, TASKS), .begin = new_index(p),
@@ -98,7 +99,7 @@ static double least_ns(ingot_session *session, ingot_context *context, const ing
     double least = INFINITY;
     for (int64_t start_ns = ingot_now_ns(), end_ns = start_ns + PROBE_NS; start_ns < end_ns;
          start_ns = ingot_now_ns()) {
-        if (ingot_call(context, model, &input, NULL) != INGOT_OK)
+        if (ingot_call(context, model, &input, nullptr) != INGOT_OK)
             ingot_session_fail(session, "cannot measure this machine: %s", ingot_error_message(context));
         least = fmin(least, (double)(ingot_now_ns() - start_ns));
     }
@@ -106,7 +107,7 @@ static double least_ns(ingot_session *session, ingot_context *context, const ing
 }
 
 ingot_peaks ingot_measure_peaks(ingot_session *session, int threads) {
-    const ingot_machine *machine = ingot_select_machine(session, NULL, NULL);
+    const ingot_machine *machine = ingot_select_machine(session, nullptr, nullptr);
     int lanes = machine->targets->vector_bytes / (int)sizeof(float);
     probe reading = {.lanes = lanes, .sums = STREAMS, .reads_memory = true};
     probe arithmetic = {.lanes = lanes, .sums = machine->targets->vector_registers * 3 / 4};

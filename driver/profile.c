@@ -18,7 +18,7 @@ struct ingot_profile {
     ingot_dictionary kernels; /* the summaries, by name */
     ingot_table estimates;    /* by array of inputs: what one run of each kernel does */
     tally *tallies;
-    const ingot_kernel_profile *current; /* the running call's estimates; NULL in a warm-up */
+    const ingot_kernel_profile *current; /* the running call's estimates; null in a warm-up */
     int64_t calls, started_ns;
     int sample; /* the running call's place in the rings */
 };
@@ -28,16 +28,16 @@ struct ingot_profile {
 /* Replaces what an estimate reads from the inputs' row splits by its value. */
 static ingot_expr *read_splits(ingot_rewriter *rewriter, ingot_expr *e) {
     if (!ingot_reads_node(e) || e->count != 1 || e->node->primitive != INGOT_INPUT || e->node->axis == 0)
-        return NULL;
+        return nullptr;
     const ingot_tensor *inputs = rewriter->context;
     const ingot_expr *row = ingot_rewrite(rewriter, e->operands[0]);
-    if (!ingot_is_constant(row)) return NULL;
+    if (!ingot_is_constant(row)) return nullptr;
     const int64_t *split = inputs[e->node->position].row_splits[e->node->axis - 1] + row->integer;
     return ingot_int(rewriter->b, e->type, e->op == INGOT_ROW_LENGTH ? split[1] - split[0] : split[0]);
 }
 
 static double evaluate(ingot_rewriter *sizes, ingot_expr *estimate) {
-    const ingot_expr *value = estimate ? ingot_rewrite(sizes, estimate) : NULL;
+    const ingot_expr *value = estimate ? ingot_rewrite(sizes, estimate) : nullptr;
     return value && ingot_is_constant(value) ? value->real : NAN;
 }
 
@@ -91,7 +91,7 @@ void ingot_profile_stop(ingot_profile *profile, int64_t kernel) {
 static const ingot_routine on_call = {"ingot_profile_call"}, on_start = {"ingot_profile_start"},
                            on_stop = {"ingot_profile_stop"};
 
-/* `argument` may be NULL. */
+/* `argument` may be null. */
 static void append_call(ingot_profile *profile, ingot_block *block, const ingot_routine *routine,
                         ingot_expr *argument) {
     ingot_builder *b = profile->program->graph;
@@ -109,14 +109,14 @@ static void append_timed(ingot_profile *profile, ingot_block *block, const ingot
         ingot_statement *copy = INGOT_NEW(b->session, ingot_statement, 1);
         *copy = *from->items[k];
         const ingot_kernel_summary *kernel =
-            copy->kind == INGOT_KERNEL ? ingot_lookup(&profile->kernels, copy->name) : NULL;
+            copy->kind == INGOT_KERNEL ? ingot_lookup(&profile->kernels, copy->name) : nullptr;
         if (kernel) {
-            append_call(profile, block, &on_start, NULL);
+            append_call(profile, block, &on_start, nullptr);
             INGOT_PUSH(b->session, *block, copy);
             append_call(profile, block, &on_stop, ingot_index(b, kernel - profile->program->kernels.items));
             continue;
         }
-        copy->body = copy->otherwise = (ingot_block){0};
+        copy->body = copy->otherwise = (ingot_block){};
         append_timed(profile, &copy->body, &from->items[k]->body);
         append_timed(profile, &copy->otherwise, &from->items[k]->otherwise);
         INGOT_PUSH(b->session, *block, copy);
@@ -147,7 +147,7 @@ ingot_profile *ingot_add_clocks(ingot_compilation *compilation) {
 ingot_kernel_profiles ingot_read_profile(ingot_profile *profile) {
     const ingot_program *program = profile->program;
     double calls = (double)profile->calls;
-    ingot_kernel_profiles figures = {0};
+    ingot_kernel_profiles figures = {};
     for (int k = 0; k < program->kernels.count; k++) {
         tally *t = &profile->tallies[k];
         double ns = ingot_sort_for_median(t->ns, profile->calls < SAMPLES ? profile->calls : SAMPLES);

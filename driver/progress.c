@@ -21,24 +21,24 @@ static void *draw(void *argument) {
     }
     pthread_mutex_unlock(&progress->lock);
     if (seconds > 0) fputs(ERASE_LINE, stderr);
-    return NULL;
+    return nullptr;
 }
 
 void ingot_show_progress(ingot_progress *progress, const char *activity) {
     progress->activity = activity;
     if (progress->is_shown || !ingot_is_terminal()) return;
-    pthread_mutex_init(&progress->lock, NULL);
-    pthread_cond_init(&progress->stopped, NULL);
-    progress->is_shown = ingot_start_thread(&progress->thread, NULL, draw, progress);
+    pthread_mutex_init(&progress->lock, nullptr);
+    pthread_cond_init(&progress->stopped, nullptr);
+    progress->is_shown = ingot_start_thread(&progress->thread, nullptr, draw, progress);
 }
 
 void ingot_hide_progress(ingot_progress *progress) {
     if (!progress->is_shown) return;
     pthread_mutex_lock(&progress->lock);
-    progress->activity = NULL;
+    progress->activity = nullptr;
     pthread_cond_signal(&progress->stopped);
     pthread_mutex_unlock(&progress->lock);
-    pthread_join(progress->thread, NULL);
+    pthread_join(progress->thread, nullptr);
     pthread_cond_destroy(&progress->stopped);
     pthread_mutex_destroy(&progress->lock);
     progress->is_shown = false;

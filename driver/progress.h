@@ -3,12 +3,11 @@
 #define INGOT_DRIVER_PROGRESS_H
 
 #include <pthread.h>
-#include <stdbool.h>
 
 /* It starts as all zeros. */
 typedef struct ingot_progress {
     bool is_shown;
-    _Atomic(const char *) activity; /* NULL tells the thread to stop */
+    _Atomic(const char *) activity; /* Null tells the thread to stop */
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t stopped;

@@ -30,6 +30,6 @@ void ingot_run_tool(ingot_session *session, const char *role, const char *const 
     int status;
     errno = spawn(&child, arguments, input);
     if (errno || waitpid(child, &status, 0) < 0) ingot_fail_on_file(session, "run", name);
-    session->at = (ingot_location){0};
+    session->at = (ingot_location){};
     if (status != 0) ingot_session_fail(session, "%s failed", name);
 }

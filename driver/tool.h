@@ -4,7 +4,7 @@
 
 #include "ir/session.h"
 
-/* Runs `arguments`, which end in NULL, with the descriptor `input` as standard input, and fails the session
+/* Runs `arguments`, which end in null, with the descriptor `input` as standard input, and fails the session
  * unless that succeeds. `role` tells the user what to install: "the C compiler". */
 void ingot_run_tool(ingot_session *session, const char *role, const char *const *arguments, int input);
 

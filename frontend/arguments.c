@@ -31,7 +31,7 @@ const ingot_args *ingot_rebind(const ingot_args *args, const char *name, const i
     return changed;
 }
 
-_Noreturn void ingot_fail_arg(const ingot_args *args, const char *name, const char *format, ...) {
+[[noreturn]] void ingot_fail_arg(const ingot_args *args, const char *name, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const char *message = ingot_vformat(args->b->session, format, arguments);
@@ -40,8 +40,8 @@ _Noreturn void ingot_fail_arg(const ingot_args *args, const char *name, const ch
                   name, message);
 }
 
-_Noreturn static void expected(const ingot_args *args, const char *name, const char *what,
-                               const ingot_value *found) {
+[[noreturn]] static void expected(const ingot_args *args, const char *name, const char *what,
+                                  const ingot_value *found) {
     ingot_fail_arg(args, name, "must be %s, not %s", what, ingot_value_text(args->b, found));
 }
 
@@ -59,7 +59,7 @@ static const char *dtypes_text(ingot_session *session, ingot_dtypes dtypes) {
     } groups[] = {{INGOT_NUMBERS, "a number"},        {INGOT_INTEGERS, "an integer"},
                   {INGOT_SIGNED, "a signed integer"}, {INGOT_UNSIGNED, "an unsigned integer"},
                   {INGOT_FLOATS, "a float"},          {INGOT_COMPLEXES, "a complex number"}};
-    ingot_words words = {0};
+    ingot_words words = {};
     for (size_t k = 0; k < INGOT_COUNT_OF(groups); k++) {
         if (groups[k].dtypes & ~dtypes) continue;
         INGOT_PUSH(session, words, groups[k].name);
@@ -155,7 +155,7 @@ ingot_nodes ingot_arg_tensors(const ingot_args *args, const char *name, ingot_dt
     if (list->count > INGOT_MAX_PARTS)
         ingot_fail_arg(args, name, "must hold at most %d tensors", INGOT_MAX_PARTS);
     ingot_type dtype = own_dtype(args, name, list, allowed);
-    ingot_nodes tensors = {0};
+    ingot_nodes tensors = {};
     for (int k = 0; k < list->count; k++) {
         require_convertible(args, name, list->items[k], dtype);
         INGOT_PUSH(args->b->session, tensors, ingot_to_tensor(args->b, list->items[k], dtype));
@@ -183,7 +183,7 @@ static bool is_scalar_of(const ingot_value *value, ingot_dtypes dtypes) {
 ingot_expr *ingot_arg_scalar(const ingot_args *args, const char *name, ingot_type dtype) {
     ingot_node *scalar = ingot_arg_typed(args, name, dtype);
     if (scalar->shape.rank) expected(args, name, "a scalar", ingot_arg(args, name));
-    return ingot_load(args->b, scalar, NULL);
+    return ingot_load(args->b, scalar, nullptr);
 }
 
 static ingot_expr *as_index(ingot_builder *b, ingot_expr *integer) {
@@ -196,7 +196,7 @@ static ingot_expr *as_index(ingot_builder *b, ingot_expr *integer) {
 static ingot_expr *index_of(const ingot_args *args, const char *name, const ingot_value *value,
                             const char *what) {
     if (is_scalar_of(value, INGOT_INTEGERS))
-        return as_index(args->b, ingot_load(args->b, value->tensor, NULL));
+        return as_index(args->b, ingot_load(args->b, value->tensor, nullptr));
     if (value->kind != INGOT_VALUE_INT) expected(args, name, what, value);
     if (value->symbolic) return value->symbolic;
     require_convertible(args, name, value, INGOT_INT64);
@@ -213,7 +213,7 @@ static const char *role_text(const ingot_args *args, const char *before, const c
 }
 
 ingot_expr *ingot_arg_size(const ingot_args *args, const char *name) {
-    return ingot_require_size(args->b, NULL, ingot_arg_index(args, name), role_text(args, "", name));
+    return ingot_require_size(args->b, nullptr, ingot_arg_index(args, name), role_text(args, "", name));
 }
 
 ingot_exprs ingot_arg_indices(const ingot_args *args, const char *name) {
@@ -221,7 +221,7 @@ ingot_exprs ingot_arg_indices(const ingot_args *args, const char *name) {
     static const char what[] = "an integer or a vector of integers";
     ingot_builder *b = args->b;
     const ingot_value *value = ingot_arg(args, name);
-    ingot_exprs indices = {0};
+    ingot_exprs indices = {};
     if (value->kind == INGOT_VALUE_LIST) {
         for (int k = 0; k < value->count; k++)
             INGOT_PUSH(b->session, indices, index_of(args, name, value->items[k], "made of integers"));
@@ -246,9 +246,9 @@ ingot_shape ingot_arg_shape(const ingot_args *args, const char *name) {
         ingot_fail_arg(args, name, "has rank %d, which is above the limit of %d", sizes.count,
                        INGOT_MAX_RANK);
     const char *role = role_text(args, "a dim of ", name);
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int k = 0; k < sizes.count; k++)
-        ingot_add_axis(args->b, &shape, ingot_require_size(args->b, NULL, sizes.items[k], role));
+        ingot_add_axis(args->b, &shape, ingot_require_size(args->b, nullptr, sizes.items[k], role));
     ingot_require_addressable(args->b, &shape);
     return shape;
 }
@@ -321,7 +321,7 @@ ingot_type ingot_arg_dtype_or(const ingot_args *args, const char *name, ingot_dt
 
 ingot_ints ingot_arg_ints(const ingot_args *args, const char *name) {
     ingot_exprs indices = ingot_arg_indices(args, name);
-    ingot_ints integers = {0};
+    ingot_ints integers = {};
     for (int k = 0; k < indices.count; k++)
         INGOT_PUSH(args->b->session, integers, known(args, name, indices.items[k])->integer);
     return integers;

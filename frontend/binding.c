@@ -16,19 +16,19 @@ const ingot_parameter *ingot_find_parameter(const ingot_parameters *parameters, 
         if (keyword ? !strcmp(keyword, parameter->name.text) : k == position && !parameter->is_keyword_only)
             return parameter;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* "x, axis" */
 static const char *parameters_text(ingot_session *session, const ingot_parameters *parameters) {
-    ingot_words names = {0};
+    ingot_words names = {};
     for (int k = 0; k < parameters->count; k++)
         INGOT_PUSH(session, names, parameters->items[k].name.text);
     return ingot_join_words(session, names, ", ");
 }
 
-_Noreturn static void refuse(ingot_session *session, const char *callee, const ingot_parameters *parameters,
-                             const ingot_argument *argument) {
+[[noreturn]] static void refuse(ingot_session *session, const char *callee,
+                                const ingot_parameters *parameters, const ingot_argument *argument) {
     const char *known = parameters_text(session, parameters);
     if (!argument->name) ingot_fail_at(session, argument->at, "too many arguments for %s(%s)", callee, known);
     ingot_suggestion suggestion = {.wanted = argument->name};
@@ -42,8 +42,8 @@ ingot_argument *ingot_bind_arguments(ingot_builder *b, const char *callee, const
                                      int count, const ingot_argument *arguments) {
     ingot_session *session = b->session;
     ingot_argument *bound = INGOT_NEW(session, ingot_argument, (size_t)parameters->count);
-    INGOT_LIST(const ingot_value *) positionals = {0}, keywords = {0};
-    ingot_words fields = {0};
+    INGOT_LIST(const ingot_value *) positionals = {}, keywords = {};
+    ingot_words fields = {};
     for (int k = 0; k < count; k++) {
         const ingot_argument *argument = &arguments[k];
         const ingot_parameter *parameter = ingot_find_parameter(parameters, argument->name, k);
@@ -64,7 +64,7 @@ ingot_argument *ingot_bind_arguments(ingot_builder *b, const char *callee, const
         const ingot_parameter *parameter = &parameters->items[k];
         bound[k].name = parameter->name.text;
         if (parameter->kind == INGOT_TAKES_POSITIONALS)
-            bound[k].value = ingot_tuple_value(b, NULL, positionals.count, positionals.items);
+            bound[k].value = ingot_tuple_value(b, nullptr, positionals.count, positionals.items);
         else if (parameter->kind == INGOT_TAKES_KEYWORDS)
             bound[k].value = ingot_tuple_value(b, fields.items, keywords.count, keywords.items);
         else if (!bound[k].value && !parameter->fallback)

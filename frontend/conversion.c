@@ -80,7 +80,7 @@ static const char *measure_item(ingot_builder *b, const ingot_value *value, ingo
     *out = (layout){.is_constant = !value->symbolic && value->kind != INGOT_VALUE_TENSOR};
     for (; value->kind == INGOT_VALUE_TENSOR && out->rank < value->tensor->shape.rank; out->rank++)
         out->dims[out->rank] = ingot_fixed_count(&value->tensor->shape, out->rank, out->rank + 1);
-    return NULL;
+    return nullptr;
 }
 
 /* Merges the layout of a list's next item into that of the items before it; false if they differ. */
@@ -93,7 +93,7 @@ static bool merge_layout(layout *all, const layout *next) {
     return all->rank == next->rank;
 }
 
-/* Returns what stops the conversion, or else NULL with the layout of its result. */
+/* Returns what stops the conversion, or else null with the layout of its result. */
 static const char *measure(ingot_builder *b, const ingot_value *value, ingot_type dtype, layout *out) {
     if (value->kind != INGOT_VALUE_LIST) return measure_item(b, value, dtype, out);
     layout all = {.is_constant = true}, next;
@@ -113,11 +113,11 @@ static const char *measure(ingot_builder *b, const ingot_value *value, ingot_typ
         return ingot_format(b->session, "the list's rank is above the limit of %d", INGOT_MAX_RANK);
     *out = (layout){all.rank + 1, {value->count}, all.is_constant};
     memcpy(out->dims + 1, all.dims, (size_t)all.rank * sizeof all.dims[0]);
-    return NULL;
+    return nullptr;
 }
 
 const char *ingot_conversion_fault(ingot_builder *b, const ingot_value *value, ingot_type dtype) {
-    return measure(b, value, dtype, &(layout){0});
+    return measure(b, value, dtype, &(layout){});
 }
 
 static layout require_layout(ingot_builder *b, const ingot_value *value, ingot_type dtype) {
@@ -136,7 +136,7 @@ static ingot_expr *convert_symbolic(ingot_builder *b, ingot_expr *number, ingot_
         ingot_expr *fits = ingot_bool(b, true);
         if (number->min < low) fits = ingot_ge(b, number, ingot_index(b, low));
         if (number->max > high) fits = ingot_and(b, fits, ingot_le(b, number, ingot_index(b, high)));
-        ingot_require(b, NULL, fits,
+        ingot_require(b, nullptr, fits,
                       ingot_format(b->session, "cannot convert the integer {} to %s", ingot_type_name(dtype)),
                       INGOT_EXPRS(number));
     }
@@ -146,7 +146,7 @@ static ingot_expr *convert_symbolic(ingot_builder *b, ingot_expr *number, ingot_
 ingot_expr *ingot_to_scalar(ingot_builder *b, const ingot_value *value, ingot_type dtype) {
     if (require_layout(b, value, dtype).rank)
         ingot_fail(b, "expected a scalar, but found %s", ingot_value_text(b, value));
-    if (value->kind == INGOT_VALUE_TENSOR) return ingot_load(b, value->tensor, NULL);
+    if (value->kind == INGOT_VALUE_TENSOR) return ingot_load(b, value->tensor, nullptr);
     if (value->kind == INGOT_VALUE_TEXT) return ingot_text(b, value->text, value->length);
     if (value->symbolic) return convert_symbolic(b, value->symbolic, dtype);
     ingot_type part = ingot_part_type(dtype);

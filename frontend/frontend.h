@@ -5,11 +5,11 @@
 #include "frontend/op.h"
 
 typedef struct ingot_read_options {
-    const char *text; /* the graph itself, or NULL to read the file */
+    const char *text; /* the graph itself, or null to read the file */
     size_t text_bytes;
     const char *const *defines; /* overrides of params, each "NAME=VALUE" */
     int define_count;
-    /* NULL, or from a weight's name to an ingot_tensor that stands in for its file and outlives the session.
+    /* Null, or from a weight's name to an ingot_tensor that stands in for its file and outlives the session.
      */
     const struct ingot_dictionary *weights;
 } ingot_read_options;
@@ -27,7 +27,7 @@ typedef struct ingot_graph_file {
 } ingot_graph_file;
 
 /* `path` names the graph in messages, gives the model's default name, and is what weights are relative to.
- * `options` may be NULL. The result lasts as long as the session. */
+ * `options` may be null. The result lasts as long as the session. */
 ingot_graph_file *ingot_read_graph(ingot_session *session, const char *path,
                                    const ingot_read_options *options);
 
@@ -39,9 +39,9 @@ typedef INGOT_LIST(const ingot_op *) ingot_ops;
 ingot_library *ingot_new_library(ingot_builder *b);
 /* Every row, sorted by path. */
 ingot_ops ingot_list_ops(const ingot_library *library);
-/* The op of that name, spelled as a graph may spell it, or NULL. */
+/* The op of that name, spelled as a graph may spell it, or null. */
 const ingot_op *ingot_find_op(const ingot_library *library, const char *name);
-/* The op name most like a misspelt one, or NULL if none is close. */
+/* The op name most like a misspelt one, or null if none is close. */
 const char *ingot_nearest_op(const ingot_library *library, const char *name);
 
 #endif

@@ -80,7 +80,7 @@ const ingot_op *ingot_find_op(const ingot_library *library, const char *name) {
 
 const char *ingot_nearest_op(const ingot_library *library, const char *name) {
     const char *dot = strrchr(name, '.');
-    const ingot_op *elsewhere = dot ? ingot_find_op(library, dot + 1) : NULL;
+    const ingot_op *elsewhere = dot ? ingot_find_op(library, dot + 1) : nullptr;
     if (elsewhere) return elsewhere->path; /* the right name in the wrong module */
     ingot_suggestion suggestion = {.wanted = ingot_without_tf(name)};
     for (int k = 0; k < library->spellings.count; k++)
@@ -94,7 +94,7 @@ static const ingot_parameters *parameters_of(ingot_library *library, const ingot
     ingot_parameters *parameters = ingot_table_get(&library->signatures, op);
     if (parameters) return parameters;
     parameters = INGOT_NEW(library->b->session, ingot_parameters, 1);
-    ingot_yaml signature = ingot_yaml_text(op->signature, (ingot_location){0});
+    ingot_yaml signature = ingot_yaml_text(op->signature, (ingot_location){});
     ingot_parse_parameters(&library->parsing, &signature, parameters);
     ingot_table_put(library->b->session, &library->signatures, op, parameters);
     return parameters;
@@ -139,7 +139,7 @@ static ingot_args bind_op(ingot_library *library, const ingot_op *op, int count,
                           const ingot_argument *given) {
     ingot_builder *b = library->b;
     const ingot_parameters *parameters = parameters_of(library, op);
-    INGOT_LIST(ingot_argument) arguments = {0};
+    INGOT_LIST(ingot_argument) arguments = {};
     for (int k = 0; k < count; k++) {
         ingot_argument argument = given[k];
         argument.name = modern_keyword(parameters, argument.name);
@@ -153,10 +153,10 @@ static ingot_args bind_op(ingot_library *library, const ingot_op *op, int count,
 
 /* ---- Calling ---- */
 
-/* The first tensor in a value that passes the test, or NULL. */
+/* The first tensor in a value that passes the test, or null. */
 static const ingot_node *find_tensor(const ingot_value *value, bool (*test)(const ingot_node *)) {
-    if (value->kind == INGOT_VALUE_TENSOR) return test(value->tensor) ? value->tensor : NULL;
-    const ingot_node *found = NULL;
+    if (value->kind == INGOT_VALUE_TENSOR) return test(value->tensor) ? value->tensor : nullptr;
+    const ingot_node *found = nullptr;
     for (int k = 0; value->kind == INGOT_VALUE_LIST && !found && k < value->count; k++)
         found = find_tensor(value->items[k], test);
     return found;
@@ -208,10 +208,10 @@ static void gather_types(ingot_builder *b, const ingot_value *value, ingot_words
 
 /* An op that fails on one dim knows no more than that dim, so its operands' shapes are added here. A message
  * that names a shape stays as it is, as does one about an argument or from inside a function. */
-_Noreturn static void fail_with_shapes(const application *a, ingot_location call) {
+[[noreturn]] static void fail_with_shapes(const application *a, ingot_location call) {
     ingot_session *session = a->library->b->session;
     ingot_location at = session->at = session->error_at;
-    ingot_words types = {0};
+    ingot_words types = {};
     bool needs_shapes = at.line == call.line && at.column == call.column && !strchr(session->error, '[');
     for (int k = 0; needs_shapes && k < a->count; k++)
         gather_types(a->library->b, a->arguments[k].value, &types);
@@ -295,7 +295,7 @@ const ingot_value *ingot_call_op(const ingot_args *args, const char *path, int c
 
 ingot_node *ingot_tensor_op(const ingot_args *args, const char *path, int count,
                             ingot_node *const *operands) {
-    const ingot_value *values = ingot_tensors_value(args->b, NULL, count, operands);
+    const ingot_value *values = ingot_tensors_value(args->b, nullptr, count, operands);
     const ingot_value *result = ingot_call_op(args, path, count, values->items);
     assert(result->kind == INGOT_VALUE_TENSOR);
     return result->tensor;

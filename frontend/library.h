@@ -28,7 +28,7 @@ void ingot_count_call(ingot_library *library);
 const ingot_value *ingot_apply_op(ingot_library *library, const ingot_op *op, int count,
                                   const ingot_argument *arguments);
 
-/* The parameter of `op` that takes a keyword, or else (if that is NULL) a position; NULL if there is none. */
+/* The parameter of `op` that takes a keyword, or else (if that is null) a position; null if there is none. */
 const ingot_parameter *ingot_op_parameter(ingot_library *library, const ingot_op *op, const char *keyword,
                                           int position);
 

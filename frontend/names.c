@@ -20,7 +20,7 @@ static const void *hash_of(const char *key) {
 void *ingot_lookup(const ingot_dictionary *dictionary, const char *key) {
     for (const entry *e = ingot_table_get(&dictionary->chains, hash_of(key)); e; e = e->next)
         if (!strcmp(e->key, key)) return (void *)e->value;
-    return NULL;
+    return nullptr;
 }
 
 void ingot_define(ingot_session *session, ingot_dictionary *dictionary, const char *key, const void *value) {
@@ -47,7 +47,7 @@ static int edit_distance(const char *x, int x_length, const char *y, int y_lengt
         x++, y++;
     while (x_length && y_length && same_letter(x[x_length - 1], y[y_length - 1]))
         x_length--, y_length--;
-    int rows[3][LONGEST_COMPARED + 1] = {{0}};
+    int rows[3][LONGEST_COMPARED + 1] = {{}};
     for (int i = 0; i <= x_length; i++) {
         int *row = rows[i % 3];
         const int *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
@@ -79,7 +79,7 @@ const char *ingot_suggestion_text(ingot_session *session, const ingot_suggestion
 }
 
 ingot_words ingot_split_words(ingot_session *session, const char *text) {
-    ingot_words words = {0};
+    ingot_words words = {};
     for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
         int length = (int)strcspn(text, " ");
         INGOT_PUSH(session, words, ingot_format(session, "%.*s", length, text));

@@ -10,13 +10,13 @@ typedef struct ingot_dictionary {
     ingot_table chains; /* by the key's hash */
 } ingot_dictionary;
 
-void *ingot_lookup(const ingot_dictionary *dictionary, const char *key); /* NULL if it is missing */
+void *ingot_lookup(const ingot_dictionary *dictionary, const char *key); /* Null if it is missing */
 void ingot_define(ingot_session *session, ingot_dictionary *dictionary, const char *key, const void *value);
 
 /* The search for what a misspelt name was meant to be. It starts as {.wanted = name}. */
 typedef struct ingot_suggestion {
     const char *wanted;
-    const char *best; /* NULL until a candidate is close enough */
+    const char *best; /* Null until a candidate is close enough */
     int distance;
 } ingot_suggestion;
 

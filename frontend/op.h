@@ -8,7 +8,7 @@
  *     const ingot_op ingot_softmax_ops[] = {
  *         {"nn.softmax", "logits, axis=None", "Exponentials scaled to sum to 1 along an axis.",
  *          .tensor = op_softmax, .aliases = "math.softmax", .ragged = true},
- *         {0}};
+ *         {}};
  *
  * Each file under frontend/ops/FAMILY/ keeps its own rows, and frontend/ops/tables.def lists them. Every row
  * needs a case in tests/frontend/ops/, whose README.md gives the format.
@@ -96,7 +96,7 @@ const ingot_value *ingot_arg_list(const ingot_args *args, const char *name); /* 
 /* The same call with another value for one parameter: how to use a reader on the items of a list. */
 const ingot_args *ingot_rebind(const ingot_args *args, const char *name, const ingot_value *value);
 /* Fails with "OP: 'NAME' MESSAGE". */
-_Noreturn void ingot_fail_arg(const ingot_args *args, const char *name, const char *format, ...)
+[[noreturn]] void ingot_fail_arg(const ingot_args *args, const char *name, const char *format, ...)
     INGOT_PRINTF(3, 4);
 
 /* A tensor of an `allowed` dtype. Python values take their natural dtype; `[]` takes one that is allowed. */
@@ -154,7 +154,7 @@ ingot_shape ingot_arg_shape(const ingot_args *args, const char *name);
 
 /* ---- Calling ---- */
 
-/* Calls the op, function or lambda in argument `name`. `keywords` is NULL or a tuple with fields. */
+/* Calls the op, function or lambda in argument `name`. `keywords` is null or a tuple with fields. */
 const ingot_value *ingot_call_arg(const ingot_args *args, const char *name, const ingot_value *keywords,
                                   int count, const ingot_value *const *positional);
 /* Calls another op: ingot_call_op(args, "concat", INGOT_VALUES(parts, ingot_int_value(b, 0))). */

@@ -130,7 +130,7 @@ static const char *integer_text(ingot_session *session, ingot_wide integer) {
 const char *ingot_value_text(ingot_builder *b, const ingot_value *value) {
     enum { QUOTED_BYTES = 60 };
     ingot_session *session = b->session;
-    const char *formula = value->symbolic ? ingot_expr_text(b, value->symbolic) : NULL;
+    const char *formula = value->symbolic ? ingot_expr_text(b, value->symbolic) : nullptr;
     switch (value->kind) {
     case INGOT_VALUE_NONE: return "None";
     case INGOT_VALUE_BOOL:

@@ -43,7 +43,7 @@ struct ingot_value {
         };
         struct { /* LIST, SLICE */
             const ingot_value *const *items;
-            const char *const *fields; /* NULL, or a name for each item */
+            const char *const *fields; /* Null, or a name for each item */
             int64_t size;              /* the items at every depth */
             int count;
             int16_t depth; /* of nesting; 1 if no item is a list */
@@ -56,7 +56,7 @@ struct ingot_value {
 };
 
 typedef struct ingot_argument {
-    const char *name; /* a keyword; NULL for a positional argument */
+    const char *name; /* a keyword; null for a positional argument */
     const ingot_value *value;
     ingot_location at; /* all zeros if it has no place of its own */
 } ingot_argument;
@@ -80,7 +80,7 @@ const ingot_value *ingot_text_value(ingot_builder *b, const char *text, int64_t 
 const ingot_value *ingot_dtype_value(ingot_builder *b, ingot_type dtype);
 const ingot_value *ingot_tensor_value(ingot_builder *b, ingot_node *tensor);
 const ingot_value *ingot_callable_value(ingot_builder *b, const ingot_callable *callable);
-/* These copy the array of items. `fields` may be NULL, and must outlive the session. */
+/* These copy the array of items. `fields` may be null, and must outlive the session. */
 const ingot_value *ingot_list_value(ingot_builder *b, int count, const ingot_value *const *items);
 const ingot_value *ingot_tuple_value(ingot_builder *b, const char *const *fields, int count,
                                      const ingot_value *const *items);
@@ -118,7 +118,7 @@ ingot_expr *ingot_to_scalar(ingot_builder *b, const ingot_value *value, ingot_ty
 /* Likewise for any tensor or rectangular nest of lists, whose items may be tensors. INGOT_NO_DTYPE asks for
  * the natural dtype, or float32 if there is none. */
 ingot_node *ingot_to_tensor(ingot_builder *b, const ingot_value *value, ingot_type dtype);
-/* Why ingot_to_tensor would refuse a value in this dtype, or NULL if it would not. */
+/* Why ingot_to_tensor would refuse a value in this dtype, or null if it would not. */
 const char *ingot_conversion_fault(ingot_builder *b, const ingot_value *value, ingot_type dtype);
 
 #endif

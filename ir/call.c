@@ -14,7 +14,7 @@ ingot_expr *ingot_apply(ingot_builder *b, const ingot_function *function, ingot_
     bool all_constant = true;
     for (int k = 0; k < count; k++)
         all_constant &= ingot_is_constant(operands[k]);
-    ingot_expr *folded = all_constant ? function->expand(b, operands) : NULL;
+    ingot_expr *folded = all_constant ? function->expand(b, operands) : nullptr;
     if (folded && ingot_is_constant(folded)) return folded;
     return ingot_intern(b, (ingot_expr){.op = INGOT_APPLY,
                                         .type = type,
@@ -26,7 +26,7 @@ ingot_expr *ingot_apply(ingot_builder *b, const ingot_function *function, ingot_
 /* The same text in parts that are neither empty nor, within reason, joins themselves. */
 static ingot_exprs plain_parts(ingot_builder *b, int count, ingot_expr *const *strings) {
     enum { MAX_PARTS = 64 }; /* or joining a string to itself again and again would explode */
-    ingot_exprs parts = {0};
+    ingot_exprs parts = {};
     INGOT_RESERVE(b->scratch, parts, count);
     for (int k = 0; k < count; k++) {
         ingot_expr *x = strings[k];
@@ -74,9 +74,9 @@ ingot_expr *ingot_symbol(ingot_builder *b, const char *name) {
 }
 
 ingot_expr *ingot_seed(ingot_builder *b) {
-    return ingot_make(b, INGOT_SEED, INGOT_UINT64, 0, NULL);
+    return ingot_make(b, INGOT_SEED, INGOT_UINT64, 0, nullptr);
 }
 
 ingot_expr *ingot_call_count(ingot_builder *b) {
-    return ingot_make(b, INGOT_CALL_COUNT, INGOT_UINT64, 0, NULL);
+    return ingot_make(b, INGOT_CALL_COUNT, INGOT_UINT64, 0, nullptr);
 }

@@ -3,7 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
-static _Noreturn void fail_now(ingot_builder *b, const char *message, int count, ingot_expr *const *values) {
+[[noreturn]] static void fail_now(ingot_builder *b, const char *message, int count,
+                                  ingot_expr *const *values) {
     const char *text = "", *hole;
     for (int k = 0; k < count && (hole = strstr(message, "{}")); k++, message = hole + 2)
         text = ingot_format(b->session, "%s%.*s%s", text, (int)(hole - message), message,
@@ -47,7 +48,7 @@ void ingot_require_of_data(ingot_builder *b, const ingot_shape *domain, ingot_ex
 
 ingot_expr *ingot_require_equal(ingot_builder *b, const ingot_shape *domain, ingot_expr *x, ingot_expr *y,
                                 const char *message) {
-    ingot_require(b, x->var_count || y->var_count ? domain : NULL, ingot_eq(b, x, y), message,
+    ingot_require(b, x->var_count || y->var_count ? domain : nullptr, ingot_eq(b, x, y), message,
                   INGOT_EXPRS(x, y));
     return ingot_is_constant(y) || (!ingot_is_constant(x) && y->weight < x->weight) ? y : x;
 }
@@ -97,6 +98,6 @@ void ingot_require_addressable(ingot_builder *b, const ingot_shape *shape) {
         else
             count = ingot_mul(b, count, ingot_cast(b, INGOT_FLOAT64, rows.dims[rows.rank - 1]));
     }
-    ingot_require(b, NULL, is_addressable(b, count), "the result has too many elements; the limit is 2^48", 0,
-                  NULL);
+    ingot_require(b, nullptr, is_addressable(b, count), "the result has too many elements; the limit is 2^48",
+                  0, nullptr);
 }

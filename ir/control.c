@@ -53,7 +53,7 @@ static ingot_node *keep_state_shape(ingot_builder *b, const ingot_node *state, i
         ingot_fail(b, "a loop's state keeps its dtype and shape, but %s becomes %s",
                    ingot_tensor_text(b, state), ingot_tensor_text(b, next));
     for (int axis = 0; axis < state->shape.rank; axis++)
-        ingot_require_equal(b, NULL, state->shape.dims[axis], next->shape.dims[axis],
+        ingot_require_equal(b, nullptr, state->shape.dims[axis], next->shape.dims[axis],
                             "a loop's state keeps its shape, but a dim of {} becomes {}");
     return ingot_map(b, &state->shape, ingot_load(b, next, state->shape.at));
 }
@@ -61,7 +61,7 @@ static ingot_node *keep_state_shape(ingot_builder *b, const ingot_node *state, i
 /* A stack's room is found before the body's checks run, so its dims cannot rely on them to stay in bounds. */
 static ingot_node *with_guarded_dims(ingot_builder *b, ingot_node *item) {
     if (item->shape.ragged_rank) return item;
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int axis = 0; axis < item->shape.rank; axis++)
         ingot_add_axis(b, &shape, ingot_guard_reads(b, item->shape.dims[axis]));
     return ingot_same_dims(&shape, &item->shape, shape.rank)
@@ -102,14 +102,14 @@ ingot_nodes ingot_end_loop(ingot_builder *b, ingot_region *body, ingot_node *con
                                         .sources = {(ingot_node **)initial, state_count, state_count}});
     INGOT_PUSH(b->session, b->region->effects, loop);
     ingot_node *steps = new_size_result(b, loop, result_count);
-    ingot_nodes results = {0};
+    ingot_nodes results = {};
     for (int k = 0; k < result_count; k++) {
         const ingot_node *item = body->results.items[k];
         ingot_shape shape = k < state_count ? item->shape : stack_shape(b, trips, item);
         ingot_node *result = new_result(b, loop, k, (ingot_node){.dtype = item->dtype, .shape = shape});
         INGOT_PUSH(b->session, loop->results, result);
         if (k >= state_count && goes_on >= 0) {
-            shape = stack_shape(b, ingot_cast(b, INGOT_INDEX, ingot_load(b, steps, NULL)), item);
+            shape = stack_shape(b, ingot_cast(b, INGOT_INDEX, ingot_load(b, steps, nullptr)), item);
             result = ingot_map(b, &shape, ingot_load(b, result, shape.at));
         }
         INGOT_PUSH(b->session, results, result);
@@ -129,7 +129,7 @@ static ingot_expr *merge_dims(ingot_builder *b, ingot_node *branch, ingot_expr *
         INGOT_PUSH(b->session, b->region->results, ingot_scalar(b, dims[arm]));
     }
     b->region = branch->region;
-    return ingot_cast(b, INGOT_INDEX, ingot_load(b, size, NULL));
+    return ingot_cast(b, INGOT_INDEX, ingot_load(b, size, nullptr));
 }
 
 ingot_nodes ingot_branch(ingot_builder *b, ingot_expr *condition, ingot_region *if_true,
@@ -140,7 +140,7 @@ ingot_nodes ingot_branch(ingot_builder *b, ingot_expr *condition, ingot_region *
     ingot_node *branch = ingot_new_node(
         b, &(ingot_node){.primitive = INGOT_BRANCH, .condition = condition, .bodies = {if_true, if_false}});
     INGOT_PUSH(b->session, b->region->effects, branch);
-    ingot_nodes results = {0}, sizes = {0};
+    ingot_nodes results = {}, sizes = {};
     for (int k = 0; k < count; k++) {
         const ingot_node *x = if_true->results.items[k], *y = if_false->results.items[k];
         require_dense(b, x);

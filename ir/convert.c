@@ -59,32 +59,32 @@ ingot_expr *ingot_bitcast(ingot_builder *b, ingot_type type, ingot_expr *x) {
     return ingot_make(b, INGOT_BITCAST, type, 1, &x);
 }
 
-/* `x` as an index if it is made of indices and constants alone, or else NULL. */
+/* `x` as an index if it is made of indices and constants alone, or else null. */
 static ingot_expr *exact_size(ingot_builder *b, ingot_expr *x) {
     if (x->type == INGOT_INDEX) return x;
     if (!ingot_is_integer(x->type) || ingot_type_bytes(x->type) < 4 || ingot_is_unsigned(x->type))
-        return NULL;
+        return nullptr;
     if (ingot_is_constant(x)) return ingot_index(b, x->integer);
     if (x->op == INGOT_CAST) return exact_size(b, x->operands[0]);
-    if (x->count < 2 || x->payload) return NULL;
+    if (x->count < 2 || x->payload) return nullptr;
     ingot_expr *p = exact_size(b, x->operands[x->count - 2]),
-               *q = p ? exact_size(b, x->operands[x->count - 1]) : NULL;
-    if (!q) return NULL;
+               *q = p ? exact_size(b, x->operands[x->count - 1]) : nullptr;
+    if (!q) return nullptr;
     switch (x->op) {
     case INGOT_ADD: return ingot_add(b, p, q);
     case INGOT_SUB: return ingot_sub(b, p, q);
     case INGOT_MUL: return ingot_mul(b, p, q);
-    case INGOT_DIV: return q->min >= 0 ? ingot_div(b, p, q) : NULL;
-    case INGOT_MOD: return q->min >= 0 ? ingot_mod(b, p, q) : NULL;
+    case INGOT_DIV: return q->min >= 0 ? ingot_div(b, p, q) : nullptr;
+    case INGOT_MOD: return q->min >= 0 ? ingot_mod(b, p, q) : nullptr;
     case INGOT_MIN: return ingot_min(b, p, q);
     case INGOT_MAX: return ingot_max(b, p, q);
     case INGOT_SELECT: return ingot_select(b, x->operands[0], p, q);
-    default: return NULL;
+    default: return nullptr;
     }
 }
 
 ingot_expr *ingot_as_size(ingot_builder *b, ingot_expr *x) {
-    ingot_expr *size = x->weight <= MAX_SIZE_WEIGHT ? exact_size(b, x) : NULL;
+    ingot_expr *size = x->weight <= MAX_SIZE_WEIGHT ? exact_size(b, x) : nullptr;
     return size ? size : ingot_cast(b, INGOT_INDEX, x);
 }
 

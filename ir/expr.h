@@ -60,7 +60,7 @@ struct ingot_expr {
         const void *payload;
         ingot_node *node;               /* LOAD, ROW_START, ROW_LENGTH, ADDRESS */
         ingot_expr *extent;             /* VAR: if set, 0 <= var < extent. A fact, and not an operand. */
-        const char *name;               /* SYMBOL; may be NULL */
+        const char *name;               /* SYMBOL; may be null */
         const ingot_function *function; /* APPLY */
         const ingot_routine *routine;   /* CALL */
     };
@@ -145,7 +145,7 @@ ingot_expr *ingot_call_routine(ingot_builder *b, const ingot_routine *routine, i
 #define INGOT_EXPRS(...)                                                                                     \
     (int)(sizeof((ingot_expr *[]){__VA_ARGS__}) / sizeof(ingot_expr *)), ((ingot_expr *[]){__VA_ARGS__})
 
-/* A new size that is known at run time. `name` may be NULL. */
+/* A new size that is known at run time. `name` may be null. */
 ingot_expr *ingot_symbol(ingot_builder *b, const char *name);
 /* The context's seed and call counter, as uint64; nothing that uses them is folded at compile time. */
 ingot_expr *ingot_seed(ingot_builder *b);

@@ -1,6 +1,7 @@
 /* The primitives that combine many elements: reduce, scan, scatter, compact and row routines. */
 #include "ir/intern.h"
 #include <assert.h>
+#include <stdckdint.h>
 
 ingot_expr *ingot_total(ingot_builder *b, ingot_type type) {
     return ingot_intern(b, (ingot_expr){.op = INGOT_VAR, .type = type, .integer = -1});
@@ -36,14 +37,13 @@ static void find_fold_range(ingot_node *node) {
     bool may_be_empty = false;
     for (int axis = node->shape.rank; axis < node->domain.rank; axis++) {
         may_be_empty |= node->domain.dims[axis]->min < 1;
-        if (__builtin_mul_overflow(most, node->domain.dims[axis]->max, &most)) return;
+        if (ckd_mul(&most, most, node->domain.dims[axis]->max)) return;
     }
     if (node->combiner != INGOT_COMBINE_ADD) {
         if (may_be_empty) return;
         node->min = value->min;
         node->max = value->max;
-    } else if (value->min >= 0 && !__builtin_mul_overflow(most, value->max, &most) &&
-               most <= ingot_type_max(node->dtype)) {
+    } else if (value->min >= 0 && !ckd_mul(&most, most, value->max) && most <= ingot_type_max(node->dtype)) {
         node->max = most;
     }
 }
@@ -51,7 +51,7 @@ static void find_fold_range(ingot_node *node) {
 /* The total of a reduction over one axis of `count` steps, or over several of one step each. */
 static ingot_expr *unroll(ingot_builder *b, const ingot_node *node, int64_t count) {
     int rank = node->shape.rank, folded = node->domain.rank - rank;
-    ingot_expr *index[INGOT_MAX_AXES], *total = NULL;
+    ingot_expr *index[INGOT_MAX_AXES], *total = nullptr;
     for (int64_t k = 0; k < count; k++) {
         for (int axis = 0; axis < folded; axis++)
             index[axis] = ingot_index(b, k);

@@ -10,7 +10,7 @@ enum {
 };
 
 ingot_region *ingot_home_of(ingot_builder *b, ingot_expr *formula) {
-    ingot_expr_set parts = {0};
+    ingot_expr_set parts = {};
     ingot_collect(b, &parts, formula);
     ingot_count_work(b, WORK_A_PART * parts.list.count);
     ingot_region *home = b->top;
@@ -22,7 +22,7 @@ ingot_region *ingot_home_of(ingot_builder *b, ingot_expr *formula) {
 }
 
 static ingot_expr *guard_read(ingot_rewriter *rewriter, ingot_expr *e) {
-    if (!ingot_reads_node(e) || !e->count) return NULL;
+    if (!ingot_reads_node(e) || !e->count) return nullptr;
     ingot_builder *b = rewriter->b;
     ingot_expr *index[INGOT_MAX_AXES], *read = ingot_rewrite_operands(rewriter, e);
     ingot_expr *otherwise =
@@ -53,7 +53,7 @@ ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar) {
     if (here != b->top) b->region = ingot_home_of(b, scalar);
     ingot_node *stored = ingot_scalar(b, b->region == here ? scalar : ingot_guard_reads(b, scalar));
     b->region = here;
-    return ingot_cast(b, scalar->type, ingot_load(b, stored, NULL));
+    return ingot_cast(b, scalar->type, ingot_load(b, stored, nullptr));
 }
 
 ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node) {

@@ -14,18 +14,18 @@ enum {
 
 /* ---- Reading ---- */
 
-/* NULL for a NaN, whose payload a constant would lose. */
+/* Null for a NaN, whose payload a constant would lose. */
 static ingot_expr *read_constant(ingot_builder *b, ingot_type type, const char *data, int64_t offset) {
     if (ingot_is_complex(type)) {
         ingot_expr *real = read_constant(b, ingot_part_type(type), data, 2 * offset);
         ingot_expr *imaginary = read_constant(b, ingot_part_type(type), data, 2 * offset + 1);
-        return real && imaginary ? ingot_pair(b, type, real, imaginary) : NULL;
+        return real && imaginary ? ingot_pair(b, type, real, imaginary) : nullptr;
     }
     uint64_t bits = 0;
     memcpy(&bits, data + offset * ingot_type_bytes(type), (size_t)ingot_type_bytes(type));
     if (!ingot_is_float(type)) return ingot_int(b, type, (int64_t)bits);
     double value = ingot_float_from_bits(type, bits);
-    return isnan(value) && ingot_float_bits(type, value) != bits ? NULL : ingot_real(b, type, value);
+    return isnan(value) && ingot_float_bits(type, value) != bits ? nullptr : ingot_real(b, type, value);
 }
 
 /* The expression behind a load from a small integer map, if it is short; otherwise the load. */
@@ -93,7 +93,7 @@ static ingot_node *input_part(ingot_builder *b, ingot_type dtype, const ingot_sh
 
 ingot_node *ingot_add_input(ingot_builder *b, const char *name, ingot_type dtype, int rank,
                             ingot_expr *const *dims) {
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int axis = 0; axis < rank; axis++) {
         if (dims[axis]) {
             ingot_add_axis(b, &shape, dims[axis]);
@@ -194,7 +194,7 @@ ingot_node *ingot_map(ingot_builder *b, const ingot_shape *shape, ingot_expr *va
 }
 
 ingot_node *ingot_scalar(ingot_builder *b, ingot_expr *value) {
-    return ingot_map(b, &(ingot_shape){0}, value);
+    return ingot_map(b, &(ingot_shape){}, value);
 }
 
 /* Element `at` of [first, end), by a balanced tree of choices. */
@@ -208,7 +208,7 @@ static ingot_expr *pick(ingot_builder *b, ingot_type dtype, ingot_expr *const *e
 }
 
 ingot_node *ingot_vector(ingot_builder *b, ingot_type dtype, int count, ingot_expr *const *elements) {
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     ingot_expr *at = ingot_add_axis(b, &shape, ingot_index(b, count));
     return ingot_map(b, &shape, count ? pick(b, dtype, elements, 0, count, at) : ingot_zero(b, dtype));
 }

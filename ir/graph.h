@@ -13,9 +13,10 @@
 #include "ir/expr.h"
 #include "runtime/abi.h"
 
-#define INGOT_MAX_AXES 20    /* of any loop nest; a user's tensor has at most INGOT_MAX_RANK */
-#define INGOT_WIDEST_MAP 32  /* operands; an op of more is several maps, so that fusion can bound a kernel */
-#define INGOT_CHECK_VALUES 4 /* that a check's message can quote */
+constexpr int INGOT_MAX_AXES = 20; /* of any loop nest; a user's tensor has at most INGOT_MAX_RANK */
+constexpr int INGOT_WIDEST_MAP =
+    32; /* operands; an op of more is several maps, so that fusion can bound a kernel */
+constexpr int INGOT_CHECK_VALUES = 4; /* that a check's message can quote */
 
 /* A loop nest. It starts as all zeros and grows by ingot_add_axis; lowering `rank` gives a prefix. */
 typedef struct ingot_shape {
@@ -68,7 +69,7 @@ typedef struct ingot_region {
 /* A weight that stays in its file. */
 typedef struct ingot_external {
     const char *path; /* as the graph spells it */
-    const char *key;  /* NULL for a .npy */
+    const char *key;  /* Null for a .npy */
 } ingot_external;
 
 struct ingot_node {
@@ -202,7 +203,7 @@ ingot_expr *ingot_address(ingot_builder *b, ingot_node *node);
 
 /* ---- Primitives. A value of type INGOT_INDEX makes an int64 tensor. ---- */
 
-/* Adds an input. A dim is a constant, a symbol, or NULL for ragged. */
+/* Adds an input. A dim is a constant, a symbol, or null for ragged. */
 ingot_node *ingot_add_input(ingot_builder *b, const char *name, ingot_type dtype, int rank,
                             ingot_expr *const *dims);
 void ingot_add_output(ingot_builder *b, const char *name, ingot_node *node);
@@ -236,7 +237,7 @@ ingot_expr *ingot_skip_nan(ingot_builder *b, ingot_combiner combiner, ingot_expr
 /* The inclusive running fold along `axis`, on which no later dim may depend; types as in ingot_reduce. */
 ingot_node *ingot_scan(ingot_builder *b, const ingot_shape *shape, int axis, ingot_combiner combiner,
                        bool reverse, ingot_expr *value);
-/* out[shape.at] = start; then, over the domain in order and wherever `condition` (if not NULL) holds,
+/* out[shape.at] = start; then, over the domain in order and wherever `condition` (if not null) holds,
  * combines `value` into out[target]. */
 ingot_node *ingot_scatter(ingot_builder *b, const ingot_shape *shape, ingot_expr *start,
                           const ingot_shape *domain, ingot_expr *condition, ingot_expr *const *target,
@@ -263,7 +264,7 @@ ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node);
 
 /* ---- Checks. Each `{}` in a message stands for the next of the integer values. ---- */
 
-/* Fails the call, naming the current node, unless `condition` holds over the whole domain (NULL for a
+/* Fails the call, naming the current node, unless `condition` holds over the whole domain (null for a
  * single condition). One that is proven costs nothing, and one that must fail is a compile error. */
 void ingot_require(ingot_builder *b, const ingot_shape *domain, ingot_expr *condition, const char *message,
                    int count, ingot_expr *const *values);
@@ -294,7 +295,7 @@ ingot_region *ingot_begin_loop(ingot_builder *b, int state_count, ingot_node *co
 /* Closes it. The body's `results` are the next state, then any values to stack by counter; their dims
  * must not depend on the state. The counter runs over [0, trips), downwards if `reverse`. If `goes_on` is
  * not -1, the loop also ends when that state (from 0), a bool scalar, is false before a step; `trips` may
- * then be NULL if nothing is stacked. Returns the last state and the stacks, cut to the steps that ran. */
+ * then be null if nothing is stacked. Returns the last state and the stacks, cut to the steps that ran. */
 ingot_nodes ingot_end_loop(ingot_builder *b, ingot_region *body, ingot_node *const *initial,
                            ingot_expr *trips, bool reverse, int goes_on);
 /* Runs one of two regions, whose `results` agree in dtype and rank. Call it in their parent. */

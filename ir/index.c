@@ -3,6 +3,7 @@
  * A polynomial that grows too large stays a plain ADD or MUL, which is then an atom like any other. */
 #include "ir/index.h"
 #include "ir/intern.h"
+#include <stdckdint.h>
 
 enum { MAX_TERMS = 32, MAX_ATOMS = 16 };
 
@@ -45,17 +46,17 @@ ingot_expr *ingot_atom_at(ingot_expr *product, int k) {
     return product->op == INGOT_PRODUCT ? product->operands[k] : product;
 }
 
-/* Here and below, a NULL product is 1. */
+/* Here and below, a null product is 1. */
 static ingot_expr *make_product(ingot_builder *b, int count, ingot_expr **atoms) {
-    return count > 1 ? ingot_make(b, INGOT_PRODUCT, INGOT_INDEX, count, atoms) : count ? atoms[0] : NULL;
+    return count > 1 ? ingot_make(b, INGOT_PRODUCT, INGOT_INDEX, count, atoms) : count ? atoms[0] : nullptr;
 }
 
 static void add_term(polynomial *p, int64_t x, int64_t y, ingot_expr *product) {
     int64_t factor;
-    p->overflowed |= __builtin_mul_overflow(x, y, &factor);
+    p->overflowed |= ckd_mul(&factor, x, y);
     if (!factor) return;
     if (!product) {
-        p->overflowed |= __builtin_add_overflow(p->constant, factor, &p->constant);
+        p->overflowed |= ckd_add(&p->constant, p->constant, factor);
         return;
     }
     int at = p->count; /* terms mostly come in order */
@@ -71,7 +72,7 @@ static void add_term(polynomial *p, int64_t x, int64_t y, ingot_expr *product) {
         p->products[at] = product;
         p->factors[at] = 0;
     }
-    p->overflowed |= __builtin_add_overflow(p->factors[at], factor, &p->factors[at]);
+    p->overflowed |= ckd_add(&p->factors[at], p->factors[at], factor);
     if (p->factors[at]) return;
     for (p->count--; at < p->count; at++) {
         p->products[at] = p->products[at + 1];
@@ -178,7 +179,7 @@ ingot_expr *ingot_cofactor(ingot_builder *b, ingot_term term, int k) {
 static ingot_expr *add(ingot_builder *b, ingot_expr *x, int64_t factor, ingot_expr *y) {
     polynomial p;
     from_expr(&p, x);
-    add_multiple(b, &p, (ingot_term){factor, NULL}, y);
+    add_multiple(b, &p, (ingot_term){factor, nullptr}, y);
     if (p.overflowed) {
         if (factor != 1) y = ingot_index_mul(b, y, ingot_index(b, factor));
         return ingot_make(b, INGOT_ADD, INGOT_INDEX, INGOT_EXPRS(x, y));
@@ -192,11 +193,10 @@ ingot_expr *ingot_index_add(ingot_builder *b, ingot_expr *x, int64_t factor, ing
     return ingot_recall(b, add, x, factor, y);
 }
 
-static ingot_expr *multiply(ingot_builder *b, ingot_expr *x, int64_t unused, ingot_expr *y) {
-    (void)unused;
+static ingot_expr *multiply(ingot_builder *b, ingot_expr *x, int64_t, ingot_expr *y) {
     polynomial p;
     clear(&p);
-    if (ingot_constant_term(x)) add_multiple(b, &p, (ingot_term){ingot_constant_term(x), NULL}, y);
+    if (ingot_constant_term(x)) add_multiple(b, &p, (ingot_term){ingot_constant_term(x), nullptr}, y);
     for (int k = 0; k < ingot_term_count(x); k++)
         add_multiple(b, &p, ingot_term_at(x, k), y);
     return p.overflowed ? ingot_make(b, INGOT_MUL, INGOT_INDEX, INGOT_EXPRS(x, y)) : to_expr(b, &p);
@@ -209,7 +209,7 @@ ingot_expr *ingot_index_mul(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
 /* ---- Division ---- */
 
 static bool as_single_term(ingot_expr *e, ingot_term *term) {
-    *term = ingot_term_count(e) ? ingot_term_at(e, 0) : (ingot_term){e->min, NULL};
+    *term = ingot_term_count(e) ? ingot_term_at(e, 0) : (ingot_term){e->min, nullptr};
     return term->factor > 0 && (!term->product || (ingot_term_count(e) == 1 && !ingot_constant_term(e)));
 }
 
@@ -326,7 +326,7 @@ ingot_expr *ingot_slope(ingot_builder *b, ingot_expr *e, const ingot_expr *var) 
             ingot_expr *atom = ingot_atom_at(term.product, j);
             if (!ingot_uses(atom, var)) continue;
             ingot_expr *cofactor = ingot_cofactor(b, term, j);
-            if (atom != var || ingot_uses(cofactor, var)) return NULL;
+            if (atom != var || ingot_uses(cofactor, var)) return nullptr;
             slope = ingot_index_add(b, slope, 1, cofactor);
         }
     }

@@ -14,7 +14,7 @@ ingot_expr *ingot_index_mod(ingot_builder *b, ingot_expr *x, ingot_expr *divisor
  * it look beyond ranges, to the extents of the variables. */
 bool ingot_prove_le(ingot_builder *b, ingot_expr *x, int64_t gap, ingot_expr *y);
 
-/* The c for which e = c * var + (what does not use var), or NULL if there is none. */
+/* The c for which e = c * var + (what does not use var), or null if there is none. */
 ingot_expr *ingot_slope(ingot_builder *b, ingot_expr *e, const ingot_expr *var);
 
 /* Whether that c is 1. */

@@ -16,7 +16,7 @@ struct ingot_interner {
     struct slot {
         uint32_t hash;
         int number; /* in `items`, from 1 */
-    } * slots;
+    } *slots;
     uint32_t capacity;
     ingot_session arena; /* of the slots alone, so that those outgrown are freed */
 };
@@ -36,11 +36,11 @@ static struct slot *probe(const struct ingot_interner *set, uint32_t at) {
     return &set->slots[at & (set->capacity - 1)];
 }
 
-/* The next item with this hash, or NULL. `*at` starts as the hash. */
+/* The next item with this hash, or null. `*at` starts as the hash. */
 static void *next_match(const struct ingot_interner *set, uint32_t hash, uint32_t *at) {
     for (const struct slot *slot; (slot = probe(set, (*at)++))->number;)
         if (slot->hash == hash) return set->items.items[slot->number - 1];
-    return NULL;
+    return nullptr;
 }
 
 static void place(struct ingot_interner *set, struct slot slot) {
@@ -97,7 +97,7 @@ ingot_builder *ingot_new_builder(ingot_session *session) {
 
 static void *copy(ingot_builder *b, const void *items, int count, size_t size) {
     return count ? memcpy(ingot_allocate(b->session, (size_t)count, size), items, (size_t)count * size)
-                 : NULL;
+                 : nullptr;
 }
 
 static bool same_bytes(const void *x, const void *y, int64_t count, size_t size) {
@@ -267,7 +267,7 @@ static bool same_node(const ingot_node *x, const ingot_node *y) {
 bool ingot_region_encloses(const ingot_region *outer, const ingot_region *inner) {
     while (inner && inner != outer)
         inner = inner->parent;
-    return inner != NULL;
+    return inner != nullptr;
 }
 
 static void settle_ragged_rank(ingot_shape *shape) {

@@ -9,7 +9,7 @@
 ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern);
 ingot_expr *ingot_make(ingot_builder *b, ingot_opcode op, ingot_type type, int count,
                        ingot_expr *const *operands);
-/* A variable that differs from all others. `extent` may be NULL. */
+/* A variable that differs from all others. `extent` may be null. */
 ingot_expr *ingot_new_var(ingot_builder *b, ingot_type type, int lanes, ingot_expr *extent);
 
 typedef ingot_expr *ingot_solver(ingot_builder *b, ingot_expr *x, int64_t k, ingot_expr *y);

@@ -16,7 +16,7 @@
 #include "ir/target.h"
 #include <stdio.h>
 
-#define INGOT_MAX_LANES 64
+constexpr int INGOT_MAX_LANES = 64;
 
 typedef enum ingot_statement_kind {
     /* var = value. With no `var`, the value is a CALL of a routine that returns nothing. */
@@ -31,7 +31,7 @@ typedef enum ingot_statement_kind {
     INGOT_FENCE,
     /* Starts to load the cache line at `offset` bytes from `pointer`, which may lie anywhere. */
     INGOT_PREFETCH,
-    /* for (var = begin; var < end && condition; var += step) body. `condition` may be NULL. */
+    /* for (var = begin; var < end && condition; var += step) body. `condition` may be null. */
     INGOT_FOR,
     /* if (condition) body else otherwise */
     INGOT_IF,
@@ -70,7 +70,7 @@ typedef struct ingot_kernel_summary {
     ingot_nodes locals;             /* the tensors of which it holds only a few rows at a time */
     bool is_check;
     /* Estimates of its memory traffic and arithmetic: float64 expressions over the inputs' SYMBOLs and loads
-     * of their row splits. NULL if they depend on computed sizes. */
+     * of their row splits. Null if they depend on computed sizes. */
     ingot_expr *bytes, *flops;
 } ingot_kernel_summary;
 
@@ -82,7 +82,7 @@ typedef struct ingot_program {
     ingot_nodes checks;   /* CHECK nodes: `location` and `message` */
     int scratch_slots, local_slots;
     ingot_nodes scratch;               /* the tensors that are stored between kernels */
-    const ingot_memory_bounds *bounds; /* NULL if a size has no bound */
+    const ingot_memory_bounds *bounds; /* Null if a size has no bound */
     INGOT_LIST(ingot_kernel_summary) kernels;
     ingot_expr *parameters[3]; /* an ingot_entry's inputs, outputs and weights, as pointers */
     ingot_block *entries;      /* one for each target */
@@ -90,7 +90,7 @@ typedef struct ingot_program {
 
 /* The vector 0, 1, ..., lanes - 1. */
 ingot_expr *ingot_lane(ingot_builder *b, int lanes);
-/* pointer[offset], by elements of `type`. Where `mask`, which may be NULL, is false, it gives 0. */
+/* pointer[offset], by elements of `type`. Where `mask`, which may be null, is false, it gives 0. */
 ingot_expr *ingot_read(ingot_builder *b, ingot_type type, ingot_expr *pointer, ingot_expr *offset,
                        ingot_expr *mask);
 /* Lane k is lane sources[k] of x and y, two vectors of one type and width laid end to end. */

@@ -118,7 +118,7 @@ void ingot_print_parts(ingot_printer *p, ingot_expr *e) {
 const char *ingot_expr_text(ingot_builder *b, const ingot_expr *e) {
     if (e->min == e->max) return ingot_format(b->session, "%" PRId64, e->min);
     if (e->weight > QUOTED_WEIGHT) return "?";
-    char *text = NULL;
+    char *text = nullptr;
     size_t length;
     ingot_printer printer = {.b = b, .out = open_memstream(&text, &length)};
     if (!printer.out) ingot_fail(b, "out of memory");
@@ -131,7 +131,7 @@ const char *ingot_expr_text(ingot_builder *b, const ingot_expr *e) {
 /* Users know a dim by the inputs' dims; one that comes from data has no name. */
 static const char *dim_text(ingot_builder *b, ingot_expr *dim) {
     if (dim->weight > QUOTED_WEIGHT) return "?";
-    ingot_expr_set parts = {0};
+    ingot_expr_set parts = {};
     ingot_collect(b, &parts, dim);
     for (int k = 0; k < parts.list.count; k++)
         if (ingot_reads_node(parts.list.items[k])) return "?";

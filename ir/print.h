@@ -13,7 +13,7 @@ typedef struct ingot_printer {
     ingot_table named;
 } ingot_printer;
 
-/* Names the shared parts of `e`, which may be NULL. Call it before starting the line that uses `e`. */
+/* Names the shared parts of `e`, which may be null. Call it before starting the line that uses `e`. */
 void ingot_print_parts(ingot_printer *printer, ingot_expr *e);
 void ingot_print_expr(const ingot_printer *printer, const ingot_expr *e);
 

@@ -66,13 +66,13 @@ static void print_statement(ingot_printer *p, const ingot_statement *s) {
                    INGOT_EXPRS(s->pointer, s->offset, s->value, s->condition));
         break;
     case INGOT_STREAM: print_line(p, "stream @[@] = @", INGOT_EXPRS(s->pointer, s->offset, s->value)); break;
-    case INGOT_FENCE: print_line(p, "fence", 0, NULL); break;
+    case INGOT_FENCE: print_line(p, "fence", 0, nullptr); break;
     case INGOT_PREFETCH: print_line(p, "prefetch @, @", INGOT_EXPRS(s->pointer, s->offset)); break;
     case INGOT_FOR: print_for(p, s); break;
     case INGOT_IF:
         print_line(p, "if @", INGOT_EXPRS(s->condition));
         print_body(p, s, &s->body);
-        if (s->otherwise.count || s->carries.count) print_line(p, "else", 0, NULL);
+        if (s->otherwise.count || s->carries.count) print_line(p, "else", 0, nullptr);
         print_body(p, s, &s->otherwise);
         break;
     case INGOT_KERNEL:
@@ -80,7 +80,7 @@ static void print_statement(ingot_printer *p, const ingot_statement *s) {
         print_line(p, "  tasks [@, @) of @, in @ cycles", INGOT_EXPRS(s->begin, s->end, s->value, s->cycles));
         print_body(p, s, &s->body);
         break;
-    case INGOT_RETURN: print_line(p, "return", 0, NULL); break;
+    case INGOT_RETURN: print_line(p, "return", 0, nullptr); break;
     }
 }
 

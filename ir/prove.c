@@ -57,10 +57,10 @@ static bool is_natural(ingot_builder *b, ingot_expr *e, int *steps) {
     return false;
 }
 
-/* Not NULL if the proof is found. */
+/* Not null if the proof is found. */
 static ingot_expr *prove_le(ingot_builder *b, ingot_expr *x, int64_t gap, ingot_expr *y) {
     int steps = MAX_STEPS;
-    return is_natural(b, ingot_plus(b, ingot_sub(b, y, x), -gap), &steps) ? x : NULL;
+    return is_natural(b, ingot_plus(b, ingot_sub(b, y, x), -gap), &steps) ? x : nullptr;
 }
 
 bool ingot_prove_le(ingot_builder *b, ingot_expr *x, int64_t gap, ingot_expr *y) {

@@ -133,7 +133,7 @@ void ingot_collect(ingot_builder *b, ingot_expr_set *set, ingot_expr *e) {
 }
 
 bool ingot_has_op(ingot_builder *b, ingot_expr *e, ingot_opcode op) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(b, &set, e);
     for (int k = 0; k < set.list.count; k++)
         if (set.list.items[k]->op == op) return true;
@@ -149,7 +149,7 @@ static ingot_exprs keep_loads(ingot_exprs exprs) {
 }
 
 ingot_exprs ingot_loads_in(ingot_builder *b, ingot_expr *e) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(b, &set, e);
     return keep_loads(set.list);
 }
@@ -177,7 +177,7 @@ int ingot_cost(const ingot_expr_set *set) {
 /* ---- Graphs ---- */
 
 ingot_bodies ingot_bodies_of(ingot_node *node) {
-    ingot_bodies bodies = {0};
+    ingot_bodies bodies = {};
     if (node->value) bodies.at[bodies.count++] = &node->value;
     if (node->condition) bodies.at[bodies.count++] = &node->condition;
     if (node->finish) bodies.at[bodies.count++] = &node->finish;
@@ -193,7 +193,7 @@ void ingot_collect_bodies(ingot_builder *b, ingot_expr_set *set, ingot_node *nod
 }
 
 ingot_exprs ingot_loads_of(ingot_builder *b, ingot_node *node) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect_bodies(b, &set, node);
     return keep_loads(set.list);
 }
@@ -213,10 +213,10 @@ static void append(ingot_builder *b, ingot_nodes *list, ingot_nodes more) {
 }
 
 ingot_nodes ingot_operands_of(ingot_builder *b, ingot_node *node) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect_sizes(b, &set, node);
     ingot_collect_bodies(b, &set, node);
-    ingot_nodes operands = {0};
+    ingot_nodes operands = {};
     append(b, &operands, node->sources);
     for (int k = 0; k < set.list.count; k++)
         if (ingot_reads_node(set.list.items[k])) INGOT_PUSH(b->session, operands, set.list.items[k]->node);
@@ -235,17 +235,17 @@ ingot_nodes ingot_live_nodes(ingot_builder *b) {
         ingot_nodes operands;
         int next;
     } visit;
-    visit root = {0};
+    visit root = {};
     append(b, &root.operands, b->top->effects);
     for (int k = 0; k < b->outputs.count; k++) {
         ingot_node *output = b->outputs.items[k].tensor;
         append(b, &root.operands, b->outputs.items[k].splits);
         INGOT_PUSH(b->session, root.operands, output);
     }
-    INGOT_LIST(visit) stack = {0};
+    INGOT_LIST(visit) stack = {};
     INGOT_PUSH(b->session, stack, root);
     bool *seen = INGOT_NEW(b->session, bool, (size_t)b->node_count);
-    ingot_nodes order = {0};
+    ingot_nodes order = {};
     while (stack.count) {
         visit *top = &stack.items[stack.count - 1];
         if (top->next == top->operands.count) {

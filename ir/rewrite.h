@@ -6,7 +6,7 @@
 
 typedef struct ingot_rewriter {
     ingot_builder *b;
-    /* Gives what `e` becomes, or NULL to have it rebuilt from its rewritten operands. May be NULL. */
+    /* Gives what `e` becomes, or null to have it rebuilt from its rewritten operands. May be null. */
     ingot_expr *(*rule)(struct ingot_rewriter *rewriter, ingot_expr *e);
     void *context;
     ingot_table done; /* an entry put here beforehand is a substitution */
@@ -21,11 +21,11 @@ typedef struct ingot_expr_set {
     ingot_table members;
 } ingot_expr_set;
 
-/* Adds `e`, which may be NULL, and all below it. */
+/* Adds `e`, which may be null, and all below it. */
 void ingot_collect(ingot_builder *b, ingot_expr_set *set, ingot_expr *e);
-/* Whether `e`, which may be NULL, or anything below it is an `op` other than a constant. */
+/* Whether `e`, which may be null, or anything below it is an `op` other than a constant. */
 bool ingot_has_op(ingot_builder *b, ingot_expr *e, ingot_opcode op);
-/* The LOADs in `e`, which may be NULL, each after those in its indices. */
+/* The LOADs in `e`, which may be null, each after those in its indices. */
 ingot_exprs ingot_loads_in(ingot_builder *b, ingot_expr *e);
 /* About how many simple operations it takes to evaluate all of a set, loads and index arithmetic aside. */
 int ingot_cost(const ingot_expr_set *set);

@@ -1,6 +1,7 @@
 /* The arena, its containers, and error reporting. */
 #include "ir/session.h"
 #include "runtime/system.h"
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@ enum { CHUNK_BYTES = 1 << 18, ALIGNMENT = 16, QUOTED_CHARACTERS = 120 };
 struct ingot_chunk {
     struct ingot_chunk *next;
     size_t used, size;
-    _Alignas(ALIGNMENT) char bytes[];
+    alignas(ALIGNMENT) char bytes[];
 };
 
 struct ingot_cleanup {
@@ -31,7 +32,7 @@ void ingot_session_release(ingot_session *session) {
         free(session->chunks);
         session->chunks = next;
     }
-    session->cleanups = NULL;
+    session->cleanups = nullptr;
 }
 
 void ingot_on_release(ingot_session *session, void (*cleanup)(void *), void *argument) {
@@ -74,7 +75,7 @@ void ingot_move_to(ingot_session *session, ingot_location at) {
     session->at = at;
 }
 
-_Noreturn void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...) {
+[[noreturn]] void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const char *message = ingot_vformat(session, format, arguments);
@@ -112,10 +113,10 @@ static void quote_line(FILE *out, const ingot_location *at, bool colour) {
 }
 
 char *ingot_diagnostic(const ingot_location *at, const char *message, bool colour) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t length;
     FILE *out = open_memstream(&text, &length);
-    if (!out) return NULL;
+    if (!out) return nullptr;
     if (colour) fputs("\033[1m", out);
     fputs(at->source ? at->source->path : "ingot", out);
     if (at->source && at->line) fprintf(out, ":%d:%d", at->line, at->column ? at->column : 1);
@@ -129,8 +130,7 @@ char *ingot_diagnostic(const ingot_location *at, const char *message, bool colou
 
 void *ingot_allocate(ingot_session *session, size_t count, size_t size) {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
-        ingot_session_fail(session, "out of memory");
+    if (ckd_mul(&bytes, count, size) || bytes > SIZE_MAX / 4) ingot_session_fail(session, "out of memory");
     /* Most requests are for a few pointers. Bytes get the most alignment, since they may hold anything. */
     size_t alignment = size % ALIGNMENT == sizeof(void *) ? sizeof(void *) : ALIGNMENT;
     struct ingot_chunk *chunk = session->chunks;
@@ -170,13 +170,13 @@ typedef struct pages {
 
 static void release_pages(void *argument) {
     const pages *p = argument;
-    if (p->start) ingot_system_release(NULL, p->start, p->bytes);
+    if (p->start) ingot_system_release(nullptr, p->start, p->bytes);
 }
 
 void *ingot_allocate_weights(ingot_session *session, size_t bytes) {
     pages *p = INGOT_NEW(session, pages, 1);
     ingot_on_release(session, release_pages, p);
-    *p = (pages){ingot_system_allocate(NULL, bytes), bytes};
+    *p = (pages){ingot_system_allocate(nullptr, bytes), bytes};
     if (!p->start) ingot_session_fail(session, "out of memory");
     return memset(p->start, 0, bytes);
 }
@@ -184,7 +184,7 @@ void *ingot_allocate_weights(ingot_session *session, size_t bytes) {
 char *ingot_vformat(ingot_session *session, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, again) + 1;
     va_end(again);
     char *text = INGOT_NEW(session, char, size);
     vsnprintf(text, size, format, arguments);
@@ -216,7 +216,7 @@ static struct ingot_table_entry *find_entry(const ingot_table *table, const void
 }
 
 void *ingot_table_get(const ingot_table *table, const void *key) {
-    return table->capacity ? (void *)find_entry(table, key)->value : NULL;
+    return table->capacity ? (void *)find_entry(table, key)->value : nullptr;
 }
 
 void ingot_table_put(ingot_session *session, ingot_table *table, const void *key, const void *value) {

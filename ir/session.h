@@ -7,7 +7,6 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,13 +15,13 @@
 
 typedef struct ingot_source {
     const char *path;
-    const char *text; /* the whole file, for quoting a line; may be NULL */
+    const char *text; /* the whole file, for quoting a line; may be null */
 } ingot_source;
 
 typedef struct ingot_location {
-    const ingot_source *source; /* NULL if no file is at fault */
+    const ingot_source *source; /* Null if no file is at fault */
     int line, column;           /* from 1, columns in characters; 0 for the file as a whole */
-    const char *node;           /* the graph node being built, or NULL */
+    const char *node;           /* the graph node being built, or null */
 } ingot_location;
 
 typedef struct ingot_session {
@@ -41,10 +40,10 @@ void ingot_on_release(ingot_session *session, void (*cleanup)(void *), void *arg
 
 /* Runs `step`; false if it failed. Calls may nest. */
 bool ingot_try(ingot_session *session, void (*step)(void *), void *argument);
-_Noreturn void ingot_session_fail(ingot_session *session, const char *format, ...) INGOT_PRINTF(2, 3);
+[[noreturn]] void ingot_session_fail(ingot_session *session, const char *format, ...) INGOT_PRINTF(2, 3);
 /* Makes `at`, if it is a place at all, where errors are reported. The node being built stays the same. */
 void ingot_move_to(ingot_session *session, ingot_location at);
-_Noreturn void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...)
+[[noreturn]] void ingot_fail_at(ingot_session *session, ingot_location at, const char *format, ...)
     INGOT_PRINTF(3, 4);
 /* "FILE:LINE:COLUMN: error: NODE: MESSAGE", the source line and a caret. The caller frees it. */
 char *ingot_diagnostic(const ingot_location *at, const char *message, bool colour);
@@ -74,7 +73,7 @@ char *ingot_vformat(ingot_session *session, const char *format, va_list argument
     }
 #define INGOT_PUSH(session, list, ...)                                                                       \
     do {                                                                                                     \
-        __typeof__(*(list).items) pushed_ = __VA_ARGS__;                                                     \
+        typeof(*(list).items) pushed_ = __VA_ARGS__;                                                         \
         (list).items = ingot_grow(session, (list).items, (list).count, &(list).capacity, sizeof pushed_);    \
         (list).items[(list).count++] = pushed_;                                                              \
     } while (0)
@@ -83,7 +82,7 @@ char *ingot_vformat(ingot_session *session, const char *format, va_list argument
     ((list).items = ingot_allocate(session, (size_t)((list).capacity = (room)), sizeof *(list).items))
 void *ingot_grow(ingot_session *session, void *items, int count, int *capacity, size_t size);
 
-/* A hash table from pointers to pointers that starts as all zeros. A missing key reads as NULL. */
+/* A hash table from pointers to pointers that starts as all zeros. A missing key reads as null. */
 typedef struct ingot_table {
     struct ingot_table_entry *entries;
     size_t count, capacity;

@@ -2,6 +2,7 @@
 #include "ir/index.h"
 #include "ir/intern.h"
 #include <assert.h>
+#include <stdckdint.h>
 
 /* A length that all rows share is evaluated outside their loop, even if there are none; but the checks of
  * what it reads then never ran. */
@@ -23,14 +24,14 @@ ingot_expr *ingot_add_axis(ingot_builder *b, ingot_shape *shape, ingot_expr *dim
 }
 
 ingot_shape ingot_make_shape(ingot_builder *b, int rank, ingot_expr *const *dims) {
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int k = 0; k < rank; k++)
         ingot_add_axis(b, &shape, dims[k]);
     return shape;
 }
 
 ingot_shape ingot_fixed_shape(ingot_builder *b, int rank, const int64_t *dims) {
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int k = 0; k < rank; k++)
         ingot_add_axis(b, &shape, ingot_index(b, dims[k]));
     return shape;
@@ -93,7 +94,7 @@ int64_t ingot_fixed_count(const ingot_shape *shape, int first, int end) {
     int64_t count = 1;
     for (int k = first; k < end; k++) {
         if (!ingot_is_constant(shape->dims[k])) return -1;
-        if (__builtin_mul_overflow(count, shape->dims[k]->integer, &count)) count = INT64_MAX;
+        if (ckd_mul(&count, count, shape->dims[k]->integer)) count = INT64_MAX;
     }
     return count;
 }
@@ -115,7 +116,7 @@ ingot_expr *ingot_row_length(ingot_builder *b, ingot_node *splits, ingot_expr *r
 }
 
 /* The sum of `length` over the first `rows` rows, if it is made of lengths that have splits already and of
- * what all rows share; otherwise NULL. This spares concat, pad and tile a scan. */
+ * what all rows share; otherwise null. This spares concat, pad and tile a scan. */
 static ingot_expr *sum_in_closed_form(ingot_builder *b, ingot_expr *length, const ingot_expr *row,
                                       ingot_expr *rows) {
     ingot_expr *sum = ingot_times(b, rows, ingot_constant_term(length));
@@ -127,7 +128,7 @@ static ingot_expr *sum_in_closed_form(ingot_builder *b, ingot_expr *length, cons
         ingot_expr *each = ingot_cofactor(b, term, varying), *total = rows;
         if (varying >= 0) {
             const ingot_expr *atom = ingot_atom_at(term.product, varying);
-            if (atom->op != INGOT_ROW_LENGTH || atom->operands[0] != row || each->var_count) return NULL;
+            if (atom->op != INGOT_ROW_LENGTH || atom->operands[0] != row || each->var_count) return nullptr;
             total = ingot_row_start(b, atom->node, rows);
         }
         sum = ingot_add(b, sum, ingot_mul(b, each, total));
@@ -136,7 +137,7 @@ static ingot_expr *sum_in_closed_form(ingot_builder *b, ingot_expr *length, cons
 }
 
 static ingot_node *scan_lengths(ingot_builder *b, const ingot_shape *shape, int axis) {
-    ingot_shape rows = *shape, flat = {0}, fences = {0};
+    ingot_shape rows = *shape, flat = {}, fences = {};
     rows.rank = axis;
     rows.ragged_rank = 0;
     ingot_add_axis(b, &flat, ingot_flat_count(b, shape, axis));
@@ -170,7 +171,7 @@ ingot_expr *ingot_flat_index(ingot_builder *b, const ingot_shape *shape, int ran
 }
 
 ingot_node *ingot_row_splits(ingot_builder *b, const ingot_shape *shape, int axis) {
-    ingot_shape fences = {0};
+    ingot_shape fences = {};
     ingot_expr *row = ingot_add_axis(b, &fences, ingot_plus(b, ingot_flat_count(b, shape, axis), 1));
     ingot_expr *start = items_before(b, shape, axis, row);
     if (start->op == INGOT_ROW_START && ingot_same_dims(&start->node->shape, &fences, 1)) return start->node;

@@ -2,9 +2,7 @@
 #ifndef INGOT_IR_TARGET_H
 #define INGOT_IR_TARGET_H
 
-#include <stdbool.h>
-
-#define INGOT_CACHE_LINE 64
+constexpr int INGOT_CACHE_LINE = 64;
 
 typedef struct ingot_target {
     int vector_bytes;

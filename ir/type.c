@@ -121,7 +121,7 @@ double ingot_float_from_bits(ingot_type type, uint64_t bits) {
     uint64_t leading = UINT64_C(1) << fraction_bits, fraction = bits & (leading - 1);
     int exponent = (int)(bits >> fraction_bits) & (2 * bias + 1);
     double size = exponent == 2 * bias + 1 ? (fraction ? NAN : INFINITY)
-                  : exponent == 0          ? ldexp((double)fraction, 1 - bias - fraction_bits)
+                  : exponent == 0 ? ldexp((double)fraction, 1 - bias - fraction_bits)
                                   : ldexp((double)(leading | fraction), exponent - bias - fraction_bits);
     return copysign(size, bits >> (8 * types[type].bytes - 1) & 1 ? -1 : 1);
 }

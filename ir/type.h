@@ -3,7 +3,6 @@
 #define INGOT_IR_TYPE_H
 
 #include "runtime/ingot.h"
-#include <stdbool.h>
 
 typedef int ingot_type; /* an ingot_dtype, or one of: */
 enum {

@@ -3,7 +3,7 @@
 #include "ir/print.h"
 #include "ir/rewrite.h"
 
-static _Noreturn void refuse(ingot_builder *b, const ingot_node *node, const char *fault) {
+[[noreturn]] static void refuse(ingot_builder *b, const ingot_node *node, const char *fault) {
     b->session->at = node->location;
     ingot_fail(b, "internal error: %s %%%d %s", ingot_primitive_name(node->primitive), node->id, fault);
 }

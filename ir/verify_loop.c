@@ -52,7 +52,7 @@ static void verify_op(const verifier *v, const ingot_expr *e) {
 }
 
 static void verify_expr(verifier *v, const ingot_expr *e) {
-    require(v, e != NULL, NULL, "lacks an expression");
+    require(v, e != nullptr, nullptr, "lacks an expression");
     if (is_known(v, e)) return;
     for (int k = 0; k < e->count; k++)
         verify_expr(v, e->operands[k]);
@@ -88,7 +88,7 @@ static void verify_store(verifier *v, const ingot_statement *s) {
 static void verify_carries(verifier *v, const ingot_statement *s, bool is_next) {
     for (int k = 0; k < s->carries.count; k++) {
         const ingot_carry *carry = &s->carries.items[k];
-        require(v, carry->result != NULL, NULL, "has a carry with no result");
+        require(v, carry->result != nullptr, nullptr, "has a carry with no result");
         verify_as(v, is_next ? carry->next : carry->first, carry->result->type, carry->result->lanes);
     }
 }
@@ -146,13 +146,13 @@ static void verify_statement(verifier *v, const ingot_statement *s) {
         verify_body(v, s, &s->otherwise);
         break;
     case INGOT_KERNEL:
-        require(v, !v->kernel && s->name && !s->carries.count, NULL,
+        require(v, !v->kernel && s->name && !s->carries.count, nullptr,
                 "is a kernel that is nested or malformed");
         verify_as(v, s->value, INGOT_INDEX, 1);
         verify_expr(v, s->cycles);
         v->kernel = s->name;
         verify_body(v, s, &s->body);
-        v->kernel = NULL;
+        v->kernel = nullptr;
         break;
     case INGOT_FENCE:
     case INGOT_RETURN: break;

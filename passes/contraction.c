@@ -28,7 +28,7 @@ int ingot_tile_columns(const ingot_target *target, ingot_type type, const ingot_
 
 int ingot_tile_rows(ingot_builder *b, const ingot_target *target, const ingot_node *node) {
     ingot_contraction c;
-    if (!ingot_match_contraction(b, NULL, node, &c)) return 0;
+    if (!ingot_match_contraction(b, nullptr, node, &c)) return 0;
     int width = ingot_tile_columns(target, c.columns->type, node->domain.dims[c.column_axis]);
     bool is_narrow = width * ingot_type_bytes(c.columns->type) <= target->vector_bytes;
     return is_narrow || c.excess ? INGOT_NARROW_TILE_ROWS : INGOT_TILE_ROWS;
@@ -65,7 +65,7 @@ static double count_over_axes(const ingot_shape *domain, const ingot_expr *e) {
 bool ingot_has_weights(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                        const ingot_contraction *c) {
     if (!usage) return node->panel != 0;
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(b, &set, c->columns);
     int loads = 0;
     for (int k = 0; k < set.list.count; k++) {
@@ -112,7 +112,7 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
     if (is_second == ingot_uses(factors[0], domain->at[column_axis])) return false;
     if (!is_second && node->value->op != INGOT_MUL) return false; /* the factors cannot change places */
     *out = (ingot_contraction){factors[!is_second], factors[is_second], column_axis,
-                               node->arguments.count ? node->arguments.items[0] : NULL};
+                               node->arguments.count ? node->arguments.items[0] : nullptr};
 
     if (!out->rows->var_count) return false; /* a sum that is only scaled */
     if (is_shallow(node, out) && !ingot_has_weights(b, usage, node, out)) return false;
@@ -126,15 +126,15 @@ bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const i
 }
 
 bool ingot_is_contraction(ingot_builder *b, const ingot_node *node) {
-    return ingot_match_contraction(b, NULL, node, &(ingot_contraction){0});
+    return ingot_match_contraction(b, nullptr, node, &(ingot_contraction){});
 }
 
 /* `load` in the layout [outer axes..., panel, folded axes..., column in the panel], padded with zeros. */
 static ingot_expr *pack(ingot_builder *b, const ingot_node *node, int column_axis, ingot_expr *load) {
     const ingot_shape *domain = &node->domain;
     ingot_expr *width = ingot_index(b, node->panel), *count = domain->dims[column_axis];
-    ingot_expr *from[INGOT_MAX_AXES], *to[INGOT_MAX_AXES], *index[INGOT_MAX_AXES + 1], **column = NULL;
-    ingot_shape shape = {0};
+    ingot_expr *from[INGOT_MAX_AXES], *to[INGOT_MAX_AXES], *index[INGOT_MAX_AXES + 1], **column = nullptr;
+    ingot_shape shape = {};
     for (int axis = 0; axis < domain->rank; axis++) {
         if (!ingot_uses(load, domain->at[axis])) continue;
         int k = shape.rank;
@@ -170,7 +170,7 @@ static ingot_expr *pack_weights(const ingot_passes *passes, ingot_node *node, co
 /* `e` as a load from a new map over the axes that it needs, or `e` itself if a window would repeat them. */
 static ingot_expr *store_over_axes(ingot_builder *b, const ingot_shape *domain, ingot_expr *e) {
     ingot_expr *from[INGOT_MAX_AXES];
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int axis = 0; axis < domain->rank; axis++) {
         if (!ingot_uses(e, domain->at[axis]) && !ingot_dims_use(domain, axis, domain->at[axis])) continue;
         from[shape.rank] = domain->at[axis];

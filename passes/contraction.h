@@ -12,7 +12,7 @@ typedef struct ingot_contraction {
 } ingot_contraction;
 
 /* Whether `node` is a sum of products that is best computed in register tiles. `usage` tells which operands
- * are weights; it may be NULL once they have been packed. */
+ * are weights; it may be null once they have been packed. */
 bool ingot_match_contraction(ingot_builder *b, const ingot_usage *usage, const ingot_node *node,
                              ingot_contraction *out);
 /* The same once weights are packed, for those who need only the answer. */
@@ -30,11 +30,11 @@ bool ingot_is_strided_load(ingot_builder *b, const ingot_node *node, ingot_expr 
 int64_t ingot_spread_stride(int64_t count, ingot_type type);
 
 /* Each row of a tile takes an address register, so it has more only if it is narrow. */
-#define INGOT_TILE_ROWS 6
-#define INGOT_NARROW_TILE_ROWS 8
+constexpr int INGOT_TILE_ROWS = 6;
+constexpr int INGOT_NARROW_TILE_ROWS = 8;
 /* A step of a paired sum has three parts, each of which takes a register for every vector of columns. */
-#define INGOT_PAIRED_PARTS 3
-#define INGOT_PAIRED_VECTORS 2
+constexpr int INGOT_PAIRED_PARTS = 3;
+constexpr int INGOT_PAIRED_VECTORS = 2;
 /* The rows of the tallest tile; 0 if the node is no contraction. */
 int ingot_tile_rows(ingot_builder *b, const ingot_target *target, const ingot_node *node);
 /* The columns of a register tile: a power of two, which for a narrower target divides a wider one's. */

@@ -30,16 +30,16 @@ static void claim(ingot_builder *b, ingot_table *claimed, ingot_region *region, 
 void ingot_copy_results(ingot_passes *passes) {
     ingot_builder *b = passes->b;
     ingot_nodes order = ingot_live_nodes(b);
-    ingot_table claimed = {0};
+    ingot_table claimed = {};
     for (int n = 0; n < order.count; n++) {
         ingot_node *node = order.items[n];
         /* Strings hold addresses, which only the running program knows. */
         if (node->primitive == INGOT_CONSTANT && node->value) {
             node->primitive = INGOT_MAP;
             node->domain = node->shape;
-            node->data = NULL;
+            node->data = nullptr;
         }
-        ingot_region *body = node->primitive == INGOT_LOOP ? node->bodies[0] : NULL;
+        ingot_region *body = node->primitive == INGOT_LOOP ? node->bodies[0] : nullptr;
         for (int k = 0; body && k < body->results.count; k++)
             if (k + 1 >= body->states.count || body->results.items[k] != body->states.items[k + 1])
                 claim(b, &claimed, body, &body->results.items[k]);

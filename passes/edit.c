@@ -12,8 +12,8 @@ void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source) {
     INGOT_PUSH(b->session, source->fused, node->location.node);
     source->needs_call |= node->needs_call;
     node->primitive = INGOT_VIEW;
-    node->value = node->condition = NULL;
-    node->domain = (ingot_shape){0};
+    node->value = node->condition = nullptr;
+    node->domain = (ingot_shape){};
     INGOT_PUSH(b->session, node->sources, source);
 }
 
@@ -43,5 +43,5 @@ void ingot_replace_total(ingot_builder *b, ingot_node *node, ingot_expr *total) 
     node->primitive = INGOT_MAP;
     node->domain = node->shape;
     node->value = ingot_substitute(b, node->finish, 1, &var, &total);
-    node->finish = NULL;
+    node->finish = nullptr;
 }

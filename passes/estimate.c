@@ -52,13 +52,13 @@ static int cost_with_loads(const ingot_expr_set *set) {
 }
 
 int ingot_expr_cost(ingot_builder *b, ingot_expr *e) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(b, &set, e);
     return cost_with_loads(&set);
 }
 
 int ingot_step_cost(ingot_builder *b, ingot_node *node) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(b, &set, node->value);
     ingot_collect(b, &set, node->condition);
     for (int k = 0; k < node->arguments.count; k++)

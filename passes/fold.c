@@ -11,7 +11,7 @@ static ingot_nodes find_roots(ingot_builder *b, const ingot_usage *usage) {
         for (int j = 0; j < port->splits.count; j++)
             runs[port->splits.items[j]->id] = true;
     }
-    ingot_nodes roots = {0};
+    ingot_nodes roots = {};
     for (int n = usage->order.count - 1; n >= 0; n--) {
         ingot_node *node = usage->order.items[n];
         const ingot_use *use = &usage->of[node->id];
@@ -49,7 +49,7 @@ void ingot_fold_constants(ingot_passes *passes) {
 
     /* The checks on constants guard the evaluation, and need not run again. */
     ingot_builder whole = *b;
-    ingot_nodes effects = b->top->effects, guards = {0}, remaining = {0};
+    ingot_nodes effects = b->top->effects, guards = {}, remaining = {};
     ingot_constancy guarded = draws_variable(&usage) ? INGOT_RANDOM : INGOT_KNOWN;
     for (int k = 0; k < effects.count; k++) {
         ingot_constancy constancy = usage.of[effects.items[k]->id].constancy;
@@ -57,7 +57,7 @@ void ingot_fold_constants(ingot_passes *passes) {
         if (constancy != INGOT_KNOWN) INGOT_PUSH(b->session, remaining, effects.items[k]);
     }
     b->top->effects = guards;
-    b->inputs = b->outputs = (ingot_ports){0};
+    b->inputs = b->outputs = (ingot_ports){};
     for (int k = 0; k < roots.count; k++)
         ingot_add_output(b, "constant", flat_view(b, roots.items[k]));
     const void **data = INGOT_NEW(b->session, const void *, (size_t)roots.count);

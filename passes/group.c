@@ -38,7 +38,7 @@ static int independent_axes(const ingot_node *node) {
 static int sharable_axes(const ingot_passes *passes, ingot_node *node) {
     ingot_contraction c;
     if (node->is_partial) return 1; /* its blocks are already the size of a task */
-    if (!ingot_match_contraction(passes->b, NULL, node, &c)) return independent_axes(node);
+    if (!ingot_match_contraction(passes->b, nullptr, node, &c)) return independent_axes(node);
     double depth = ingot_guess_count(&node->domain, node->shape.rank),
            columns = ingot_guess(node->domain.dims[c.column_axis]);
     double weight_bytes = ingot_guess_count(&node->domain, c.column_axis) * ingot_type_bytes(c.columns->type);
@@ -117,7 +117,7 @@ static bool can_share(const ingot_passes *passes, ingot_node *stage, int shared)
 
 static ingot_node *first_user(const ingot_plan *plan, const ingot_node *node) {
     ingot_nodes users = plan->usage.of[node->id].users;
-    ingot_node *first = NULL;
+    ingot_node *first = nullptr;
     for (int k = 0; k < users.count; k++)
         if (!first || position_of(plan, users.items[k]) < position_of(plan, first)) first = users.items[k];
     return first;
@@ -128,7 +128,7 @@ static bool join(const ingot_passes *passes, ingot_node *node, ingot_node *later
     ingot_builder *b = passes->b;
     ingot_plan *plan = passes->plan;
     const ingot_use *use = &plan->usage.of[node->id];
-    ingot_kernel *kernel = later ? plan->of[later->id].kernel : NULL;
+    ingot_kernel *kernel = later ? plan->of[later->id].kernel : nullptr;
     if (!kernel || use->is_layout || later->region != node->region || kernel->stages.count == MAX_STAGES)
         return false;
     const ingot_node *first = first_user(plan, node);
@@ -186,7 +186,7 @@ static void add_step(ingot_builder *b, ingot_plan *plan, ingot_node *node) {
 
 ingot_nodes ingot_steps_of(const ingot_plan *plan, const ingot_region *region) {
     const ingot_nodes *steps = ingot_table_get(&plan->steps, region);
-    return steps ? *steps : (ingot_nodes){0};
+    return steps ? *steps : (ingot_nodes){};
 }
 
 ingot_node *ingot_last_stage(const ingot_kernel *kernel) {
@@ -199,8 +199,8 @@ void ingot_group_kernels(ingot_passes *passes) {
     plan->usage = ingot_find_usage(passes);
     plan->of = INGOT_NEW(b->session, ingot_placement, (size_t)b->node_count);
     bool optimize = passes->pipeline->optimize;
-    ingot_node **siblings = optimize ? ingot_gather_siblings(passes, &plan->usage) : NULL;
-    ingot_nodes order = plan->usage.order, steps = {0};
+    ingot_node **siblings = optimize ? ingot_gather_siblings(passes, &plan->usage) : nullptr;
+    ingot_nodes order = plan->usage.order, steps = {};
     for (int n = order.count - 1; n >= 0; n--) {
         ingot_node *node = order.items[n];
         ingot_session_release(b->scratch); /* a user of many nodes is searched for each */

@@ -9,7 +9,7 @@ static bool is_aligned(const ingot_expr *load, const ingot_expr *axis) {
 /* Whether a stage takes its indices, and whatever the check looked at, from its own row alone. */
 static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_expr *row,
                           const ingot_table *checked, bool *out_is_reader) {
-    ingot_expr_set all = {0}, indices = {0};
+    ingot_expr_set all = {}, indices = {};
     ingot_collect_bodies(b, &all, stage);
     for (int k = 0; k < all.list.count; k++)
         for (int j = 0; ingot_reads_node(all.list.items[k]) && j < all.list.items[k]->count; j++)
@@ -25,7 +25,7 @@ static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_expr 
     return true;
 }
 
-/* The index on a check's first axis that a stage's step has, or NULL if its steps do not cover that axis. */
+/* The index on a check's first axis that a stage's step has, or null if its steps do not cover that axis. */
 static ingot_expr *checked_row(ingot_builder *b, const ingot_node *check, const ingot_node *stage) {
     if (stage->primitive == INGOT_SCATTER && check->domain.rank == 1)
         return ingot_uncut_index(b, &stage->domain, check->domain.dims[0]);
@@ -33,7 +33,7 @@ static ingot_expr *checked_row(ingot_builder *b, const ingot_node *check, const 
         (stage->primitive == INGOT_MAP || stage->primitive == INGOT_REDUCE) && !stage->shape.ragged_rank;
     return has_rows && check->domain.rank > 1 && ingot_same_dims(&check->domain, &stage->shape, 1)
                ? stage->shape.at[0]
-               : NULL;
+               : nullptr;
 }
 
 bool ingot_guard_kernel(const ingot_passes *passes, ingot_node *check, const ingot_node *next) {
@@ -43,7 +43,7 @@ bool ingot_guard_kernel(const ingot_passes *passes, ingot_node *check, const ing
         !checked_row(b, check, next))
         return false;
     ingot_exprs loads = ingot_loads_in(b, check->condition);
-    ingot_table checked = {0};
+    ingot_table checked = {};
     for (int k = 0; k < loads.count; k++) {
         const ingot_expr *e = loads.items[k];
         if (!is_aligned(e, check->domain.at[0]) || passes->plan->usage.of[e->node->id].is_layout)

@@ -61,7 +61,7 @@ static void add_body(inliner *s, ingot_node *node, bool is_finish) {
     body *in = INGOT_NEW(s->b->session, body, 1);
     *in = (body){node, is_finish, .arms = 1};
     if (!is_finish && !ingot_match_contraction(s->b, &s->usage, node, &in->contraction))
-        in->contraction = (ingot_contraction){0};
+        in->contraction = (ingot_contraction){};
     INGOT_PUSH(s->b->session, s->bodies, in);
     ingot_bodies bodies = ingot_bodies_of(node);
     for (int k = 0; k < bodies.count; k++)
@@ -75,7 +75,7 @@ static bool must_be_stored(const inliner *s, const ingot_node *node) {
 
 static void weigh(inliner *s, ingot_node *map) {
     candidate *c = &s->of[map->id];
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(s->b, &set, map->value);
     c->chain_cost = ingot_cost(&set);
     for (int k = 0; k < set.list.count; k++) {
@@ -192,7 +192,7 @@ static bool merge_reduction(inliner *s, const ingot_node *reduce) {
 
 static ingot_expr *expand_load(ingot_rewriter *rewriter, ingot_expr *e) {
     ingot_expr *value = ingot_table_get(rewriter->context, e);
-    return value ? ingot_rewrite(rewriter, value) : NULL;
+    return value ? ingot_rewrite(rewriter, value) : nullptr;
 }
 
 static void rewrite_body(ingot_builder *b, body *in) {

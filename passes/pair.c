@@ -46,7 +46,7 @@ typedef struct product {
 
 static bool match(ingot_builder *b, ingot_node *node, product *p) {
     *p = (product){node};
-    if (!node->panel || !ingot_match_contraction(b, NULL, node, &p->factors)) return false;
+    if (!node->panel || !ingot_match_contraction(b, nullptr, node, &p->factors)) return false;
     const ingot_expr *load = p->factors.columns;
     if (load->op != INGOT_LOAD || load->type != INGOT_FLOAT32 || !load->node->data || load->count < 3 ||
         p->factors.column_axis != node->shape.rank - 1 || node->shape.rank + 2 > INGOT_MAX_AXES)
@@ -78,7 +78,7 @@ typedef struct arrays {
 
 static void repack_panel(const product *p, const arrays *to, int64_t first) {
     float *parts = to->elements + first * p->steps * INGOT_PAIRED_PARTS, scales[INGOT_MAX_LANES];
-    double excess[INGOT_MAX_LANES] = {0};
+    double excess[INGOT_MAX_LANES] = {};
     for (int j = 0; j < p->width; j++)
         scales[j] = ingot_inverse_size(to->column_sizes[first + j]);
     for (int64_t step = 0; step < p->steps; step++, parts += (ptrdiff_t)INGOT_PAIRED_PARTS * p->width) {
@@ -95,12 +95,12 @@ static void repack_panel(const product *p, const arrays *to, int64_t first) {
         to->excess[first + j] = (float)excess[j];
 }
 
-/* All NULL if they are not dense. */
+/* All null if they are not dense. */
 static weights balance_weights(ingot_builder *b, const product *p) {
     int64_t rows = p->packed.rows, columns = p->packed.columns;
     arrays to = {.row_sizes = INGOT_NEW(b->session, float, (size_t)rows)};
     to.column_sizes = INGOT_NEW(b->session, float, (size_t)columns);
-    if (!ingot_balance(b->scratch, &p->packed, to.row_sizes, to.column_sizes)) return (weights){0};
+    if (!ingot_balance(b->scratch, &p->packed, to.row_sizes, to.column_sizes)) return (weights){};
     /* Mixed signs keep the excess of positive rows, such as a rectifier's, from swamping their sum. */
     for (int64_t step = 0; step < p->steps; step++)
         if (__builtin_parityll((uint64_t)step)) to.row_sizes[step] = -to.row_sizes[step];
@@ -213,7 +213,7 @@ static void rewrite(ingot_builder *b, const product *p, const weights *w) {
     ingot_expr *step = ingot_add_axis(b, &node->domain, ingot_index(b, p->steps));
     ingot_expr *part = ingot_add_axis(b, &node->domain, ingot_index(b, INGOT_PAIRED_PARTS));
     ingot_expr *element = in_row(b, rows, part, step);
-    ingot_expr *index[] = {ingot_div(b, column, width), step, part, NULL};
+    ingot_expr *index[] = {ingot_div(b, column, width), step, part, nullptr};
     index[3] = ingot_mod(b, column, width);
     node->value = ingot_mul(b, element, ingot_load(b, w->elements, index));
     node->panel = p->width;
@@ -229,7 +229,7 @@ void ingot_pair_products(ingot_passes *passes) {
     ingot_builder *b = passes->b;
     if (!passes->target->has_spare_adders) return;
     ingot_nodes order = ingot_live_nodes(b);
-    ingot_table balanced = {0}; /* by packed weights, which several products may share */
+    ingot_table balanced = {}; /* by packed weights, which several products may share */
     for (int n = 0; n < order.count; n++) {
         product p;
         if (!match(b, order.items[n], &p)) continue;

@@ -19,7 +19,7 @@ void ingot_multiply_in_words(ingot_passes *passes);
 void ingot_prepare_contractions(ingot_passes *passes);
 void ingot_widen_folds(ingot_passes *passes);
 void ingot_split_folds(ingot_passes *passes);
-/* If a domain is one axis of size `dim` as that pass cuts it, the index on that axis; otherwise NULL. */
+/* If a domain is one axis of size `dim` as that pass cuts it, the index on that axis; otherwise null. */
 ingot_expr *ingot_uncut_index(ingot_builder *b, const ingot_shape *domain, ingot_expr *dim);
 void ingot_centre_variances(ingot_passes *passes);
 void ingot_fold_constants(ingot_passes *passes);
@@ -36,7 +36,7 @@ void ingot_build_beside(ingot_builder *b, const ingot_node *node);
 /* Turns `node` into a view of `source`, which has the same elements in the same order. */
 void ingot_make_view(ingot_builder *b, ingot_node *node, ingot_node *source);
 
-/* Turns `node` into the constant that it has been found to be. `data` may be NULL if it is empty. */
+/* Turns `node` into the constant that it has been found to be. `data` may be null if it is empty. */
 void ingot_make_constant(ingot_node *node, const void *data);
 
 /* Marks a new fold as the part of `whole` that works on each block. */

@@ -47,7 +47,7 @@ static const struct pass {
 };
 
 const char *ingot_pass_name(int index) {
-    return index < (int)INGOT_COUNT_OF(PASSES) ? PASSES[index].name : NULL;
+    return index < (int)INGOT_COUNT_OF(PASSES) ? PASSES[index].name : nullptr;
 }
 
 /* Weights are laid out once for all the targets. */

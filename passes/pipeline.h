@@ -13,15 +13,15 @@ typedef struct ingot_pipeline {
     bool optimize;               /* false gives the unfused scalar reference */
     const ingot_target *targets; /* the widest last; it decides how weights are packed */
     int target_count;
-    ingot_evaluator *evaluate; /* NULL folds nothing, as when compiling for the evaluator itself */
-    const char *dump_after;    /* a pass's name, "all", or NULL */
+    ingot_evaluator *evaluate; /* Null folds nothing, as when compiling for the evaluator itself */
+    const char *dump_after;    /* a pass's name, "all", or null */
     FILE *dump;
 } ingot_pipeline;
 
 /* Rewrites the graph in place. */
 ingot_program *ingot_run_passes(ingot_builder *graph, const ingot_pipeline *pipeline);
 
-/* The name of pass number `index`, or NULL after the last. */
+/* The name of pass number `index`, or null after the last. */
 const char *ingot_pass_name(int index);
 
 /* Prints the kernels, the nodes fused into each, and the scratch memory. */

@@ -7,7 +7,7 @@
 /* Stages that run together. Each task takes a few rows of their `shared` leading axes through all of them. */
 typedef struct ingot_kernel {
     ingot_nodes stages; /* in order; the kernel runs at the place of the last */
-    ingot_node *guard;  /* a check that each task makes on its own rows or updates first, or NULL */
+    ingot_node *guard;  /* a check that each task makes on its own rows or updates first, or null */
     int shared;
     int cost; /* in simple operations, of a step of each stage */
     bool has_contraction;
@@ -24,7 +24,7 @@ typedef enum ingot_storage {
 
 typedef struct ingot_placement {
     int position;         /* in the order of all live nodes */
-    ingot_kernel *kernel; /* NULL if the node is neither computed nor a check */
+    ingot_kernel *kernel; /* Null if the node is neither computed nor a check */
     ingot_storage storage;
     int slot, part;
 } ingot_placement;

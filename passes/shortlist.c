@@ -66,14 +66,14 @@ static ingot_node *score_by_chunks(ingot_builder *b, const search *s) {
 
 /* ---- The best few ---- */
 
-/* The rank r, if `load` is scores[row, best[row, r]]; otherwise NULL. */
+/* The rank r, if `load` is scores[row, best[row, r]]; otherwise null. */
 static ingot_expr *rank_of(const search *s, const ingot_expr *load) {
     const ingot_expr *column = load->operands[s->last];
-    if (column->op != INGOT_CAST || column->operands[0]->op != INGOT_LOAD) return NULL;
+    if (column->op != INGOT_CAST || column->operands[0]->op != INGOT_LOAD) return nullptr;
     column = column->operands[0];
     bool is_same_row = column->node == s->best &&
                        !memcmp(column->operands, load->operands, (size_t)s->last * sizeof(ingot_expr *));
-    return is_same_row ? column->operands[s->last] : NULL;
+    return is_same_row ? column->operands[s->last] : nullptr;
 }
 
 static bool reads_only_best(ingot_builder *b, const search *s, ingot_node *user) {
@@ -157,7 +157,7 @@ static ingot_expr *read_candidates(ingot_rewriter *rewriter, ingot_expr *e) {
     const search *s = rewriter->context;
     return e->op == INGOT_LOAD && e->node == s->scores
                ? score_of(rewriter->b, load_ranked(rewriter->b, s, e->operands, rank_of(s, e)))
-               : NULL;
+               : nullptr;
 }
 
 static void rewrite_few(ingot_builder *b, search *s, ingot_nodes users) {
@@ -173,7 +173,7 @@ static void rewrite_few(ingot_builder *b, search *s, ingot_nodes users) {
     best->domain = best->shape;
     best->value = column_of(b, load_ranked(b, s, best->shape.at, best->shape.at[s->last]));
     best->sources.count = best->arguments.count = 0;
-    best->routine = NULL;
+    best->routine = nullptr;
 }
 
 /* ---- The extreme, and its first place ---- */
@@ -238,12 +238,12 @@ static ingot_expr *fold_over_chunks(ingot_builder *b, ingot_node *fold, ingot_no
 
 static void rewrite_extreme(ingot_builder *b, const search *s, ingot_nodes users) {
     ingot_node *scores = score_by_chunks(b, s), *best = s->best, *first = users.items[users.count - 1];
-    ingot_table found = {0};
+    ingot_table found = {};
     ingot_table_put(b->scratch, &found, ingot_element(b, s->scores), ingot_element(b, scores));
     ingot_node *bests = fold_chunks(b, s, best, &scores->shape, found);
     best->value = fold_over_chunks(b, best, bests);
     if (first == best) return;
-    found = (ingot_table){0};
+    found = (ingot_table){};
     ingot_table_put(b->scratch, &found, ingot_element(b, s->scores), ingot_element(b, scores));
     ingot_table_put(b->scratch, &found, ingot_element(b, best), ingot_element(b, bests));
     ingot_expr *place = fold_over_chunks(b, first, fold_chunks(b, s, first, &scores->shape, found));

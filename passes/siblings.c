@@ -2,10 +2,10 @@
 #include "ir/rewrite.h"
 #include "passes/contraction.h"
 
-/* A fold's read of its own rows of a tensor that may not fit in the cache, or NULL. */
+/* A fold's read of its own rows of a tensor that may not fit in the cache, or null. */
 static ingot_expr *large_read(const ingot_passes *passes, ingot_node *node) {
     ingot_builder *b = passes->b;
-    if (node->primitive != INGOT_REDUCE || !node->shape.rank || ingot_is_contraction(b, node)) return NULL;
+    if (node->primitive != INGOT_REDUCE || !node->shape.rank || ingot_is_contraction(b, node)) return nullptr;
     ingot_exprs loads = ingot_loads_in(b, node->value);
     for (int k = loads.count - 1; k >= 0; k--) {
         ingot_expr *e = loads.items[k];
@@ -13,7 +13,7 @@ static ingot_expr *large_read(const ingot_passes *passes, ingot_node *node) {
             e->node->count->max > passes->target->l2_bytes / ingot_type_bytes(e->type))
             return e;
     }
-    return NULL;
+    return nullptr;
 }
 
 ingot_node **ingot_gather_siblings(const ingot_passes *passes, ingot_usage *usage) {
@@ -21,11 +21,11 @@ ingot_node **ingot_gather_siblings(const ingot_passes *passes, ingot_usage *usag
     ingot_nodes order = usage->order;
     ingot_node **next = INGOT_NEW(b->session, ingot_node *, (size_t)b->node_count);
     int *place = INGOT_NEW(b->session, int, (size_t)b->node_count); /* in `order`, of the first sibling */
-    ingot_table readers = {0};                                      /* the latest, of each read */
+    ingot_table readers = {};                                       /* the latest, of each read */
     for (int n = 0; n < order.count; n++) {
         ingot_node *node = order.items[n];
         place[node->id] = n;
-        if (ingot_is_effect(node)) readers = (ingot_table){0}; /* it may keep later reads in bounds */
+        if (ingot_is_effect(node)) readers = (ingot_table){}; /* it may keep later reads in bounds */
         ingot_expr *read = large_read(passes, node);
         if (!read) continue;
         ingot_node *sibling = ingot_table_get(&readers, read);
@@ -39,7 +39,7 @@ ingot_node **ingot_gather_siblings(const ingot_passes *passes, ingot_usage *usag
         next[sibling->id] = node;
         place[node->id] = place[sibling->id];
     }
-    usage->order = (ingot_nodes){0};
+    usage->order = (ingot_nodes){};
     for (int n = 0; n < order.count; n++)
         for (ingot_node *node = order.items[n]; node && place[node->id] == n; node = next[node->id])
             INGOT_PUSH(b->session, usage->order, node);

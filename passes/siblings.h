@@ -6,7 +6,7 @@
 #include "passes/usage.h"
 
 /* Moves each up in the order, to just after the one before it, if its operands allow. Returns, by node id,
- * the sibling that then follows a node, or NULL. */
+ * the sibling that then follows a node, or null. */
 ingot_node **ingot_gather_siblings(const ingot_passes *passes, ingot_usage *usage);
 
 #endif

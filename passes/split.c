@@ -23,7 +23,7 @@ typedef struct blocked {
 } blocked;
 
 static blocked cut_axis(ingot_builder *b, const ingot_shape *domain, int cut, int64_t steps) {
-    blocked result = {0};
+    blocked result = {};
     ingot_expr *size = ingot_index(b, steps);
     ingot_expr *block = ingot_add_axis(b, &result.domain, ingot_ceil_div(b, domain->dims[cut], size));
     ingot_expr *first = ingot_mul(b, block, size);
@@ -38,10 +38,10 @@ static blocked cut_axis(ingot_builder *b, const ingot_shape *domain, int cut, in
 
 ingot_expr *ingot_uncut_index(ingot_builder *b, const ingot_shape *domain, ingot_expr *dim) {
     if (domain->rank != 2 || domain->dims[1]->max < BLOCK || domain->dims[1]->max >= INGOT_MAX_SIZE)
-        return NULL;
+        return nullptr;
     ingot_shape whole = ingot_make_shape(b, 1, &dim);
     blocked cut = cut_axis(b, &whole, 0, domain->dims[1]->max);
-    return ingot_same_dims(&cut.domain, domain, 2) ? cut.index[0] : NULL;
+    return ingot_same_dims(&cut.domain, domain, 2) ? cut.index[0] : nullptr;
 }
 
 static ingot_expr *in_blocks(ingot_builder *b, const ingot_node *node, const blocked *cut, ingot_expr *e) {
@@ -59,7 +59,7 @@ static void combine_blocks(ingot_builder *b, ingot_node *node, ingot_node *parti
     node->domain = domain;
     node->value = ingot_load(b, partial, index);
     node->finish = finish;
-    node->condition = NULL;
+    node->condition = nullptr;
     node->arguments.count = 0;
 }
 
@@ -104,7 +104,7 @@ static bool join_folded_axes(ingot_builder *b, ingot_node *node) {
     index[first + 1] = ingot_mod(b, position, inner);
     ingot_copy_axes(b, &joined, domain, first + 2, domain->rank, index);
     ingot_expr *value = ingot_substitute(b, node->value, domain->rank, domain->at, index);
-    if (ingot_has_op(b, value, INGOT_CASES) || !moves_evenly(b, value, position, &(ingot_table){0}))
+    if (ingot_has_op(b, value, INGOT_CASES) || !moves_evenly(b, value, position, &(ingot_table){}))
         return false;
     node->domain = joined;
     node->value = value;

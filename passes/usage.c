@@ -58,7 +58,7 @@ static void raise_to(ingot_constancy *constancy, ingot_constancy least) {
 }
 
 static void read_expressions(ingot_builder *b, ingot_usage *usage, ingot_node *node) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect_sizes(b, &set, node);
     int size_count = set.list.count;
     ingot_collect_bodies(b, &set, node);

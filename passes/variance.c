@@ -20,13 +20,13 @@ typedef struct variance {
     ingot_expr *element, *mean;
 } variance;
 
-/* The blocks' sums, if `node` adds up those of a sum that was split; otherwise NULL. */
+/* The blocks' sums, if `node` adds up those of a sum that was split; otherwise null. */
 static const ingot_node *blocks_of(const ingot_node *node) {
     if (node->primitive != INGOT_REDUCE || node->combiner != INGOT_COMBINE_ADD ||
         node->value->op != INGOT_LOAD)
-        return NULL;
+        return nullptr;
     const ingot_node *blocks = node->value->node;
-    return blocks->is_partial && blocks->primitive == INGOT_REDUCE ? blocks : NULL;
+    return blocks->is_partial && blocks->primitive == INGOT_REDUCE ? blocks : nullptr;
 }
 
 /* Whether the mean is that of the same elements, so that it is not finite where they are not. */

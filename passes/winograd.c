@@ -30,7 +30,7 @@ typedef struct convolution {
 
 /* Whether `e` depends on the place and its tap through their sum alone. */
 static bool slides(ingot_builder *b, ingot_expr *e, ingot_expr *place, ingot_expr *tap) {
-    ingot_expr *sum = ingot_new_var(b, INGOT_INDEX, 1, NULL), *rest = ingot_sub(b, sum, tap);
+    ingot_expr *sum = ingot_new_var(b, INGOT_INDEX, 1, nullptr), *rest = ingot_sub(b, sum, tap);
     return ingot_uses(e, tap) && !ingot_uses(ingot_substitute(b, e, 1, &place, &rest), tap);
 }
 

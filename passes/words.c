@@ -108,7 +108,7 @@ static ingot_expr *word_at(ingot_builder *b, const product *p, factor f, int bit
     int last = p->node->shape.rank - 1;
     ingot_expr *from[INGOT_MAX_AXES], *index[INGOT_MAX_AXES], *zero = ingot_zero(b, INGOT_INT32),
                                                               *word = zero;
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     copy_used_axes(b, p, narrow, 0, last, &shape, from);
     int place = shape.rank;
     from[place] = domain->at[p->axis];
@@ -133,7 +133,7 @@ static ingot_expr *word_at(ingot_builder *b, const product *p, factor f, int bit
 static ingot_expr *times_sum(ingot_builder *b, const product *p, ingot_expr *offset, ingot_expr *dot,
                              ingot_expr *step) {
     if (ingot_is_int(offset, 0)) return offset;
-    ingot_shape domain = {0};
+    ingot_shape domain = {};
     ingot_expr *from[INGOT_MAX_AXES];
     copy_used_axes(b, p, dot, 0, p->node->shape.rank, &domain, from);
     from[domain.rank] = step;

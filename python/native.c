@@ -5,7 +5,6 @@
 
 #include "runtime/ingot.h"
 #include <dlfcn.h>
-#include <stdbool.h>
 
 #define RUNTIME_FUNCTIONS(X)                                                                                 \
     X(context_create);                                                                                       \
@@ -22,7 +21,7 @@
 typedef struct library {
     void *handle;
     const ingot_model *model;
-#define DECLARE(name) __typeof__(ingot_##name) *name
+#define DECLARE(name) typeof(ingot_##name) *name
     RUNTIME_FUNCTIONS(DECLARE);
 } library;
 
@@ -49,18 +48,17 @@ static void close_library(PyObject *capsule) {
 static bool find_symbols(library *l) {
     const ingot_model *const *model = dlsym(l->handle, "ingot_library_model");
     bool has_all = model;
-#define FIND(name) has_all &= (l->name = dlsym(l->handle, "ingot_" #name)) != NULL
+#define FIND(name) has_all &= (l->name = dlsym(l->handle, "ingot_" #name)) != nullptr
     RUNTIME_FUNCTIONS(FIND);
     if (has_all) l->model = *model;
     return has_all;
 }
 
-static PyObject *open_library(PyObject *module, PyObject *path) {
-    (void)module;
-    if (!PyBytes_AsString(path)) return NULL;
+static PyObject *open_library(PyObject *, PyObject *path) {
+    if (!PyBytes_AsString(path)) return nullptr;
     library *l = PyMem_Calloc(1, sizeof *l);
     PyObject *capsule = l ? PyCapsule_New(l, "library", close_library) : PyErr_NoMemory();
-    if (!capsule) return NULL;
+    if (!capsule) return nullptr;
     l->handle = dlopen(PyBytes_AS_STRING(path), RTLD_NOW | RTLD_LOCAL);
     if (!l->handle)
         PyErr_Format(error_class, "%s", dlerror());
@@ -72,7 +70,7 @@ static PyObject *open_library(PyObject *module, PyObject *path) {
     return capsule;
 }
 
-/* Takes the reference to `item`. Clears the tuple if that is NULL. */
+/* Takes the reference to `item`. Clears the tuple if that is null. */
 static void set_item(PyObject **tuple, Py_ssize_t at, PyObject *item) {
     if (item)
         PyTuple_SET_ITEM(*tuple, at, item);
@@ -98,10 +96,9 @@ static PyObject *describe_types(const library *l, const ingot_tensor_type *types
     return all;
 }
 
-static PyObject *describe(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *describe(PyObject *, PyObject *capsule) {
     const library *l = PyCapsule_GetPointer(capsule, "library");
-    if (!l) return NULL;
+    if (!l) return nullptr;
     return Py_BuildValue("sNN", l->model->name, describe_types(l, l->model->inputs, l->model->input_count),
                          describe_types(l, l->model->outputs, l->model->output_count));
 }
@@ -125,18 +122,17 @@ static PyObject *raise_failure(const context *c) {
                         (long long)origin->column, message);
 }
 
-static PyObject *new_context(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *new_context(PyObject *, PyObject *arguments) {
     PyObject *owner;
     int threads;
     unsigned long long seed;
     const char *directory;
-    if (!PyArg_ParseTuple(arguments, "OiKy", &owner, &threads, &seed, &directory)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OiKy", &owner, &threads, &seed, &directory)) return nullptr;
     const library *l = PyCapsule_GetPointer(owner, "library");
-    if (!l) return NULL;
+    if (!l) return nullptr;
     context *c = PyMem_Calloc(1, sizeof *c);
     PyObject *capsule = c ? PyCapsule_New(c, "context", destroy_context) : PyErr_NoMemory();
-    if (!capsule) return NULL;
+    if (!capsule) return nullptr;
     size_t count = (size_t)(l->model->input_count + l->model->output_count);
     *c = (context){Py_NewRef(owner), l, .inputs = PyMem_Calloc(count, sizeof(ingot_tensor)),
                    .views = PyMem_Calloc(count * INGOT_MAX_RANK, sizeof(Py_buffer))};
@@ -155,11 +151,11 @@ static PyObject *new_context(PyObject *module, PyObject *arguments) {
 /* Held until the call ends. */
 static Py_buffer *take_view(context *c, PyObject *array, int64_t rank, int32_t dtype) {
     Py_buffer *view = &c->views[c->view_count];
-    if (!array || PyObject_GetBuffer(array, view, PyBUF_C_CONTIGUOUS) < 0) return NULL;
+    if (!array || PyObject_GetBuffer(array, view, PyBUF_C_CONTIGUOUS) < 0) return nullptr;
     c->view_count++;
     if (view->ndim == rank && view->itemsize == c->library->dtype_bytes(dtype)) return view;
     PyErr_SetString(PyExc_TypeError, "a buffer has the wrong rank or item size");
-    return NULL;
+    return nullptr;
 }
 
 /* `parts` is the values, then any row splits. */
@@ -182,10 +178,10 @@ static bool take_input(context *c, const ingot_tensor_type *type, PyObject *part
 }
 
 static PyObject *new_array(const int64_t *shape, int rank, PyObject *dtype) {
-    PyObject *sizes = dtype ? PyTuple_New(rank) : NULL;
+    PyObject *sizes = dtype ? PyTuple_New(rank) : nullptr;
     for (int axis = 0; sizes && axis < rank; axis++)
         set_item(&sizes, axis, PyLong_FromLongLong(shape[axis]));
-    PyObject *array = sizes ? PyObject_CallFunctionObjArgs(numpy_empty, sizes, dtype, NULL) : NULL;
+    PyObject *array = sizes ? PyObject_CallFunctionObjArgs(numpy_empty, sizes, dtype, nullptr) : nullptr;
     Py_XDECREF(sizes);
     return array;
 }
@@ -224,7 +220,7 @@ static PyObject *copy_array(const void *data, const int64_t *shape, int rank, Py
     Py_buffer view;
     if (!array || PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE) < 0) {
         Py_XDECREF(array);
-        return NULL;
+        return nullptr;
     }
     if (!has_strings && view.len) memcpy(view.buf, data, (size_t)view.len);
     for (Py_ssize_t i = 0; has_strings && array && i < view.len / view.itemsize; i++) {
@@ -255,12 +251,12 @@ static PyObject *copy_output(const ingot_tensor *tensor, PyObject *dtype) {
 static PyObject *run(context *c, PyObject *inputs, PyObject *dtypes) {
     const ingot_model *model = c->library->model;
     for (int64_t i = 0; i < model->input_count; i++)
-        if (!take_input(c, &model->inputs[i], PyList_GetItem(inputs, i), &c->inputs[i])) return NULL;
+        if (!take_input(c, &model->inputs[i], PyList_GetItem(inputs, i), &c->inputs[i])) return nullptr;
     PyObject *results = PyTuple_New(model->output_count);
     for (int64_t i = 0; results && i < model->output_count; i++)
         set_item(&results, i,
                  prepare_output(c, &model->outputs[i], PyTuple_GetItem(dtypes, i), &c->outputs[i]));
-    if (!results) return NULL;
+    if (!results) return nullptr;
 
     PyThreadState *thread = PyEval_SaveThread();
     ingot_status status = c->library->call(c->context, model, c->inputs, c->outputs);
@@ -275,27 +271,25 @@ static PyObject *run(context *c, PyObject *inputs, PyObject *dtypes) {
     return results;
 }
 
-static PyObject *call(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *call(PyObject *, PyObject *arguments) {
     PyObject *capsule, *inputs, *dtypes;
-    if (!PyArg_UnpackTuple(arguments, "call", 3, 3, &capsule, &inputs, &dtypes)) return NULL;
+    if (!PyArg_UnpackTuple(arguments, "call", 3, 3, &capsule, &inputs, &dtypes)) return nullptr;
     context *c = PyCapsule_GetPointer(capsule, "context");
-    if (!c) return NULL;
+    if (!c) return nullptr;
     PyObject *results = run(c, inputs, dtypes);
     while (c->view_count)
         PyBuffer_Release(&c->views[--c->view_count]);
     return results;
 }
 
-static PyObject *point_at_strings(PyObject *module, PyObject *texts) {
-    (void)module;
+static PyObject *point_at_strings(PyObject *, PyObject *texts) {
     Py_ssize_t count = PyTuple_Size(texts);
     PyObject *packed =
-        count < 0 ? NULL : PyBytes_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(ingot_string));
+        count < 0 ? nullptr : PyBytes_FromStringAndSize(nullptr, count * (Py_ssize_t)sizeof(ingot_string));
     for (Py_ssize_t i = 0; packed && i < count; i++) {
         PyObject *text = PyTuple_GET_ITEM(texts, i);
         Py_ssize_t length = 0;
-        const char *bytes = NULL;
+        const char *bytes = nullptr;
         if (PyBytes_Check(text))
             bytes = PyBytes_AS_STRING(text), length = PyBytes_GET_SIZE(text);
         else if (PyUnicode_Check(text))
@@ -308,19 +302,19 @@ static PyObject *point_at_strings(PyObject *module, PyObject *texts) {
     return packed;
 }
 
-PyMODINIT_FUNC PyInit__native(void) {
+PyMODINIT_FUNC PyInit__native() {
     static PyMethodDef functions[] = {
         {"open_library", open_library, METH_O},         {"describe", describe, METH_O},
         {"new_context", new_context, METH_VARARGS},     {"call", call, METH_VARARGS},
-        {"point_at_strings", point_at_strings, METH_O}, {0}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "ingot._native", NULL, -1, functions};
+        {"point_at_strings", point_at_strings, METH_O}, {}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "ingot._native", nullptr, -1, functions};
     PyObject *numpy = PyImport_ImportModule("numpy");
-    numpy_empty = numpy ? PyObject_GetAttrString(numpy, "empty") : NULL;
+    numpy_empty = numpy ? PyObject_GetAttrString(numpy, "empty") : nullptr;
     Py_XDECREF(numpy);
-    error_class = numpy_empty
-                      ? PyErr_NewExceptionWithDoc("ingot.Error", "A bad graph, library or input.", NULL, NULL)
-                      : NULL;
-    PyObject *module = error_class ? PyModule_Create(&definition) : NULL;
+    error_class = numpy_empty ? PyErr_NewExceptionWithDoc("ingot.Error", "A bad graph, library or input.",
+                                                          nullptr, nullptr)
+                              : nullptr;
+    PyObject *module = error_class ? PyModule_Create(&definition) : nullptr;
     if (module && PyModule_AddObjectRef(module, "Error", error_class) < 0) Py_CLEAR(module);
     return module;
 }

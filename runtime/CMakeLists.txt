@@ -1,10 +1,10 @@
 # The runtime. This folder also builds alone, with any toolchain and none of the compiler's dependencies.
-cmake_minimum_required(VERSION 3.20)
+# It keeps to C11, since the toolchains of other targets and of firmware are often years old.
+cmake_minimum_required(VERSION 4.4)
 project(IngotRuntime LANGUAGES C)
 
 option(INGOT_THREADS "Give the runtime its own threads, through pthreads" ON)
-string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" alone)
-option(INGOT_IO "Build libingot_io.a, which executables need; it uses yajl and libdeflate" ${alone})
+option(INGOT_IO "Build libingot_io.a, which executables need; it uses yajl and libdeflate" ${PROJECT_IS_TOP_LEVEL})
 
 function(ingot_add_runtime_library name folder)
     file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.[ch]")

@@ -72,7 +72,7 @@ static bool is_crowded(const hash_table *table) {
 static void resize(hash_table *table, int64_t size) {
     table->size = size;
     memset(table->slots, 0, (size_t)size * sizeof(slot));
-    for (uint32_t class = 1; class < table->next_class; class ++) {
+    for (uint32_t class = 1; class < table->next_class; class++) {
         if (class + LOOKAHEAD < table->next_class)
             __builtin_prefetch(&table->slots[home_of(table, table->keys[class + LOOKAHEAD])], 1);
         int64_t at = home_of(table, table->keys[class]);

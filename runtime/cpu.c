@@ -46,7 +46,7 @@ uint64_t ingot_cpu_features(void) {
     uint64_t features = 0;
 #define INGOT_X86 NO_ROW
 #define INGOT_ARM(identifier, name, word, bit)                                                               \
-    features |= (getauxval(AT_##word) >> (bit)&1) << INGOT_CPU_##identifier;
+    features |= (getauxval(AT_##word) >> (bit) & 1) << INGOT_CPU_##identifier;
 #include "runtime/cpu_features.def"
     return features;
 }

@@ -311,9 +311,7 @@ TARGET static int64_t shortlist(const uint32_t *row, ingot_encoding encoding, in
 }
 
 #define ORDER_VECTORS                                                                                        \
-    {                                                                                                        \
-        MOST_COUNTED, sort_words, find_range, find_wide_range, narrow, encode, order_short_row,              \
-            sort_short_row, shortlist                                                                        \
-    }
+    {MOST_COUNTED, sort_words,      find_range,     find_wide_range, narrow,                                 \
+     encode,       order_short_row, sort_short_row, shortlist}
 
 #endif

@@ -8,8 +8,7 @@ static const struct {
     char name[12];
     int16_t bytes, alignment;
 } dtypes[INGOT_DTYPE_COUNT] = {
-#define DTYPE(name, part, parts)                                                                             \
-    { name, (parts) * sizeof(part), _Alignof(part) }
+#define DTYPE(name, part, parts) {name, (parts) * sizeof(part), _Alignof(part)}
     [INGOT_BOOL] = DTYPE("bool", uint8_t, 1),
     [INGOT_INT8] = DTYPE("int8", int8_t, 1),
     [INGOT_INT16] = DTYPE("int16", int16_t, 1),

@@ -88,7 +88,7 @@ LLVMValueRef ingot_llvm_intrinsic(const ingot_emitter *em, const char *name, LLV
                                   LLVMTypeRef second_overload, int count, LLVMValueRef *arguments) {
     LLVMTypeRef overloads[] = {overload, second_overload};
     LLVMValueRef function = LLVMGetIntrinsicDeclaration(em->module, LLVMLookupIntrinsicID(name, strlen(name)),
-                                                        overloads, (size_t) !!overload + !!second_overload);
+                                                        overloads, (size_t)!!overload + !!second_overload);
     return LLVMBuildCall2(em->builder, LLVMGlobalGetValueType(function), function, arguments, (unsigned)count,
                           "");
 }

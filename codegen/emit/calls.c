@@ -57,7 +57,7 @@ static void pass_string(const ingot_emitter *em, argument_list *list, LLVMValueR
 
 LLVMValueRef ingot_emit_call(ingot_emitter *em, const ingot_expr *e, bool returns) {
     const ingot_routine *routine = e->routine;
-    argument_list list = {0};
+    argument_list list = {};
     if (routine->takes_worker) pass(em, &list, LLVMGetParam(em->scope->frame->function, 0));
     for (int k = 0; k < e->count; k++) {
         LLVMValueRef value = ingot_operand_value(em, e, k);

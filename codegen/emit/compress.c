@@ -8,7 +8,7 @@ static LLVMValueRef order_table(const ingot_emitter *em) {
     static const char name[] = "ingot.kept_lanes";
     LLVMValueRef table = LLVMGetNamedGlobal(em->module, name);
     if (table) return table;
-    char orders[MASKS][TABLE_LANES] = {0};
+    char orders[MASKS][TABLE_LANES] = {};
     for (int mask = 0; mask < MASKS; mask++)
         for (int lane = 0, kept = 0; lane < TABLE_LANES; lane++)
             if (mask >> lane & 1) orders[mask][kept++] = (char)lane;
@@ -19,7 +19,7 @@ static LLVMValueRef order_table(const ingot_emitter *em) {
 }
 
 static LLVMValueRef permute_words(const ingot_emitter *em, LLVMValueRef words, LLVMValueRef order) {
-    return ingot_llvm_intrinsic(em, "llvm.x86.avx2.permd", NULL, NULL, INGOT_VALUES(words, order));
+    return ingot_llvm_intrinsic(em, "llvm.x86.avx2.permd", nullptr, nullptr, INGOT_VALUES(words, order));
 }
 
 /* AVX2 permutes eight 32-bit words, so wider elements go as their low and their high halves. */
@@ -49,7 +49,7 @@ LLVMValueRef ingot_emit_compress(ingot_emitter *em, const ingot_expr *e) {
     int bytes = ingot_type_bytes(e->type), total = bytes * e->lanes;
     bool is_words = bytes >= 4 && e->type != INGOT_POINTER;
     if (em->target->has_compress && is_words && (total == 32 || total == 64))
-        return ingot_llvm_intrinsic(em, "llvm.x86.avx512.mask.compress", LLVMTypeOf(x), NULL,
+        return ingot_llvm_intrinsic(em, "llvm.x86.avx512.mask.compress", LLVMTypeOf(x), nullptr,
                                     INGOT_VALUES(x, x, mask));
     if (e->lanes > TABLE_LANES) ingot_session_fail(em->session, "internal error: a compress is too wide");
 

@@ -57,7 +57,7 @@ typedef struct ingot_emitter {
     LLVMBuilderRef builder;
     LLVMTypeRef i8, i32, i64, pointer;
     ingot_scope *scope;
-    LLVMValueRef common; /* the entry's stack slot for its parts, or NULL */
+    LLVMValueRef common; /* the entry's stack slot for its parts, or null */
     int64_t common_bytes;
     ingot_table kernels; /* the frame of each original */
     ingot_memo **memos;  /* by the expression's id, for those that have been met */
@@ -86,7 +86,7 @@ LLVMValueRef ingot_llvm_pair(const ingot_emitter *em, LLVMValueRef first, LLVMVa
 LLVMValueRef ingot_llvm_advance(const ingot_emitter *em, LLVMTypeRef element, LLVMValueRef pointer,
                                 LLVMValueRef count);
 LLVMValueRef ingot_llvm_offset(const ingot_emitter *em, LLVMValueRef pointer, int64_t bytes);
-/* `overload` and `second_overload` are the types in the intrinsic's full name, or NULL. */
+/* `overload` and `second_overload` are the types in the intrinsic's full name, or null. */
 LLVMValueRef ingot_llvm_intrinsic(const ingot_emitter *em, const char *name, LLVMTypeRef overload,
                                   LLVMTypeRef second_overload, int count, LLVMValueRef *arguments);
 /* Constant data that is private to the module. */
@@ -106,7 +106,7 @@ LLVMValueRef ingot_llvm_temporary(const ingot_emitter *em, int64_t bytes);
 /* ---- values.c: where and how often each expression is evaluated ---- */
 
 ingot_memo *ingot_memo_of(const ingot_emitter *em, const ingot_expr *e);
-/* `frame` is NULL but for a function's outermost scope. */
+/* `frame` is null but for a function's outermost scope. */
 void ingot_open_scope(ingot_emitter *em, ingot_frame *frame);
 void ingot_close_scope(ingot_emitter *em);
 void ingot_bind_value(ingot_emitter *em, const ingot_expr *var, LLVMValueRef value);

@@ -42,7 +42,7 @@ LLVMValueRef ingot_emit_return(const ingot_emitter *em, bool has_failed) {
     return LLVMBuildRet(em->builder, ingot_llvm_int(em->i64, has_failed));
 }
 
-/* Ends the current function, and goes back to `caller`, which may be NULL. */
+/* Ends the current function, and goes back to `caller`, which may be null. */
 static void close_function(ingot_emitter *em, LLVMBasicBlockRef caller) {
     ingot_frame *frame = em->scope->frame;
     frame->exit = ingot_emit_return(em, false);
@@ -52,7 +52,7 @@ static void close_function(ingot_emitter *em, LLVMBasicBlockRef caller) {
     if (caller) LLVMPositionBuilderAtEnd(em->builder, caller);
 }
 
-/* Stores what a function captures, and gives the address. `kernel` is the statement that runs it, or NULL. */
+/* Stores what a function captures, and gives the address. `kernel` is the statement that runs it, or null. */
 static LLVMValueRef pass_captures(ingot_emitter *em, const ingot_frame *callee,
                                   const ingot_statement *kernel) {
     LLVMValueRef captures = ingot_llvm_temporary(em, callee->capture_bytes);
@@ -103,7 +103,7 @@ static void emit_part(ingot_emitter *em, const ingot_block *statements) {
     const ingot_frame *part = open_function(em, INGOT_PART_FRAME, "ingot.part");
     ingot_emit_statements(em, statements);
     close_function(em, here);
-    LLVMValueRef arguments[] = {worker, pass_captures(em, part, NULL), common, LLVMGetUndef(em->pointer)};
+    LLVMValueRef arguments[] = {worker, pass_captures(em, part, nullptr), common, LLVMGetUndef(em->pointer)};
     leave_unless_zero(em, LLVMBuildCall2(em->builder, LLVMGlobalGetValueType(part->function), part->function,
                                          arguments, 4, ""));
 }
@@ -146,7 +146,7 @@ void ingot_emit_allocate(ingot_emitter *em, const ingot_statement *s) {
 static void release_builder(void *argument) {
     ingot_emitter *em = argument;
     if (em->builder) LLVMDisposeBuilder(em->builder);
-    em->builder = NULL;
+    em->builder = nullptr;
 }
 
 LLVMValueRef ingot_emit_entry(LLVMModuleRef module, const ingot_program *program, int index,
@@ -172,7 +172,7 @@ LLVMValueRef ingot_emit_entry(LLVMModuleRef module, const ingot_program *program
     for (unsigned k = 0; k < INGOT_COUNT_OF(program->parameters); k++)
         ingot_bind_value(em, program->parameters[k], LLVMGetParam(entry, 1 + k));
     ingot_emit_block(em, &body);
-    close_function(em, NULL);
+    close_function(em, nullptr);
     release_builder(em);
     return entry;
 }

@@ -89,7 +89,7 @@ static void find_in_body(const hoister *h, const ingot_statement *s, ingot_expr_
 }
 
 static void hoist(const hoister *h, const ingot_statement *loop) {
-    ingot_expr_list found = {0};
+    ingot_expr_list found = {};
     h->em->walk++;
     find(h, loop->condition, &found);
     if (!h->is_certain || !loop->condition) find_in_body(h, loop, &found);

@@ -107,14 +107,14 @@ static ingot_expr *low_half(legalizer *l, ingot_expr *e) {
 }
 
 /* s + u < t + v, for small vectors u and v, is u - v < t - s; the right side can then be clamped to just
- * outside the range of the left. NULL if the vectors are not small. */
+ * outside the range of the left. Null if the vectors are not small. */
 static ingot_expr *narrow_comparison(legalizer *l, const ingot_expr *e) {
     ingot_builder *b = l->b;
     ingot_expr *x = ingot_cast(b, INGOT_INDEX, e->operands[0]),
                *y = ingot_cast(b, INGOT_INDEX, e->operands[1]);
     if (!is_small(x) || !is_small(y)) {
         index_parts sides[] = {split_index(b, x), split_index(b, y)};
-        if (!is_within(sides[0].vector, 29) || !is_within(sides[1].vector, 29)) return NULL;
+        if (!is_within(sides[0].vector, 29) || !is_within(sides[1].vector, 29)) return nullptr;
         /* A scalar that is only compared may be raw data, with which a difference would overflow. */
         ingot_expr *low = ingot_index(b, INT64_MIN / 2), *high = ingot_index(b, INT64_MAX / 2);
         for (int k = 0; k < 2; k++)
@@ -130,12 +130,12 @@ static ingot_expr *narrow_comparison(legalizer *l, const ingot_expr *e) {
     return ingot_make(b, e->op, INGOT_BOOL, INGOT_EXPRS(x, y));
 }
 
-/* NULL if the conversion needs all 64 bits. */
+/* Null if the conversion needs all 64 bits. */
 static ingot_expr *narrow_to_float(legalizer *l, ingot_type type, ingot_expr *x) {
     ingot_builder *b = l->b;
     if (is_small(x)) return plain_cast(b, type, low_half(l, x));
     index_parts parts = split_index(b, x);
-    if (!is_small(parts.vector) || !is_within(parts.scalar, 52)) return NULL;
+    if (!is_small(parts.vector) || !is_within(parts.scalar, 52)) return nullptr;
     ingot_expr *start = plain_cast(b, INGOT_FLOAT64, legal(l, parts.scalar));
     return ingot_cast(b, type, ingot_add(b, start, plain_cast(b, INGOT_FLOAT64, low_half(l, parts.vector))));
 }
@@ -144,7 +144,7 @@ static ingot_expr *narrow_to_float(legalizer *l, ingot_type type, ingot_expr *x)
 static ingot_expr *narrow_compression(legalizer *l, const ingot_expr *e) {
     ingot_builder *b = l->b;
     index_parts parts = split_index(b, ingot_cast(b, INGOT_INDEX, e->operands[0]));
-    if (parts.vector->lanes == 1 || !is_small(parts.vector)) return NULL;
+    if (parts.vector->lanes == 1 || !is_small(parts.vector)) return nullptr;
     ingot_expr *offsets = low_half(l, parts.vector), *mask = legal(l, e->operands[1]);
     offsets =
         plain_cast(b, INGOT_INT64, ingot_make(b, INGOT_COMPRESS, INGOT_INT32, INGOT_EXPRS(offsets, mask)));
@@ -153,7 +153,7 @@ static ingot_expr *narrow_compression(legalizer *l, const ingot_expr *e) {
 
 /* ---- Memory ---- */
 
-/* The scalar c for which `vector` is c * atom, or NULL. */
+/* The scalar c for which `vector` is c * atom, or null. */
 static ingot_expr *coefficient_of(ingot_builder *b, ingot_expr *vector, const ingot_expr *atom) {
     ingot_expr *sum = ingot_index(b, 0);
     for (int k = 0; k < ingot_term_count(vector); k++) {
@@ -161,10 +161,10 @@ static ingot_expr *coefficient_of(ingot_builder *b, ingot_expr *vector, const in
         int at = ingot_atom_count(term.product) - 1;
         while (at >= 0 && ingot_atom_at(term.product, at) != atom)
             at--;
-        if (at < 0) return NULL;
+        if (at < 0) return nullptr;
         sum = ingot_add(b, sum, ingot_cofactor(b, term, at));
     }
-    return sum->lanes == 1 ? sum : NULL;
+    return sum->lanes == 1 ? sum : nullptr;
 }
 
 /* Writes `positions` as a stride times simpler positions, and returns the stride. */
@@ -173,7 +173,7 @@ static ingot_expr *take_stride(ingot_builder *b, ingot_expr **positions) {
     ingot_expr *product = ingot_term_at(*positions, 0).product;
     for (int k = 0; k < ingot_atom_count(product); k++) {
         ingot_expr *atom = ingot_atom_at(product, k);
-        ingot_expr *stride = atom->lanes > 1 ? coefficient_of(b, *positions, atom) : NULL;
+        ingot_expr *stride = atom->lanes > 1 ? coefficient_of(b, *positions, atom) : nullptr;
         if (!stride) continue;
         *positions = atom;
         return stride;
@@ -212,20 +212,21 @@ static int widest(int count, ingot_expr *const *items) {
     return lanes;
 }
 
-/* NULL if the cast is legal as it is. */
+/* Null if the cast is legal as it is. */
 static ingot_expr *expand_cast(legalizer *l, ingot_type type, ingot_expr *x) {
     ingot_builder *b = l->b;
     if (ingot_is_half(type) || ingot_is_half(x->type)) {
         bool is_native = l->target->has_half && (type == INGOT_FLOAT16 || x->type == INGOT_FLOAT16);
-        return is_native ? NULL : ingot_expand_half_cast(b, type, legal(l, x));
+        return is_native ? nullptr : ingot_expand_half_cast(b, type, legal(l, x));
     }
     if (ingot_is_float(x->type))
-        return ingot_is_float(type) ? NULL : ingot_expand_saturation(b, type, legal(l, x));
+        return ingot_is_float(type) ? nullptr : ingot_expand_saturation(b, type, legal(l, x));
     if (!ingot_is_float(type))
-        return is_index_vector(x) && ingot_type_bytes(type) <= 4 ? ingot_cast(b, type, low_half(l, x)) : NULL;
+        return is_index_vector(x) && ingot_type_bytes(type) <= 4 ? ingot_cast(b, type, low_half(l, x))
+                                                                 : nullptr;
     if (is_index_vector(x)) return narrow_to_float(l, type, x);
     bool is_cheaper_signed = x->lanes > 1 && ingot_type_bytes(x->type) >= 4 && is_small(x);
-    return is_cheaper_signed ? plain_cast(b, type, ingot_cast(b, INGOT_INT32, legal(l, x))) : NULL;
+    return is_cheaper_signed ? plain_cast(b, type, ingot_cast(b, INGOT_INT32, legal(l, x))) : nullptr;
 }
 
 static bool is_signed_and_wide(ingot_type type) {
@@ -238,39 +239,39 @@ static bool has_dot(const ingot_target *target, const ingot_expr *e) {
            bytes <= target->vector_bytes;
 }
 
-/* What replaces `e`, or NULL if its op is legal. */
+/* What replaces `e`, or null if its op is legal. */
 static ingot_expr *expand(legalizer *l, ingot_expr *e) {
     ingot_builder *b = l->b;
     ingot_expr *const *x = e->operands, *first;
     if (can_narrow(e) && is_small(e)) return plain_cast(b, INGOT_INDEX, low_half(l, e));
     switch (e->op) {
-    case INGOT_READ: return legal_place(l, e, x[0], x[1], e->count > 2 ? x[2] : NULL);
+    case INGOT_READ: return legal_place(l, e, x[0], x[1], e->count > 2 ? x[2] : nullptr);
     case INGOT_CAST: return expand_cast(l, e->type, x[0]);
-    case INGOT_COMPRESS: return is_signed_and_wide(e->type) ? narrow_compression(l, e) : NULL;
+    case INGOT_COMPRESS: return is_signed_and_wide(e->type) ? narrow_compression(l, e) : nullptr;
     case INGOT_EQ:
     case INGOT_LT:
-    case INGOT_LE: return e->lanes > 1 && is_signed_and_wide(x[0]->type) ? narrow_comparison(l, e) : NULL;
+    case INGOT_LE: return e->lanes > 1 && is_signed_and_wide(x[0]->type) ? narrow_comparison(l, e) : nullptr;
     case INGOT_DIV:
     case INGOT_MOD:
-        if (ingot_is_float(e->type)) return NULL;
+        if (ingot_is_float(e->type)) return nullptr;
         first = legal(l, x[0]);
         return ingot_expand_division(b, e, first, legal(l, x[1]));
     case INGOT_SHL:
     case INGOT_SHR:
         first = ingot_int(b, e->type, 8 * ingot_type_bytes(e->type) - 1);
-        if (x[1]->min >= 0 && x[1]->max <= first->integer) return NULL;
+        if (x[1]->min >= 0 && x[1]->max <= first->integer) return nullptr;
         first = ingot_and(b, legal(l, x[1]), first);
         return ingot_make(b, e->op, e->type, INGOT_EXPRS(legal(l, x[0]), first));
     case INGOT_DOT_BYTES:
     case INGOT_DOT_HALVES:
-        if (has_dot(l->target, e)) return NULL;
+        if (has_dot(l->target, e)) return nullptr;
         first = legal(l, x[0]);
         return ingot_expand_dot(b, e->op, first, legal(l, x[1]));
     case INGOT_FMA:
-        if (l->target->has_fma) return NULL;
+        if (l->target->has_fma) return nullptr;
         first = legal(l, ingot_mul(b, x[0], x[1]));
         return ingot_add(b, first, legal(l, x[2]));
-    default: return NULL;
+    default: return nullptr;
     }
 }
 
@@ -301,7 +302,7 @@ static ingot_statement *legal_statement(legalizer *l, const ingot_statement *giv
         ingot_expr like = {.type = s->value ? s->value->type : INGOT_UINT8,
                            .lanes = widest(INGOT_EXPRS(s->pointer, s->offset, s->value, s->condition))};
         s->pointer = legal_place(l, &like, s->pointer, s->offset, s->condition);
-        s->offset = s->condition = NULL;
+        s->offset = s->condition = nullptr;
     }
     if (s->cycles) s->cycles = ingot_cast(l->b, INGOT_INDEX, s->cycles);
     ingot_expr **fields[] = {&s->value, &s->condition, &s->begin, &s->end, &s->cycles};
@@ -325,7 +326,7 @@ static ingot_statement *legal_statement(legalizer *l, const ingot_statement *giv
 }
 
 static ingot_block legal_block(legalizer *l, const ingot_block *block) {
-    ingot_block copy = {0};
+    ingot_block copy = {};
     for (int k = 0; k < block->count; k++)
         INGOT_PUSH(l->b->session, copy, legal_statement(l, block->items[k]));
     return copy;
@@ -334,14 +335,14 @@ static ingot_block legal_block(legalizer *l, const ingot_block *block) {
 ingot_block ingot_legalize(ingot_builder *b, const ingot_target *target, const ingot_block *block) {
     legalizer l = {{.b = b, .rule = legalize_expr, .context = &l}, b, target};
     ingot_block entry = legal_block(&l, block), kernels = l.kernels;
-    ingot_table seen = {0};
+    ingot_table seen = {};
     for (int k = 0; k < kernels.count; k++) {
         ingot_statement *s = kernels.items[k];
         const ingot_statement *given = s->original;
         ingot_session_release(b->scratch);
         l = (legalizer){{.b = b, .rule = legalize_expr, .context = &l}, b, target};
         s->original = ingot_find_twin(b, &seen, given, s);
-        s->body = s->original == given ? legal_block(&l, &given->body) : (ingot_block){0};
+        s->body = s->original == given ? legal_block(&l, &given->body) : (ingot_block){};
     }
     ingot_session_release(b->scratch);
     return entry;

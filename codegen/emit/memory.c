@@ -14,7 +14,7 @@ typedef struct access {
     int lanes, bytes;
     LLVMTypeRef element, whole; /* as memory holds them */
     LLVMValueRef start;         /* the address at position 0 */
-    LLVMValueRef mask;          /* or NULL */
+    LLVMValueRef mask;          /* or null */
     bool has_lane_masks;
     int64_t step; /* from each lane's element to the next's, if that is constant; otherwise 0 */
 } access;
@@ -118,7 +118,7 @@ static LLVMValueRef read_contiguous(const access *a) {
 static LLVMValueRef read_with_gaps(const access *a) {
     int64_t step = llabs(a->step), last_start = step * (a->lanes - 1) + 1 - a->lanes,
             sources[INGOT_MAX_LANES];
-    LLVMValueRef address = lowest_address(a), result = NULL;
+    LLVMValueRef address = lowest_address(a), result = nullptr;
     for (int filled = 0; filled < a->lanes;) {
         int64_t start = filled * step < last_start ? filled * step : last_start;
         LLVMValueRef part = load(a, a->whole, ingot_llvm_offset(a->em, address, start * a->bytes), a->mask);
@@ -171,7 +171,7 @@ LLVMValueRef ingot_emit_read(ingot_emitter *em, const ingot_expr *place) {
 void ingot_emit_prefetch(ingot_emitter *em, const ingot_expr *place) {
     LLVMValueRef to_read = ingot_llvm_int(em->i32, 0), all_caches = ingot_llvm_int(em->i32, 3);
     LLVMValueRef as_data = ingot_llvm_int(em->i32, 1), address = begin_access(em, place).start;
-    ingot_llvm_intrinsic(em, "llvm.prefetch", em->pointer, NULL,
+    ingot_llvm_intrinsic(em, "llvm.prefetch", em->pointer, nullptr,
                          INGOT_VALUES(address, to_read, all_caches, as_data));
 }
 
@@ -221,5 +221,5 @@ void ingot_emit_stream(ingot_emitter *em, const ingot_expr *place, LLVMValueRef 
 
 /* LLVM's own fences do not order x86's streaming stores. */
 void ingot_emit_fence(ingot_emitter *em) {
-    if (em->is_x86) ingot_llvm_intrinsic(em, "llvm.x86.sse.sfence", NULL, NULL, 0, NULL);
+    if (em->is_x86) ingot_llvm_intrinsic(em, "llvm.x86.sse.sfence", nullptr, nullptr, 0, nullptr);
 }

@@ -20,7 +20,7 @@ static LLVMValueRef emit_constant(const ingot_emitter *em, const ingot_expr *e) 
 }
 
 static LLVMValueRef emit_lane_numbers(const ingot_emitter *em, int lanes) {
-    LLVMValueRef numbers[INGOT_MAX_LANES] = {0};
+    LLVMValueRef numbers[INGOT_MAX_LANES] = {};
     for (int k = 0; k < lanes; k++)
         numbers[k] = ingot_llvm_int(em->i64, k);
     return lanes == 1 ? numbers[0] : LLVMConstVector(numbers, (unsigned)lanes);
@@ -30,7 +30,7 @@ static LLVMValueRef emit_lane_numbers(const ingot_emitter *em, int lanes) {
 
 static LLVMValueRef multiply_capped(const ingot_emitter *em, LLVMValueRef x, LLVMValueRef y) {
     LLVMValueRef both =
-        ingot_llvm_intrinsic(em, "llvm.smul.with.overflow", LLVMTypeOf(x), NULL, INGOT_VALUES(x, y));
+        ingot_llvm_intrinsic(em, "llvm.smul.with.overflow", LLVMTypeOf(x), nullptr, INGOT_VALUES(x, y));
     LLVMValueRef product = LLVMBuildExtractValue(em->builder, both, 0, "");
     LLVMValueRef overflows = LLVMBuildExtractValue(em->builder, both, 1, "");
     return LLVMBuildSelect(em->builder, overflows, ingot_llvm_int(LLVMTypeOf(x), INT64_MAX), product, "");
@@ -44,7 +44,7 @@ static LLVMValueRef emit_extreme(const ingot_emitter *em, const ingot_expr *e, L
                        : is_signed(e->type)    ? (is_min ? "llvm.smin" : "llvm.smax")
                                                : (is_min ? "llvm.umin" : "llvm.umax");
     if (!ingot_is_float(e->type) || !em->is_x86)
-        return ingot_llvm_intrinsic(em, name, LLVMTypeOf(x), NULL, INGOT_VALUES(x, y));
+        return ingot_llvm_intrinsic(em, name, LLVMTypeOf(x), nullptr, INGOT_VALUES(x, y));
     LLVMValueRef y_wins = LLVMBuildFCmp(em->builder, is_min ? LLVMRealOLT : LLVMRealOGT, y, x, "");
     LLVMValueRef extreme = LLVMBuildSelect(em->builder, y_wins, y, x, "");
     LLVMValueRef y_is_nan = LLVMBuildFCmp(em->builder, LLVMRealUNO, y, y, "");
@@ -82,14 +82,14 @@ static LLVMOpcode instruction_of(const ingot_expr *e) {
 }
 
 static LLVMValueRef emit_intrinsic(const ingot_emitter *em, const ingot_expr *e, LLVMValueRef *x) {
-    static const char *const names[] = {
-        [INGOT_ABS] = "llvm.fabs",    [INGOT_FMA] = "llvm.fma",   [INGOT_SQRT] = "llvm.sqrt",
-        [INGOT_FLOOR] = "llvm.floor", [INGOT_CEIL] = "llvm.ceil", [INGOT_TRUNC] = "llvm.trunc",
-        [INGOT_RINT] = "llvm.rint"};
+    static const char *const names[] = {[INGOT_ABS] = "llvm.fabs",  [INGOT_FMA] = "llvm.fma",
+                                        [INGOT_SQRT] = "llvm.sqrt", [INGOT_FLOOR] = "llvm.floor",
+                                        [INGOT_CEIL] = "llvm.ceil", [INGOT_TRUNC] = "llvm.trunc",
+                                        [INGOT_RINT] = "llvm.rint"};
     LLVMTypeRef type = LLVMTypeOf(x[0]);
-    if (ingot_is_float(e->type)) return ingot_llvm_intrinsic(em, names[e->op], type, NULL, e->count, x);
+    if (ingot_is_float(e->type)) return ingot_llvm_intrinsic(em, names[e->op], type, nullptr, e->count, x);
     LLVMValueRef lowest_is_poison = LLVMConstNull(ingot_llvm_type(em, INGOT_BOOL, 1));
-    return ingot_llvm_intrinsic(em, "llvm.abs", type, NULL, INGOT_VALUES(x[0], lowest_is_poison));
+    return ingot_llvm_intrinsic(em, "llvm.abs", type, nullptr, INGOT_VALUES(x[0], lowest_is_poison));
 }
 
 /* x86's dot products, of 4, 8 or 16 lanes. That of bytes also adds `total`. */
@@ -100,8 +100,8 @@ static LLVMValueRef emit_dot(ingot_emitter *em, const ingot_expr *e, LLVMValueRe
     int adds = e->op == INGOT_DOT_BYTES;
     const char *name = names[adds][e->lanes / 8];
     LLVMTypeRef types[3];
-    LLVMGetParamTypes(LLVMIntrinsicGetType(em->context, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0),
-                      types);
+    LLVMGetParamTypes(
+        LLVMIntrinsicGetType(em->context, LLVMLookupIntrinsicID(name, strlen(name)), nullptr, 0), types);
     LLVMValueRef x[3] = {total};
     for (int k = 0; k < 2; k++)
         x[adds + k] = operand(em, e, k);
@@ -112,7 +112,7 @@ static LLVMValueRef emit_dot(ingot_emitter *em, const ingot_expr *e, LLVMValueRe
     }
     for (int k = adds; k < adds + 2; k++)
         x[k] = LLVMBuildBitCast(em->builder, x[k], types[k], "");
-    return ingot_llvm_intrinsic(em, name, NULL, NULL, adds + 2, x);
+    return ingot_llvm_intrinsic(em, name, nullptr, nullptr, adds + 2, x);
 }
 
 /* ---- Casts and lanes ---- */
@@ -172,7 +172,7 @@ static LLVMValueRef emit_quotient(const ingot_emitter *em, const ingot_expr *e, 
 static LLVMValueRef emit_lanewise(ingot_emitter *em, const ingot_expr *e) {
     LLVMBuilderRef builder = em->builder;
     LLVMTypeRef type = ingot_llvm_type(em, e->type, e->lanes);
-    LLVMValueRef x[3] = {0};
+    LLVMValueRef x[3] = {};
     for (int k = 0; k < e->count && k < 3; k++)
         x[k] = operand(em, e, k);
     for (int k = 0; k < 2 && e->op == INGOT_ADD; k++)
@@ -211,7 +211,7 @@ static LLVMValueRef emit_lanewise(ingot_emitter *em, const ingot_expr *e) {
     case INGOT_FIRST:
     case INGOT_SECOND: return LLVMBuildExtractValue(builder, x[0], e->op == INGOT_SECOND, "");
     case INGOT_POPCOUNT:
-        x[0] = ingot_llvm_intrinsic(em, "llvm.ctpop", LLVMTypeOf(x[0]), NULL, 1, x);
+        x[0] = ingot_llvm_intrinsic(em, "llvm.ctpop", LLVMTypeOf(x[0]), nullptr, 1, x);
         return LLVMBuildIntCast2(builder, x[0], type, false, "");
     case INGOT_MUL_CAPPED: return multiply_capped(em, x[0], x[1]);
     default:

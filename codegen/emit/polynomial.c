@@ -24,11 +24,11 @@ static int next_term(const ingot_emitter *em, const ingot_expr *e, int previous)
     return next;
 }
 
-/* Combines the terms from scopes [first, end), or gives NULL if there are none. */
+/* Combines the terms from scopes [first, end), or gives null if there are none. */
 static LLVMValueRef combine_terms(ingot_emitter *em, const ingot_expr *e, int first, int end) {
     LLVMBuilderRef builder = em->builder;
     LLVMBasicBlockRef here = LLVMGetInsertBlock(builder);
-    LLVMValueRef total = NULL;
+    LLVMValueRef total = nullptr;
     int deepest = 0;
     for (int k = next_term(em, e, -1); k >= 0; k = next_term(em, e, k)) {
         int depth = ingot_operand_depth(em, e, k);
@@ -55,7 +55,7 @@ LLVMValueRef ingot_emit_polynomial(ingot_emitter *em, const ingot_expr *e) {
 LLVMValueRef ingot_emit_base_address(ingot_emitter *em, const ingot_expr *place, LLVMTypeRef element) {
     const ingot_expr *base = place->operands[INGOT_AT_BASE];
     LLVMValueRef address = ingot_operand_value(em, place, INGOT_AT_POINTER);
-    LLVMValueRef whole = ingot_operand_value(em, place, INGOT_AT_BASE), outer = NULL, inner = whole;
+    LLVMValueRef whole = ingot_operand_value(em, place, INGOT_AT_BASE), outer = nullptr, inner = whole;
     const ingot_scope *loop = em->scope;
     while (loop->depth && !loop->loop_entry)
         loop = loop->outer;

@@ -44,13 +44,13 @@ static void emit_for(ingot_emitter *em, const ingot_statement *s) {
     int exit_count = 1;
     LLVMBasicBlockRef head = ingot_llvm_block(em), exit = ingot_llvm_block(em);
     ingot_llvm_branch(em, LLVMBuildICmp(builder, LLVMIntSLT, begin, end, ""), ingot_llvm_block(em), exit);
-    ingot_open_scope(em, NULL);
+    ingot_open_scope(em, nullptr);
     ingot_hoist(em, s);
     LLVMBasicBlockRef before = LLVMGetInsertBlock(builder);
     LLVMValueRef entry = LLVMBuildBr(builder, head);
 
     ingot_llvm_continue_at(em, head);
-    ingot_open_scope(em, NULL);
+    ingot_open_scope(em, nullptr);
     em->scope->loop_entry = entry;
     LLVMValueRef counter = start_phi(em, begin, before);
     ingot_bind_value(em, s->var, counter);
@@ -85,7 +85,7 @@ static void emit_if(ingot_emitter *em, const ingot_statement *s) {
     edge edges[2];
     for (int k = 0; k < 2; k++) {
         ingot_llvm_continue_at(em, arms[k]);
-        ingot_open_scope(em, NULL);
+        ingot_open_scope(em, nullptr);
         ingot_emit_block(em, k ? &s->otherwise : &s->body);
         edges[k] = evaluate_carries(em, s, k ? FIRST : NEXT);
         ingot_close_scope(em);

@@ -18,7 +18,7 @@ static void put(spelling *s, int count, const int64_t *words) {
 #define PUT(s, ...) put(s, (int)INGOT_COUNT_OF(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__})
 
 static void spell_expr(spelling *s, ingot_expr *e) {
-    const int *known = e ? ingot_table_get(&s->places, e) : NULL;
+    const int *known = e ? ingot_table_get(&s->places, e) : nullptr;
     if (known || !e) {
         PUT(s, known ? -2 - *known : -1);
         return;
@@ -29,7 +29,7 @@ static void spell_expr(spelling *s, ingot_expr *e) {
     PUT(s, e->op, e->type, e->lanes, e->min, e->max, e->count);
     if (ingot_is_variable(e)) {
         if (!ingot_table_get(&s->bound, e)) INGOT_PUSH(s->arena, s->captures, e);
-        spell_expr(s, e->op == INGOT_VAR ? e->extent : NULL);
+        spell_expr(s, e->op == INGOT_VAR ? e->extent : nullptr);
         return;
     }
     PUT(s, e->integer, (intptr_t)e->payload);

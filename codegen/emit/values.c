@@ -147,11 +147,11 @@ static void find_promised(ingot_emitter *em, const ingot_expr *e, bool in_arms_t
 /* What the arms need is evaluated before them if it is needed anyway, or by both. Otherwise a chain of CASES
  * would double in size with each link. */
 static void evaluate_shared_parts(ingot_emitter *em, const ingot_expr *cases) {
-    ingot_expr_list shared = {0};
+    ingot_expr_list shared = {};
     em->walk++;
     find_promised(em, cases->operands[1], true, &shared);
     find_promised(em, cases->operands[2], true, &shared);
-    ingot_open_scope(em, NULL);
+    ingot_open_scope(em, nullptr);
     promise(em, cases->operands[1]);
     em->walk++;
     find_promised(em, cases->operands[2], false, &shared);
@@ -168,7 +168,7 @@ static LLVMValueRef emit_cases(ingot_emitter *em, const ingot_expr *e) {
     for (int k = 0; k < 2; k++) {
         int earlier_calls = em->call_count;
         ingot_llvm_continue_at(em, arms[k]);
-        ingot_open_scope(em, NULL);
+        ingot_open_scope(em, nullptr);
         values[k] = ingot_emit_value(em, e->operands[1 + k], e->lanes);
         ingot_close_scope(em);
         /* A loop is in vectors only if its calls are rare, and their spills should not slow the rest. */

@@ -1,5 +1,5 @@
 # The bag example, with an Ingot that is fetched and built along with it: cmake -DINGOT_URL=...
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(Bag LANGUAGES C)
 
 include(FetchContent)

@@ -28,7 +28,7 @@ typedef INGOT_LIST(ingot_argument) argument_list;
 /* The items' values with their keywords and places. `*list` gives one for each of its own. */
 static argument_list evaluate_items(ingot_evaluator *e, const ingot_environment *scope,
                                     const ingot_syntax *syntax) {
-    argument_list results = {0};
+    argument_list results = {};
     INGOT_RESERVE(e->session, results, syntax->items.count);
     for (int k = 0; k < syntax->items.count; k++) {
         const ingot_item *item = &syntax->items.items[k];
@@ -93,7 +93,7 @@ static const ingot_value *evaluate_attribute(ingot_evaluator *e, const ingot_env
 static const ingot_value *evaluate_callee(ingot_evaluator *e, const ingot_environment *scope,
                                           const ingot_syntax *syntax) {
     ingot_spend_on_name(e, syntax->path);
-    const ingot_value *callee = syntax->path ? ingot_find_callee(e, syntax->path) : NULL;
+    const ingot_value *callee = syntax->path ? ingot_find_callee(e, syntax->path) : nullptr;
     if (callee) return callee;
     if (is_free_path(scope, syntax) && (!syntax->base || ingot_is_module(e->library, syntax->base->path)))
         ingot_fail_to_call(e, syntax->path);
@@ -134,7 +134,7 @@ static const ingot_value *operate(ingot_evaluator *e, const ingot_item *item, co
     ingot_move_to(e->session, item->at);
     if (item->op == INGOT_OPERATOR_NOT)
         return condition_value(e->b, ingot_not(e->b, ingot_truth(e->b, x)), x->kind == INGOT_VALUE_TENSOR);
-    return charged(e, ingot_operate(e->library, item->op, charged(e, x), y ? charged(e, y) : NULL));
+    return charged(e, ingot_operate(e->library, item->op, charged(e, x), y ? charged(e, y) : nullptr));
 }
 
 /* Whether `x and ...` or `x or ...` is known to be x. */
@@ -156,7 +156,7 @@ static const ingot_value *connect(ingot_builder *b, bool is_and, const ingot_val
 
 static const ingot_value *evaluate_chain(ingot_evaluator *e, const ingot_environment *scope,
                                          const ingot_syntax *syntax) {
-    const ingot_value *result = ingot_evaluate(e, scope, syntax->base), *previous = NULL;
+    const ingot_value *result = ingot_evaluate(e, scope, syntax->base), *previous = nullptr;
     for (int k = 0; k < syntax->items.count; k++) {
         const ingot_item *item = &syntax->items.items[k];
         ingot_precedence precedence = ingot_operators[item->op].precedence;
@@ -189,11 +189,12 @@ static const ingot_value *evaluate(ingot_evaluator *e, const ingot_environment *
     case INGOT_SYNTAX_TUPLE:
     case INGOT_SYNTAX_SLICE: return evaluate_sequence(e, scope, syntax);
     case INGOT_SYNTAX_UNARY:
-        return operate(e, syntax->items.items, ingot_evaluate(e, scope, syntax->items.items->syntax), NULL);
+        return operate(e, syntax->items.items, ingot_evaluate(e, scope, syntax->items.items->syntax),
+                       nullptr);
     case INGOT_SYNTAX_CHAIN: return evaluate_chain(e, scope, syntax);
     case INGOT_SYNTAX_LAMBDA: return ingot_procedure_value(e, scope, syntax->procedure);
     }
-    return NULL;
+    return nullptr;
 }
 
 const ingot_value *ingot_evaluate(ingot_evaluator *e, const ingot_environment *scope,

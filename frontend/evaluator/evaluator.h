@@ -11,7 +11,7 @@
 typedef struct ingot_binding {
     ingot_name name;
     const char *role;         /* "an input" */
-    const ingot_value *value; /* NULL until its node is evaluated */
+    const ingot_value *value; /* Null until its node is evaluated */
 } ingot_binding;
 
 typedef struct ingot_environment {
@@ -39,26 +39,26 @@ ingot_evaluator *ingot_new_evaluator(ingot_builder *b);
 /* Fails if the scope already has the name. */
 ingot_binding *ingot_declare(ingot_evaluator *e, ingot_environment *scope, ingot_name name, const char *role,
                              const ingot_value *value);
-/* The innermost binding of a name, or NULL. */
+/* The innermost binding of a name, or null. */
 const ingot_binding *ingot_binding_of(const ingot_environment *scope, const char *name);
-/* The function or op that a name or a dotted path stands for where it is called, or NULL. */
+/* The function or op that a name or a dotted path stands for where it is called, or null. */
 const ingot_value *ingot_find_callee(ingot_evaluator *e, const char *path);
 /* What a name or a dotted path stands for where it is not called, and no binding has its first part. */
 const ingot_value *ingot_resolve(ingot_evaluator *e, const ingot_environment *scope, const char *path);
-_Noreturn void ingot_fail_to_call(ingot_evaluator *e, const char *path);
+[[noreturn]] void ingot_fail_to_call(ingot_evaluator *e, const char *path);
 /* Whether a path is `tf` or `np`, lies under `tf`, or has ops under it, as `math` has. A dtype is no module.
  */
 bool ingot_is_module(const ingot_library *library, const char *path);
 /* "; did you mean 'NAME'?" for the binding that is nearest, or "". */
 const char *ingot_suggest_binding(ingot_evaluator *e, const ingot_environment *scope, const char *name);
-/* The value of `true`, `null`, `inf` and the like, or NULL. */
+/* The value of `true`, `null`, `inf` and the like, or null. */
 const ingot_value *ingot_word_value(ingot_builder *b, const char *word);
 
 /* ---- Expressions ---- */
 
 /* Counts work against INGOT_MAX_STEPS. */
 void ingot_spend(ingot_evaluator *e, int64_t steps);
-/* Looking a name up takes time by its length. `name` may be NULL. */
+/* Looking a name up takes time by its length. `name` may be null. */
 void ingot_spend_on_name(ingot_evaluator *e, const char *name);
 const ingot_value *ingot_evaluate(ingot_evaluator *e, const ingot_environment *scope,
                                   const ingot_syntax *syntax);

@@ -8,7 +8,7 @@
 typedef struct method {
     ingot_callable callable;
     ingot_library *library;
-    const ingot_op *op; /* NULL for one that only returns `self` */
+    const ingot_op *op; /* Null for one that only returns `self` */
     const ingot_value *self;
 } method;
 
@@ -28,7 +28,7 @@ static const ingot_value *method_value(ingot_library *library, const char *name,
                                        const ingot_value *self) {
     method *m = INGOT_NEW(library->b->session, method, 1);
     *m = (method){{name, call_method}, library, op, self};
-    return op && op->property ? call_method(&m->callable, 0, NULL)
+    return op && op->property ? call_method(&m->callable, 0, nullptr)
                               : ingot_callable_value(library->b, &m->callable);
 }
 
@@ -52,7 +52,7 @@ static const ingot_value *tensor_attribute(ingot_library *library, const ingot_v
     const ingot_shape *shape = &x->tensor->shape;
     const char *name = search->wanted, *class = shape->ragged_rank ? "RaggedTensor." : "Tensor.";
     if (is_wanted(search, "shape")) return shape_value(b, shape);
-    if (is_wanted(search, "get_shape")) return method_value(library, name, NULL, shape_value(b, shape));
+    if (is_wanted(search, "get_shape")) return method_value(library, name, nullptr, shape_value(b, shape));
     if (is_wanted(search, "dtype")) return ingot_dtype_value(b, x->tensor->dtype);
     if (is_wanted(search, "ndim")) return ingot_int_value(b, shape->rank);
     const ingot_op *op = ingot_find_op(library, ingot_format(b->session, "%s%s", class, name));
@@ -66,7 +66,7 @@ static const ingot_value *tensor_attribute(ingot_library *library, const ingot_v
     for (int k = 0; k < library->spellings.count; k++)
         if (!strncmp(library->spellings.items[k], class, strlen(class)))
             ingot_suggest(search, library->spellings.items[k] + strlen(class));
-    return NULL;
+    return nullptr;
 }
 
 /* A result's fields, and what a list has in its role as a TensorShape. */
@@ -76,9 +76,9 @@ static const ingot_value *list_attribute(ingot_library *library, const ingot_val
         if (!strcmp(search->wanted, x->fields[k])) return x->items[k];
     for (int k = 0; x->fields && k < x->count; k++)
         ingot_suggest(search, x->fields[k]);
-    if (x->is_tuple) return NULL;
+    if (x->is_tuple) return nullptr;
     if (is_wanted(search, "rank") || is_wanted(search, "ndims")) return ingot_int_value(library->b, x->count);
-    return is_wanted(search, "as_list") ? method_value(library, search->wanted, NULL, x) : NULL;
+    return is_wanted(search, "as_list") ? method_value(library, search->wanted, nullptr, x) : nullptr;
 }
 
 static const ingot_value *dtype_limit(ingot_builder *b, ingot_type dtype, bool is_max) {
@@ -86,7 +86,7 @@ static const ingot_value *dtype_limit(ingot_builder *b, ingot_type dtype, bool i
     if (ingot_is_unsigned(dtype) && !is_max) return ingot_int_value(b, 0);
     if (ingot_is_integer(dtype))
         return ingot_int_value(b, is_max ? ingot_type_max(dtype) : ingot_type_min(dtype));
-    if (!ingot_is_float(dtype)) return NULL;
+    if (!ingot_is_float(dtype)) return nullptr;
     double largest = ingot_largest_finite(dtype);
     return ingot_float_value(b, is_max ? largest : -largest);
 }
@@ -96,13 +96,13 @@ static const ingot_value *dtype_attribute(ingot_builder *b, ingot_type dtype, in
     if (is_wanted(search, "max")) return dtype_limit(b, dtype, true);
     return is_wanted(search, "real_dtype")
                ? ingot_dtype_value(b, ingot_is_complex(dtype) ? ingot_part_type(dtype) : dtype)
-               : NULL;
+               : nullptr;
 }
 
 const ingot_value *ingot_attribute(ingot_library *library, const ingot_value *x, const char *name) {
     ingot_builder *b = library->b;
     ingot_suggestion search = {.wanted = name};
-    const ingot_value *found = NULL;
+    const ingot_value *found = nullptr;
     if (x->kind == INGOT_VALUE_TENSOR) found = tensor_attribute(library, x, &search);
     if (x->kind == INGOT_VALUE_LIST) found = list_attribute(library, x, &search);
     if (x->kind == INGOT_VALUE_DTYPE) found = dtype_attribute(b, x->dtype, &search);
@@ -147,10 +147,10 @@ static const ingot_value *slice_list(ingot_builder *b, const ingot_value *list,
     if (!step) ingot_fail(b, "a slice's step must not be 0");
     int at = slice_end(slice[0], list->count, step, true),
         stop = slice_end(slice[1], list->count, step, false);
-    INGOT_LIST(const ingot_value *) items = {0};
+    INGOT_LIST(const ingot_value *) items = {};
     for (; step > 0 ? at < stop : at > stop; at += step)
         INGOT_PUSH(b->session, items, list->items[at]);
-    return list->is_tuple ? ingot_tuple_value(b, NULL, items.count, items.items)
+    return list->is_tuple ? ingot_tuple_value(b, nullptr, items.count, items.items)
                           : ingot_list_value(b, items.count, items.items);
 }
 
@@ -168,7 +168,7 @@ const ingot_value *ingot_subscript(ingot_library *library, const ingot_value *x,
     /* Under any other key a list is the tensor that it converts to. */
     if (x->kind != INGOT_VALUE_LIST && x->kind != INGOT_VALUE_TENSOR)
         ingot_fail(b, "%s cannot be indexed", ingot_value_text(b, x));
-    if (key->kind != INGOT_VALUE_LIST || !key->is_tuple) key = ingot_tuple_value(b, NULL, 1, &key);
+    if (key->kind != INGOT_VALUE_LIST || !key->is_tuple) key = ingot_tuple_value(b, nullptr, 1, &key);
     return ingot_apply_op(library, ingot_find_op(library, "Tensor.__getitem__"), 2,
                           (ingot_argument[]){{.value = x}, {.value = key}});
 }

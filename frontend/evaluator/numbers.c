@@ -2,10 +2,11 @@
 #include "frontend/evaluator/numbers.h"
 #include <complex.h>
 #include <math.h>
+#include <stdckdint.h>
 
 enum { WIDE_BITS = 128 };
 
-_Noreturn static void fail_on_zero(ingot_builder *b) {
+[[noreturn]] static void fail_on_zero(ingot_builder *b) {
     ingot_fail(b, "division by zero");
 }
 
@@ -18,7 +19,7 @@ static const ingot_value *compare(ingot_builder *b, ingot_operator op, double or
     case INGOT_OPERATOR_GE: return ingot_bool_value(b, order >= 0);
     case INGOT_OPERATOR_EQ: return ingot_bool_value(b, order == 0);
     case INGOT_OPERATOR_NE: return ingot_bool_value(b, order != 0);
-    default: return NULL;
+    default: return nullptr;
     }
 }
 
@@ -50,7 +51,7 @@ static const ingot_value *on_complexes(ingot_builder *b, ingot_operator op, doub
     case INGOT_OPERATOR_POWER: return complex_value(b, complex_power(b, x, y));
     case INGOT_OPERATOR_EQ:
     case INGOT_OPERATOR_NE: return compare(b, op, x != y);
-    default: return NULL;
+    default: return nullptr;
     }
 }
 
@@ -97,7 +98,7 @@ static void require_room(ingot_builder *b, bool overflows) {
 }
 
 static ingot_wide product(ingot_builder *b, ingot_wide x, ingot_wide y) {
-    require_room(b, __builtin_mul_overflow(x, y, &x));
+    require_room(b, ckd_mul(&x, x, y));
     return x;
 }
 
@@ -130,10 +131,8 @@ static const ingot_value *bits_value(ingot_builder *b, bool is_bool, ingot_wide 
 static const ingot_value *on_integers(ingot_builder *b, ingot_operator op, ingot_wide x, ingot_wide y,
                                       bool are_bools) {
     switch (op) {
-    case INGOT_OPERATOR_ADD: require_room(b, __builtin_add_overflow(x, y, &x)); return ingot_int_value(b, x);
-    case INGOT_OPERATOR_SUBTRACT:
-        require_room(b, __builtin_sub_overflow(x, y, &x));
-        return ingot_int_value(b, x);
+    case INGOT_OPERATOR_ADD: require_room(b, ckd_add(&x, x, y)); return ingot_int_value(b, x);
+    case INGOT_OPERATOR_SUBTRACT: require_room(b, ckd_sub(&x, x, y)); return ingot_int_value(b, x);
     case INGOT_OPERATOR_MULTIPLY: return ingot_int_value(b, product(b, x, y));
     case INGOT_OPERATOR_DIVIDE: return on_floats(b, op, (double)x, (double)y);
     case INGOT_OPERATOR_FLOOR_DIVIDE:
@@ -156,7 +155,7 @@ static double complex complex_of(const ingot_value *x) {
 const ingot_value *ingot_calculate(ingot_builder *b, ingot_operator op, const ingot_value *x,
                                    const ingot_value *y) {
     bool is_complex = x->kind == INGOT_VALUE_COMPLEX || y->kind == INGOT_VALUE_COMPLEX;
-    if (x->symbolic || y->symbolic) return is_complex ? NULL : ingot_calculate_symbolic(b, op, x, y);
+    if (x->symbolic || y->symbolic) return is_complex ? nullptr : ingot_calculate_symbolic(b, op, x, y);
     if (is_complex) return on_complexes(b, op, complex_of(x), complex_of(y));
     if (x->kind == INGOT_VALUE_FLOAT || y->kind == INGOT_VALUE_FLOAT)
         return on_floats(b, op, ingot_real_part(x), ingot_real_part(y));

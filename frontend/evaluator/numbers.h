@@ -8,7 +8,7 @@
 #include "frontend/syntax/operators.h"
 #include "frontend/value.h"
 
-/* `x op y`, or NULL if Python has no such operation for their kinds. */
+/* `x op y`, or null if Python has no such operation for their kinds. */
 const ingot_value *ingot_calculate(ingot_builder *b, ingot_operator op, const ingot_value *x,
                                    const ingot_value *y);
 /* Its part for numbers of which at least one is symbolic and neither is complex. */

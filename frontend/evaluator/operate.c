@@ -20,7 +20,7 @@ ingot_expr *ingot_truth(ingot_builder *b, const ingot_value *value) {
                        "'and', 'or', 'not' and chained comparisons need one bool, not %s; between tensors "
                        "use &, | and ~, as in (0 < x) & (x < 5)",
                        ingot_value_text(b, value));
-        return ingot_load(b, value->tensor, NULL);
+        return ingot_load(b, value->tensor, nullptr);
     default: return ingot_bool(b, true);
     }
 }
@@ -29,7 +29,7 @@ static const ingot_value *on_one_number(ingot_builder *b, ingot_operator op, con
     if (op == INGOT_OPERATOR_INVERT) /* Python deprecates ~True, which is -2 */
         return x->kind == INGOT_VALUE_INT
                    ? ingot_calculate(b, INGOT_OPERATOR_SUBTRACT, ingot_int_value(b, -1), x)
-                   : NULL;
+                   : nullptr;
     int sign = op == INGOT_OPERATOR_MINUS ? -1 : 1;
     if (x->kind == INGOT_VALUE_COMPLEX) return ingot_complex_value(b, sign * x->real, sign * x->imaginary);
     if (x->kind == INGOT_VALUE_FLOAT && !x->symbolic)
@@ -65,22 +65,22 @@ static const ingot_value *join(ingot_builder *b, const ingot_value *x, const ing
     }
     if (is_text) return ingot_text_value(b, items, (int64_t)length);
     const ingot_value *const *values = (const ingot_value *const *)(void *)items;
-    return x->is_tuple ? ingot_tuple_value(b, NULL, (int)length, values)
+    return x->is_tuple ? ingot_tuple_value(b, nullptr, (int)length, values)
                        : ingot_list_value(b, (int)length, values);
 }
 
 static const ingot_value *repeat(ingot_builder *b, const ingot_value *sequence, const ingot_value *times) {
-    if (times->kind != INGOT_VALUE_INT || times->symbolic) return NULL;
+    if (times->kind != INGOT_VALUE_INT || times->symbolic) return nullptr;
     ingot_wide count = times->integer < 0 ? 0 : times->integer > INT32_MAX ? INT32_MAX : times->integer;
     return join(b, sequence, sequence, count * length_of(sequence));
 }
 
-/* x == y, or NULL if that would compare tensors. */
+/* x == y, or null if that would compare tensors. */
 static ingot_expr *equal(ingot_builder *b, const ingot_value *x, const ingot_value *y) {
-    if (x->kind == INGOT_VALUE_TENSOR || y->kind == INGOT_VALUE_TENSOR) return NULL;
+    if (x->kind == INGOT_VALUE_TENSOR || y->kind == INGOT_VALUE_TENSOR) return nullptr;
     if (ingot_is_number(x) && ingot_is_number(y)) {
         const ingot_value *same = ingot_calculate(b, INGOT_OPERATOR_EQ, x, y);
-        return same ? ingot_truth(b, same) : NULL;
+        return same ? ingot_truth(b, same) : nullptr;
     }
     if (x->kind != y->kind || (is_sequence(x) && length_of(x) != length_of(y))) return ingot_bool(b, false);
     if (x->kind == INGOT_VALUE_TEXT) return ingot_bool(b, !memcmp(x->text, y->text, (size_t)x->length));
@@ -89,7 +89,7 @@ static ingot_expr *equal(ingot_builder *b, const ingot_value *x, const ingot_val
     ingot_expr *all = ingot_bool(b, true);
     for (int k = 0; all && k < x->count; k++) {
         ingot_expr *same = equal(b, x->items[k], y->items[k]);
-        all = same ? ingot_and(b, all, same) : NULL;
+        all = same ? ingot_and(b, all, same) : nullptr;
     }
     return all;
 }
@@ -99,13 +99,13 @@ static const ingot_value *on_two_values(ingot_builder *b, ingot_operator op, con
     if (ingot_is_number(x) && ingot_is_number(y)) return ingot_calculate(b, op, x, y);
     if (op == INGOT_OPERATOR_EQ || op == INGOT_OPERATOR_NE) {
         ingot_expr *same = equal(b, x, y);
-        return same ? ingot_number_value(b, op == INGOT_OPERATOR_EQ ? same : ingot_not(b, same)) : NULL;
+        return same ? ingot_number_value(b, op == INGOT_OPERATOR_EQ ? same : ingot_not(b, same)) : nullptr;
     }
     if (op == INGOT_OPERATOR_ADD && is_sequence(x) && x->kind == y->kind)
         return join(b, x, y, length_of(x) + length_of(y));
     if (op == INGOT_OPERATOR_MULTIPLY && is_sequence(x)) return repeat(b, x, y);
     if (op == INGOT_OPERATOR_MULTIPLY && is_sequence(y)) return repeat(b, y, x);
-    return NULL;
+    return nullptr;
 }
 
 const ingot_value *ingot_operate(ingot_library *library, ingot_operator op, const ingot_value *x,
@@ -117,7 +117,7 @@ const ingot_value *ingot_operate(ingot_library *library, ingot_operator op, cons
                               (ingot_argument[]){{.value = x}, {.value = y}});
     const ingot_value *result = y                    ? on_two_values(b, op, x, y)
                                 : ingot_is_number(x) ? on_one_number(b, op, x)
-                                                     : NULL;
+                                                     : nullptr;
     if (result) return result;
     const char *advice = x->kind == INGOT_VALUE_LIST || (y && y->kind == INGOT_VALUE_LIST)
                              ? "; constant() makes a tensor of a list"

@@ -39,7 +39,7 @@ static bool is_parameter(const enclosure *lambdas, const char *name) {
 
 static void find_uses(ingot_order *order, vertex *user, const ingot_syntax *syntax,
                       const enclosure *lambdas) {
-    vertex *node = syntax->kind == INGOT_SYNTAX_NAME ? ingot_lookup(&order->by_name, syntax->name) : NULL;
+    vertex *node = syntax->kind == INGOT_SYNTAX_NAME ? ingot_lookup(&order->by_name, syntax->name) : nullptr;
     if (node && !is_parameter(lambdas, syntax->name))
         INGOT_PUSH(order->e->session, user->uses, (use){node, syntax->at});
     const ingot_syntax *base = syntax->base;
@@ -65,7 +65,7 @@ ingot_order *ingot_new_order(ingot_evaluator *e, ingot_definitions nodes) {
     return order;
 }
 
-_Noreturn static void fail_on_cycle(ingot_session *session, const vertex *last, use closing) {
+[[noreturn]] static void fail_on_cycle(ingot_session *session, const vertex *last, use closing) {
     enum { MOST_SHOWN = 6 };
     const char *first = closing.node->definition->label, *path = first;
     int shown = 0;
@@ -80,12 +80,12 @@ _Noreturn static void fail_on_cycle(ingot_session *session, const vertex *last, 
 
 ingot_definitions ingot_take_nodes(ingot_order *order, const ingot_syntax *syntax) {
     ingot_session *session = order->e->session;
-    vertex root = {0};
-    if (syntax) find_uses(order, &root, syntax, NULL);
+    vertex root = {};
+    if (syntax) find_uses(order, &root, syntax, nullptr);
     for (int k = 0; !syntax && k < order->count; k++)
         INGOT_PUSH(session, root.uses, (use){&order->nodes[k]});
 
-    ingot_definitions taken = {0};
+    ingot_definitions taken = {};
     for (vertex *top = &root; top;) {
         if (top->next_use == top->uses.count) {
             if (top->definition) INGOT_PUSH(session, taken, *top->definition);
@@ -99,7 +99,7 @@ ingot_definitions ingot_take_nodes(ingot_order *order, const ingot_syntax *synta
         next.node->state = ON_PATH;
         next.node->user = top;
         top = next.node;
-        find_uses(order, top, top->definition->syntax, NULL);
+        find_uses(order, top, top->definition->syntax, nullptr);
     }
     return taken;
 }

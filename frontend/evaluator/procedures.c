@@ -9,7 +9,7 @@ void ingot_declare_nodes(ingot_evaluator *e, ingot_environment *scope, ingot_def
                          const char *role) {
     for (int k = 0; k < nodes.count; k++)
         for (int n = 0; n < nodes.items[k].names.count; n++)
-            ingot_declare(e, scope, nodes.items[k].names.items[n], role, NULL);
+            ingot_declare(e, scope, nodes.items[k].names.items[n], role, nullptr);
 }
 
 /* As in Python, a tensor unpacks into its rows. */
@@ -62,7 +62,7 @@ static void enter(ingot_evaluator *e, const ingot_procedure *procedure) {
         e->calls[e->call_depth++] = procedure;
         return;
     }
-    e->session->at.node = NULL; /* its path is as long as the calls are deep */
+    e->session->at.node = nullptr; /* its path is as long as the calls are deep */
     for (int k = 0; k < e->call_depth; k++)
         if (e->calls[k] == procedure)
             ingot_fail(e->b,

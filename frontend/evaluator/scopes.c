@@ -30,7 +30,7 @@ ingot_binding *ingot_declare(ingot_evaluator *e, ingot_environment *scope, ingot
 }
 
 const ingot_binding *ingot_binding_of(const ingot_environment *scope, const char *name) {
-    const ingot_binding *binding = NULL;
+    const ingot_binding *binding = nullptr;
     for (; scope && !binding; scope = scope->outer)
         binding = ingot_lookup(&scope->bindings, name);
     return binding;
@@ -41,7 +41,7 @@ const ingot_value *ingot_word_value(ingot_builder *b, const char *word) {
         return ingot_bool_value(b, !strcasecmp(word, "true"));
     if (!strcasecmp(word, "null")) return &ingot_none;
     if (!strcasecmp(word, "inf") || !strcasecmp(word, "infinity")) return ingot_float_value(b, INFINITY);
-    return strcasecmp(word, "nan") ? NULL : ingot_float_value(b, NAN);
+    return strcasecmp(word, "nan") ? nullptr : ingot_float_value(b, NAN);
 }
 
 /* Words that are constants in an expression, but that a list of strings may well hold, and the constants
@@ -51,9 +51,9 @@ static const ingot_value *other_constant(ingot_builder *b, const char *word) {
     if (!strcasecmp(word, "no") || !strcasecmp(word, "off")) return ingot_bool_value(b, false);
     word = ingot_without_tf(word);
     const char *member =
-        !strncmp(word, "np.", 3) || !strncmp(word, "math.", 5) ? strchr(word, '.') + 1 : NULL;
+        !strncmp(word, "np.", 3) || !strncmp(word, "math.", 5) ? strchr(word, '.') + 1 : nullptr;
     if (!strcmp(member ? member : word, "newaxis")) return &ingot_none;
-    if (!member) return NULL;
+    if (!member) return nullptr;
     return strcmp(member, "pi") ? ingot_word_value(b, member) : ingot_float_value(b, M_PI);
 }
 
@@ -67,7 +67,7 @@ const ingot_value *ingot_find_callee(ingot_evaluator *e, const char *path) {
     const ingot_binding *function = ingot_binding_of(&e->functions, path);
     if (function) return function->value;
     const ingot_op *op = ingot_find_op(e->library, path);
-    return op ? ingot_op_value(e->library, op) : NULL;
+    return op ? ingot_op_value(e->library, op) : nullptr;
 }
 
 static void suggest_names(ingot_suggestion *suggestion, const ingot_environment *scope) {
@@ -103,7 +103,7 @@ void ingot_fail_to_call(ingot_evaluator *e, const char *path) {
     ingot_fail(e->b, "unknown op '%s'%s", path, *advice ? advice : "; 'ingot ops' lists them");
 }
 
-/* The constant, dtype or op that a path stands for in any file, or NULL. */
+/* The constant, dtype or op that a path stands for in any file, or null. */
 static const ingot_value *find_builtin(ingot_evaluator *e, const char *path) {
     const ingot_value *value = ingot_lookup(&e->builtins, path);
     if (value) return value;

@@ -31,7 +31,7 @@ static ingot_expr *is_nonzero(ingot_builder *b, ingot_expr *x) {
 }
 
 static void require_divisor(ingot_builder *b, ingot_expr *is_valid) {
-    ingot_require(b, NULL, is_valid, "division by zero", 0, NULL);
+    ingot_require(b, nullptr, is_valid, "division by zero", 0, nullptr);
 }
 
 static ingot_expr *compare(ingot_builder *b, ingot_operator op, ingot_expr *x, ingot_expr *y) {
@@ -42,7 +42,7 @@ static ingot_expr *compare(ingot_builder *b, ingot_operator op, ingot_expr *x, i
     case INGOT_OPERATOR_GE: return ingot_ge(b, x, y);
     case INGOT_OPERATOR_EQ: return ingot_eq(b, x, y);
     case INGOT_OPERATOR_NE: return ingot_ne(b, x, y);
-    default: return NULL;
+    default: return nullptr;
     }
 }
 
@@ -87,7 +87,7 @@ static void require_room(ingot_builder *b, ingot_operator op, ingot_expr *x, ing
     double limit = ldexp(1, SAFE_BITS);
     if (bound <= limit) return;
     ingot_expr *first = to_real(b, x), *size = ingot_abs(b, on_floats(b, op, first, to_real(b, y)));
-    ingot_require(b, NULL, ingot_le(b, size, ingot_real(b, INGOT_FLOAT64, limit)),
+    ingot_require(b, nullptr, ingot_le(b, size, ingot_real(b, INGOT_FLOAT64, limit)),
                   ingot_format(b->session, "{} %s {} is beyond the limit of 2^%d", ingot_operators[op].symbol,
                                SAFE_BITS),
                   INGOT_EXPRS(x, y));
@@ -113,8 +113,8 @@ static ingot_expr *divide_integers(ingot_builder *b, ingot_operator op, ingot_ex
 
 static ingot_expr *integer_power(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     enum { MOST_FACTORS = 4 };
-    ingot_require(b, NULL, ingot_not(b, is_negative(b, y)), "this exponent must not be negative, but is {}",
-                  1, &y);
+    ingot_require(b, nullptr, ingot_not(b, is_negative(b, y)),
+                  "this exponent must not be negative, but is {}", 1, &y);
     require_room(b, INGOT_OPERATOR_POWER, x, y, pow(magnitude(x), (double)y->max));
     if (!ingot_is_constant(y) || y->integer > MOST_FACTORS) return ingot_integer_power(b, x, y);
     ingot_expr *power = ingot_index(b, 1);
@@ -172,5 +172,5 @@ const ingot_value *ingot_calculate_symbolic(ingot_builder *b, ingot_operator op,
                           : is_bitwise(op)      ? on_bits
                                                 : on_integers)(b, op, left, right);
     if (result && result->type == INGOT_INT64) result = ingot_cast(b, INGOT_INDEX, result);
-    return result ? ingot_number_value(b, result) : NULL;
+    return result ? ingot_number_value(b, result) : nullptr;
 }

@@ -22,7 +22,7 @@ ingot_string ingot_read_file(ingot_session *session, const char *path, size_t mo
 
     /* A pipe has no size, but room that is never written costs nothing. */
     size_t room = S_ISREG(status.st_mode) ? (size_t)status.st_size : most_bytes, length = room;
-    char *bytes = NULL;
+    char *bytes = nullptr;
     if (room <= most_bytes) {
         bytes = INGOT_NEW(session, char, room + 2);
         ssize_t count = 0;

@@ -10,7 +10,7 @@ const char *ingot_type_of(ingot_builder *b, const ingot_value *value) {
     enum { MOST_SHOWN = 8 };
     if (value->kind != INGOT_VALUE_LIST || !value->count || value->items[0]->kind != INGOT_VALUE_TENSOR)
         return ingot_value_text(b, value);
-    ingot_words types = {0};
+    ingot_words types = {};
     for (int k = 0; k < value->count && k < MOST_SHOWN; k++)
         INGOT_PUSH(b->session, types, ingot_value_text(b, value->items[k]));
     if (value->count > MOST_SHOWN)
@@ -71,7 +71,7 @@ static void read_params(ingot_evaluator *e, const ingot_yaml *section, const ing
         override_param(e, params, options->defines[k]);
     }
     ingot_declare_nodes(e, &e->globals, params, "a param");
-    ingot_evaluate_nodes(e, &e->globals, ingot_take_nodes(ingot_new_order(e, params), NULL));
+    ingot_evaluate_nodes(e, &e->globals, ingot_take_nodes(ingot_new_order(e, params), nullptr));
 }
 
 /* ---- Checks and outputs ---- */
@@ -99,11 +99,11 @@ static void read_check(ingot_evaluator *e, ingot_order *order, const ingot_yaml 
     bool is_tensor = value->kind == INGOT_VALUE_TENSOR;
     if (is_tensor ? value->tensor->dtype != INGOT_BOOL : value->kind != INGOT_VALUE_BOOL)
         ingot_fail(b, "a check is a condition, but this is %s", ingot_value_text(b, value));
-    const ingot_shape *domain = is_tensor ? &value->tensor->shape : NULL;
+    const ingot_shape *domain = is_tensor ? &value->tensor->shape : nullptr;
     ingot_expr *holds = is_tensor ? ingot_load(b, value->tensor, domain->at) : ingot_truth(b, value);
     ingot_require(b, domain, holds,
                   ingot_format(e->session, "the check %s failed", quoted_condition(e->session, yaml)), 0,
-                  NULL);
+                  nullptr);
 }
 
 static void read_output(ingot_evaluator *e, ingot_order *order, const ingot_yaml *yaml,
@@ -114,7 +114,7 @@ static void read_output(ingot_evaluator *e, ingot_order *order, const ingot_yaml
     if (!binding)
         ingot_fail_at(e->session, name.at, "the output '%s' names no node or input%s", name.text,
                       ingot_suggest_binding(e, &e->graph, name.text));
-    ingot_declare(e, outputs, name, "an output", NULL);
+    ingot_declare(e, outputs, name, "an output", nullptr);
     ingot_evaluate_nodes(e, &e->graph,
                          ingot_take_nodes(order, ingot_parse_expression(&e->library->parsing, yaml)));
 
@@ -125,7 +125,7 @@ static void read_output(ingot_evaluator *e, ingot_order *order, const ingot_yaml
                    name.text, value->fields[0]);
     e->session->at.node = name.text;
     ingot_add_output(e->b, name.text, ingot_to_tensor(e->b, value, INGOT_NO_DTYPE));
-    e->session->at.node = NULL;
+    e->session->at.node = nullptr;
 }
 
 /* Checks come first, so that a call reports them before any fault that they were written to prevent. */
@@ -143,10 +143,10 @@ static void read_nodes(ingot_evaluator *e, const ingot_yaml *root, ingot_graph_f
     if (!outputs.count)
         ingot_fail_at(e->session, (section ? section : root)->at,
                       "the graph has no outputs; name them, as in 'outputs: [y]'");
-    ingot_environment declared = {0};
+    ingot_environment declared = {};
     for (int k = 0; k < outputs.count; k++)
         read_output(e, order, outputs.items[k], &declared);
-    ingot_check_nodes(e, &e->graph, ingot_take_nodes(order, NULL));
+    ingot_check_nodes(e, &e->graph, ingot_take_nodes(order, nullptr));
 
     for (int k = 0; k < nodes.count; k++)
         for (int n = 0; n < nodes.items[k].names.count; n++) {
@@ -185,7 +185,7 @@ ingot_graph_file *ingot_read_graph(ingot_session *session, const char *path,
     static const ingot_read_options defaults;
     if (!options) options = &defaults;
     path = ingot_format(session, "%s", path);
-    session->at = (ingot_location){0};
+    session->at = (ingot_location){};
     const ingot_yaml *root = read_document(session, path, options);
     ingot_graph_file *file = INGOT_NEW(session, ingot_graph_file, 1);
     if (!options->text) INGOT_PUSH(session, file->files, path);
@@ -202,7 +202,7 @@ ingot_graph_file *ingot_read_graph(ingot_session *session, const char *path,
     ingot_read_inputs_section(e, ingot_yaml_get(root, "inputs"), ingot_yaml_get(root, "dims"), file);
     ingot_read_weights_section(e, ingot_yaml_get(root, "weights"), path, options, file);
     read_nodes(e, root, file);
-    file->graph->most = (struct ingot_build_limits){0};
+    file->graph->most = (struct ingot_build_limits){};
     for (int k = 0; k < e->library->called.count; k++)
         INGOT_PUSH(session, file->ops, e->library->called.items[k]);
     session->at = (ingot_location){root->at.source};

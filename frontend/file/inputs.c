@@ -27,7 +27,7 @@ static int64_t read_bound(ingot_evaluator *e, const ingot_yaml *scalar, int from
     ingot_yaml part = *scalar;
     part.text = ingot_format(e->session, "%.*s", to - from, scalar->text + from);
     part.length = to - from;
-    part.start.raw = NULL;
+    part.start.raw = nullptr;
     if (!part.text[strspn(part.text, " ")]) return otherwise;
     return read_size(e, ingot_parse_expression(&e->library->parsing, &part));
 }
@@ -58,10 +58,10 @@ static ingot_expr *new_dim(ingot_builder *b, const char *name, const bounds *ran
 
 /* ---- Types ---- */
 
-/* NULL for a ragged dim. */
+/* Null for a ragged dim. */
 static ingot_expr *read_dim(ingot_evaluator *e, const ingot_syntax *syntax, const ingot_dictionary *ranges) {
-    if (syntax->value == &ingot_none) return new_dim(e->b, NULL, NULL);
-    if (syntax->kind == INGOT_SYNTAX_NAME && !strcmp(syntax->name, "ragged")) return NULL;
+    if (syntax->value == &ingot_none) return new_dim(e->b, nullptr, nullptr);
+    if (syntax->kind == INGOT_SYNTAX_NAME && !strcmp(syntax->name, "ragged")) return nullptr;
     if (syntax->kind != INGOT_SYNTAX_NAME || ingot_lookup(&e->globals.bindings, syntax->name))
         return ingot_index(e->b, read_size(e, syntax));
     const ingot_binding *dim = ingot_binding_of(&e->dims, syntax->name);
@@ -112,7 +112,7 @@ static ingot_node *read_input(ingot_evaluator *e, const char *name, const ingot_
 void ingot_read_inputs_section(ingot_evaluator *e, const ingot_yaml *inputs, const ingot_yaml *dims,
                                ingot_graph_file *file) {
     ingot_yaml_entries bounded = ingot_yaml_mapping(e->session, dims, "'dims' maps names to bounds");
-    ingot_dictionary ranges = {0};
+    ingot_dictionary ranges = {};
     for (int k = 0; k < bounded.count; k++) {
         bounds *range = INGOT_NEW(e->session, bounds, 1);
         *range = read_bounds(e, bounded.items[k].value);
@@ -123,7 +123,7 @@ void ingot_read_inputs_section(ingot_evaluator *e, const ingot_yaml *inputs, con
         ingot_name name = ingot_parse_name(&e->library->parsing, entries.items[k].key, "an input");
         e->session->at.node = name.text;
         ingot_node *input = read_input(e, name.text, entries.items[k].value, &ranges);
-        e->session->at.node = NULL;
+        e->session->at.node = nullptr;
         ingot_declare(e, &e->graph, name, "an input", ingot_tensor_value(e->b, input));
         INGOT_PUSH(e->session, file->inputs, (ingot_named_type){name.text, ingot_tensor_text(e->b, input)});
     }

@@ -34,16 +34,16 @@ static void try_to_parse(void *argument) {
     a->syntax = ingot_parse_expression(&a->library->parsing, a->scalar);
 }
 
-/* The constant that a scalar spells in place of text, or NULL. It may be a string in Python's quotes. */
+/* The constant that a scalar spells in place of text, or null. It may be a string in Python's quotes. */
 static const ingot_syntax *spelled_constant(ingot_evaluator *e, const ingot_yaml *scalar,
                                             bool allows_numbers) {
     attempt a = {e->library, scalar};
     if (!ingot_try(e->session, try_to_parse, &a)) {
         if (e->library->parsing.tokens > INGOT_MAX_TOKENS) ingot_fail(e->b, "%s", e->session->error);
-        return NULL;
+        return nullptr;
     }
     if (a.syntax->value && a.syntax->value->kind == INGOT_VALUE_TEXT) return a.syntax;
-    return allows_numbers && scalar->is_plain && is_plain_constant(e->b, a.syntax, true) ? a.syntax : NULL;
+    return allows_numbers && scalar->is_plain && is_plain_constant(e->b, a.syntax, true) ? a.syntax : nullptr;
 }
 
 /* ---- Expressions ---- */
@@ -63,10 +63,10 @@ static const ingot_syntax *read_list(ingot_evaluator *e, const ingot_yaml *yaml,
 
 static void add_argument(ingot_evaluator *e, ingot_syntax *call, const ingot_yaml *key,
                          const ingot_yaml *value) {
-    const char *path = call->base->path, *keyword = key ? key->text : NULL;
-    const ingot_op *op = ingot_binding_of(&e->functions, path) ? NULL : ingot_find_op(e->library, path);
+    const char *path = call->base->path, *keyword = key ? key->text : nullptr;
+    const ingot_op *op = ingot_binding_of(&e->functions, path) ? nullptr : ingot_find_op(e->library, path);
     const ingot_parameter *parameter =
-        op ? ingot_op_parameter(e->library, op, keyword, call->items.count) : NULL;
+        op ? ingot_op_parameter(e->library, op, keyword, call->items.count) : nullptr;
     ingot_parameter_kind kind = parameter ? parameter->kind : INGOT_TAKES_VALUE;
     /* The call refuses an unknown keyword, whatever it holds. */
     if (op && key && !parameter) kind = INGOT_TAKES_TEXT;
@@ -87,7 +87,7 @@ static const ingot_syntax *read_call(ingot_evaluator *e, const ingot_yaml *mappi
         ingot_fail_at(e->session, op->at, "'op' names an op or a function, but this is an expression");
     ingot_yaml_items positional = ingot_yaml_list(e->session, inputs);
     for (int k = 0; k < positional.count; k++)
-        add_argument(e, call, NULL, positional.items[k]);
+        add_argument(e, call, nullptr, positional.items[k]);
     for (int k = 0; k < mapping->entries.count; k++) {
         ingot_yaml_entry entry = mapping->entries.items[k];
         if (strcmp(entry.key->text, "op") != 0 && strcmp(entry.key->text, "inputs") != 0)
@@ -103,7 +103,7 @@ static const ingot_syntax *read_argument(ingot_evaluator *e, const ingot_yaml *y
     if (yaml->kind == INGOT_YAML_SEQUENCE) return read_list(e, yaml, takes_text ? INGOT_TAKES_LITERAL : kind);
     if (ingot_yaml_is_null(yaml)) return ingot_new_literal(e->session, &ingot_none, yaml->at);
     if (!takes_text) return ingot_parse_expression(&e->library->parsing, yaml);
-    const ingot_syntax *constant = NULL;
+    const ingot_syntax *constant = nullptr;
     if (kind == INGOT_TAKES_LITERAL || is_positional)
         constant = spelled_constant(e, yaml, kind == INGOT_TAKES_LITERAL);
     return constant
@@ -116,7 +116,7 @@ const ingot_syntax *ingot_read_expression(ingot_evaluator *e, const ingot_yaml *
 }
 
 ingot_definitions ingot_read_nodes(ingot_evaluator *e, const ingot_yaml *section, const char *what) {
-    ingot_definitions nodes = {0};
+    ingot_definitions nodes = {};
     ingot_yaml_entries entries = ingot_yaml_mapping(e->session, section, what);
     for (int k = 0; k < entries.count; k++) {
         const ingot_yaml *key = entries.items[k].key, *value = entries.items[k].value;
@@ -125,7 +125,7 @@ ingot_definitions ingot_read_nodes(ingot_evaluator *e, const ingot_yaml *section
             ingot_fail_at(e->session, key->at, "'%s' has no value", key->text);
         e->session->at.node = node.label;
         node.syntax = ingot_read_expression(e, value);
-        e->session->at.node = NULL;
+        e->session->at.node = nullptr;
         INGOT_PUSH(e->session, nodes, node);
     }
     return nodes;
@@ -145,7 +145,7 @@ static const ingot_syntax *read_result(ingot_evaluator *e, const ingot_yaml *fun
         const ingot_syntax *output = ingot_read_expression(e, outputs.items[k]);
         INGOT_PUSH(e->session, tuple->items, (ingot_item){output, output->at});
         fields[k] = output->name;
-        if (output->kind != INGOT_SYNTAX_NAME) tuple->fields = NULL;
+        if (output->kind != INGOT_SYNTAX_NAME) tuple->fields = nullptr;
     }
     return tuple;
 }
@@ -164,13 +164,13 @@ static void read_function(ingot_evaluator *e, const ingot_yaml *yaml, ingot_proc
         ingot_read_nodes(e, ingot_yaml_get(yaml, "nodes"), "'nodes' maps names to nodes");
     function->result = read_result(e, yaml);
 
-    ingot_environment names = {0}; /* so that a clash is found in the file's order, called or not */
+    ingot_environment names = {}; /* so that a clash is found in the file's order, called or not */
     for (int k = 0; k < function->parameters.count; k++)
-        ingot_declare(e, &names, function->parameters.items[k].name, "an argument", NULL);
+        ingot_declare(e, &names, function->parameters.items[k].name, "an argument", nullptr);
     ingot_declare_nodes(e, &names, nodes, "a node");
     ingot_order *order = ingot_new_order(e, nodes);
     function->nodes = ingot_take_nodes(order, function->result);
-    function->unused = ingot_take_nodes(order, NULL);
+    function->unused = ingot_take_nodes(order, nullptr);
 }
 
 void ingot_read_functions(ingot_evaluator *e, const ingot_yaml *section) {

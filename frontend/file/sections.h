@@ -4,7 +4,7 @@
 
 #include "frontend/evaluator/evaluator.h"
 
-/* `dims` holds the bounds of the dims that the inputs name. Either section may be NULL. */
+/* `dims` holds the bounds of the dims that the inputs name. Either section may be null. */
 void ingot_read_inputs_section(ingot_evaluator *e, const ingot_yaml *inputs, const ingot_yaml *dims,
                                ingot_graph_file *file);
 /* Relative paths start beside `graph_path`. */

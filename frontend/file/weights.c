@@ -98,7 +98,7 @@ static int64_t require_entry(ingot_builder *b, const weight_file *file, const ch
     int64_t entry = ingot_find_entry(file->tensors, key), count = ingot_entry_count(file->tensors);
     if (entry >= 0) return entry;
     ingot_suggestion suggestion = {.wanted = key};
-    ingot_words some = {0};
+    ingot_words some = {};
     for (int64_t k = 0; k < count; k++) {
         ingot_suggest(&suggestion, ingot_entry_name(file->tensors, k));
         if (k <= MOST_LISTED)
@@ -115,7 +115,7 @@ static const ingot_value *read_numbered(loader *l, const weight_file *file, cons
                                         const char *hole) {
     ingot_builder *b = l->e->b;
     const char *pattern = from->key->text;
-    INGOT_LIST(const ingot_value *) items = {0};
+    INGOT_LIST(const ingot_value *) items = {};
     for (;;) {
         const char *key =
             ingot_format(b->session, "%.*s%d%s", (int)(hole - pattern), pattern, items.count, hole + 2);
@@ -197,10 +197,10 @@ void ingot_read_weights_section(ingot_evaluator *e, const ingot_yaml *weights, c
     for (int k = 0; k < entries.count; k++) {
         ingot_name name = ingot_parse_name(&e->library->parsing, entries.items[k].key, "a weight");
         e->session->at.node = name.text;
-        const ingot_tensor *given = options->weights ? ingot_lookup(options->weights, name.text) : NULL;
+        const ingot_tensor *given = options->weights ? ingot_lookup(options->weights, name.text) : nullptr;
         const ingot_value *value =
             given ? constant_value(e->b, given) : read_weight(l, name.text, entries.items[k].value);
-        e->session->at.node = NULL;
+        e->session->at.node = nullptr;
         ingot_declare(e, &e->globals, name, "a weight", value);
         INGOT_PUSH(e->session, file->weights, (ingot_named_type){name.text, ingot_type_of(e->b, value)});
     }

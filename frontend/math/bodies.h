@@ -17,7 +17,7 @@ ingot_unary_formula ingot_real_sin, ingot_real_cos, ingot_real_tan, ingot_real_a
     ingot_real_atan;
 ingot_unary_formula ingot_real_erf, ingot_real_erfc, ingot_real_gelu, ingot_real_erfinv, ingot_real_erfcinv;
 ingot_binary_formula ingot_real_pow, ingot_real_atan2, ingot_real_hypot, ingot_real_fmod;
-/* x^y in a few operations if y is a constant that allows it, or else NULL. */
+/* x^y in a few operations if y is a constant that allows it, or else null. */
 ingot_binary_formula ingot_simple_power;
 
 /* exp(high + low) to within a rounding, where `low` is small and `high` is within ingot_exp_reach. */

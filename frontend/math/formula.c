@@ -17,7 +17,7 @@ const ingot_float_format *ingot_float_format_of(const ingot_expr *x) {
 static ingot_expr *horner(ingot_builder *b, const ingot_series *table, int first, ingot_expr *x,
                           double stretch, double gain) {
     const ingot_series *series = &table[is_double(x)];
-    ingot_expr *sum = NULL;
+    ingot_expr *sum = nullptr;
     for (int k = series->count - 1; k >= first; k--) {
         ingot_expr *term = like(b, x, gain * series->terms[k] * pow(stretch, k));
         sum = sum ? ingot_fma(b, sum, x, term) : term;

@@ -126,14 +126,14 @@ static ingot_expr *is_in_reach(ingot_builder *b, ingot_expr *exponent) {
 }
 
 ingot_expr *ingot_simple_power(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
-    if (!ingot_is_constant(y)) return NULL;
+    if (!ingot_is_constant(y)) return nullptr;
     if (y->real == 0) return like(b, x, 1);
     if (y->real == 1) return x;
     if (y->real == -1) return over(b, 1, x);
     if (y->real == 2) return square(b, x);
     if (y->real == 3) return ingot_mul(b, square(b, x), x);
     if (y->real == 4) return square(b, square(b, x));
-    if (fabs(y->real) != 0.5) return NULL;
+    if (fabs(y->real) != 0.5) return nullptr;
     /* Unlike sqrt, pow takes -0 to 0 and -inf to inf. */
     ingot_expr *half = ingot_abs(b, root(b, x));
     half = replace_if(b, equals(b, x, -INFINITY), INFINITY, half);

@@ -7,7 +7,7 @@ ingot_expr *ingot_widen(ingot_builder *b, ingot_expr *x) {
 
 static ingot_expr *apply(ingot_builder *b, const ingot_function *function, int count,
                          ingot_expr *const *operands) {
-    ingot_expr *wide[2] = {0};
+    ingot_expr *wide[2] = {};
     for (int k = 0; k < count; k++)
         wide[k] = ingot_widen(b, operands[k]);
     ingot_type type = operands[0]->type;

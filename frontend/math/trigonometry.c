@@ -3,7 +3,7 @@
 #include "frontend/math/series.h"
 
 /* Below this, the number of quarter turns times each of the first three parts of pi / 2 is exact. */
-#define REDUCIBLE 0x1p20
+constexpr double REDUCIBLE = 0x1p20;
 static const double quarter_turn[] = {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69,
                                       0x1.b839a252049c1p-104};
 

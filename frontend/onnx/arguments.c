@@ -7,7 +7,7 @@ enum { MAX_ITEMS = 4096 }; /* of a vector that an op takes apart */
 onnx_argument *onnx_argument_of(onnx_node *n, const char *name) {
     for (int k = 0; k < n->arguments.count; k++)
         if (strcmp(n->arguments.items[k].name, name) == 0) return &n->arguments.items[k];
-    return NULL;
+    return nullptr;
 }
 
 void onnx_put(onnx_node *n, onnx_argument argument) {
@@ -30,11 +30,11 @@ void onnx_set_text(onnx_node *n, const char *name, const char *text) {
 
 const onnx_value *onnx_value_of(onnx_node *n, const char *name) {
     const onnx_argument *argument = onnx_argument_of(n, name);
-    return argument ? argument->value : NULL;
+    return argument ? argument->value : nullptr;
 }
 
 bool onnx_has(onnx_node *n, const char *name) {
-    return onnx_value_of(n, name) != NULL;
+    return onnx_value_of(n, name) != nullptr;
 }
 
 bool onnx_is_set(onnx_node *n, const char *name) {
@@ -45,7 +45,7 @@ bool onnx_is_set(onnx_node *n, const char *name) {
 }
 
 ingot_node *onnx_tensor(onnx_node *n, const char *name) {
-    ingot_node *node = onnx_has(n, name) ? onnx_value_of(n, name)->node : NULL;
+    ingot_node *node = onnx_has(n, name) ? onnx_value_of(n, name)->node : nullptr;
     if (!node) onnx_fail(n, "'%s' must be a tensor", name);
     return node;
 }
@@ -70,7 +70,7 @@ const char *onnx_dim(onnx_node *n, const char *name, int axis) {
 }
 
 ingot_words onnx_dims(onnx_node *n, const char *name) {
-    ingot_words dims = {0};
+    ingot_words dims = {};
     for (int k = 0; k < onnx_rank(n, name); k++)
         onnx_push(n, dims, onnx_dim(n, name, k));
     return dims;
@@ -91,19 +91,19 @@ void onnx_require_tensors(onnx_node *n, onnx_values values) {
 
 const char *onnx_list_of_tensors(onnx_node *n, onnx_values values) {
     onnx_require_tensors(n, values);
-    ingot_words texts = {0};
+    ingot_words texts = {};
     for (int k = 0; k < values.count; k++)
         onnx_push(n, texts, values.items[k]->text);
     return onnx_list(n->s, texts);
 }
 
-static _Noreturn void fail_as_unknown(onnx_node *n, const char *name, const char *what) {
+[[noreturn]] static void fail_as_unknown(onnx_node *n, const char *name, const char *what) {
     const char *source = onnx_argument_of(n, name)->source;
     onnx_fail(n, "%sthe input '%s' must be known at compile time", what, source ? source : name);
 }
 
 onnx_items onnx_read_items(onnx_node *n, const char *name, int count) {
-    onnx_items items = {0};
+    onnx_items items = {};
     if (!onnx_has(n, name)) return items;
     int rank = onnx_require_rank(n, name, 0, 1);
     ingot_node *node = onnx_tensor(n, name);
@@ -119,7 +119,7 @@ onnx_items onnx_read_items(onnx_node *n, const char *name, int count) {
         if (value->type == INGOT_BOOL) value = ingot_cast(n->s->b, INGOT_INDEX, value);
         if (ingot_is_integer(value->type)) value = ingot_as_size(n->s->b, value);
         const char *read = rank ? onnx_format(n->s, "%s[%d]", whole, k) : whole;
-        onnx_push(n, items, (onnx_item){text ? text : read, value, text != NULL});
+        onnx_push(n, items, (onnx_item){text ? text : read, value, text != nullptr});
     }
     return items;
 }
@@ -133,7 +133,7 @@ onnx_items onnx_constant_items(onnx_node *n, const char *name, int count) {
 
 ingot_ints onnx_ints(onnx_node *n, const char *name, int count) {
     onnx_items items = onnx_constant_items(n, name, count);
-    ingot_ints ints = {0};
+    ingot_ints ints = {};
     for (int k = 0; k < items.count; k++) {
         if (items.items[k].value->type != INGOT_INDEX) onnx_fail(n, "'%s' must hold integers", name);
         onnx_push(n, ints, items.items[k].value->integer);

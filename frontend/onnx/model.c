@@ -22,7 +22,7 @@ ProtobufCBinaryData onnx_map_file(ingot_session *session, const char *path) {
     bool is_regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
     mapping->len = is_regular ? (size_t)status.st_size : 0;
     mapping->data =
-        mapping->len ? mmap(NULL, mapping->len, PROT_READ, MAP_PRIVATE, file, 0) : (void *)mapping;
+        mapping->len ? mmap(nullptr, mapping->len, PROT_READ, MAP_PRIVATE, file, 0) : (void *)mapping;
     int error = errno;
     close(file);
     if (!is_regular || mapping->data == MAP_FAILED)
@@ -55,7 +55,8 @@ static void keep(void *context, void *memory) {
 void *onnx_unpack(ingot_session *session, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData bytes) {
     unpacker u = {session, (uintptr_t)__builtin_frame_address(0)};
     ProtobufCAllocator allocator = {allocate, keep, &u};
-    return bytes.len <= INT32_MAX ? protobuf_c_message_unpack(type, &allocator, bytes.len, bytes.data) : NULL;
+    return bytes.len <= INT32_MAX ? protobuf_c_message_unpack(type, &allocator, bytes.len, bytes.data)
+                                  : nullptr;
 }
 
 onnx_model onnx_open_model(ingot_session *session, const char *path, const void *bytes, size_t size) {
@@ -95,7 +96,7 @@ static ProtobufCBinaryData map_external(onnx_model *model, const char *location)
     ProtobufCBinaryData *file = ingot_lookup(&model->external, location);
     if (file) return *file;
     const char *folder = folder_of(session, model->path);
-    const char *path = ingot_format(session, "%s%s", folder, location), *real = NULL;
+    const char *path = ingot_format(session, "%s%s", folder, location), *real = nullptr;
     if (*location != '/' && !strstr(ingot_format(session, "/%s/", location), "/../"))
         real = resolve(session, path);
     const char *home = ingot_format(session, "%s/", resolve(session, *folder ? folder : "."));
@@ -112,7 +113,7 @@ static ProtobufCBinaryData map_external(onnx_model *model, const char *location)
 static const char *external_field(const Onnx__TensorProto *proto, const char *key) {
     for (size_t k = 0; k < proto->n_external_data; k++)
         if (strcmp(onnx_text(proto->external_data[k]->key), key) == 0) return proto->external_data[k]->value;
-    return NULL;
+    return nullptr;
 }
 
 static size_t external_number(ingot_session *session, const Onnx__TensorProto *proto, const char *key,
@@ -121,7 +122,7 @@ static size_t external_number(ingot_session *session, const Onnx__TensorProto *p
     if (!text) return fallback;
     if (!*text || text[strspn(text, "0123456789")])
         ingot_session_fail(session, "the %s of its external data, '%s', is not a number", key, text);
-    return strtoull(text, NULL, 10);
+    return strtoull(text, nullptr, 10);
 }
 
 static ProtobufCBinaryData read_external(onnx_model *model, const Onnx__TensorProto *proto, size_t size) {
@@ -166,7 +167,7 @@ const char *onnx_bytes_text(ingot_session *session, ProtobufCBinaryData bytes) {
 
 const Onnx__TypeProto__Tensor *onnx_tensor_type(const Onnx__ValueInfoProto *info) {
     bool is_tensor = info->type && info->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
-    return is_tensor ? info->type->tensor_type : NULL;
+    return is_tensor ? info->type->tensor_type : nullptr;
 }
 
 /* The low `bytes` of each of a field's words. Every host is little-endian. */

@@ -13,10 +13,10 @@ typedef struct onnx_model {
     ingot_dictionary external; /* their contents, by location */
 } onnx_model;
 
-/* `bytes` is NULL to read the file. */
+/* `bytes` is null to read the file. */
 onnx_model onnx_open_model(ingot_session *session, const char *path, const void *bytes, size_t size);
 ProtobufCBinaryData onnx_map_file(ingot_session *session, const char *path);
-/* NULL if the bytes are no such message. */
+/* Null if the bytes are no such message. */
 void *onnx_unpack(ingot_session *session, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData bytes);
 
 /* Fails on a type that Ingot lacks. */
@@ -26,10 +26,10 @@ ingot_string *onnx_strings(ingot_session *session, const ProtobufCBinaryData *it
 
 /* The same bytes, terminated. */
 const char *onnx_bytes_text(ingot_session *session, ProtobufCBinaryData bytes);
-/* NULL if the value is no tensor. */
+/* Null if the value is no tensor. */
 const Onnx__TypeProto__Tensor *onnx_tensor_type(const Onnx__ValueInfoProto *info);
 
-/* protobuf-c leaves a missing string NULL. */
+/* protobuf-c leaves a missing string null. */
 static inline const char *onnx_text(const char *text) {
     return text ? text : "";
 }

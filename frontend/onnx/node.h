@@ -41,12 +41,12 @@ typedef struct onnx_op {
     int since; /* the first opset that the row is right for; an op's rows rise */
 } onnx_op;
 
-/* An array of rows from each file under ops/, and then NULL. An array ends with {0}. */
+/* An array of rows from each file under ops/, and then null. An array ends with {}. */
 extern const onnx_op *const onnx_op_table[];
 
 typedef struct onnx_argument {
     const char *name;
-    const onnx_value *value;               /* NULL if it is missing, or a graph */
+    const onnx_value *value;               /* Null if it is missing, or a graph */
     const Onnx__AttributeProto *attribute; /* if it is one */
     const char *source;                    /* an input's name in the model */
     bool is_python;                        /* an attribute or a default, and one number or text */
@@ -62,7 +62,7 @@ struct onnx_node {
     int opset;
     INGOT_LIST(onnx_argument) arguments;
     onnx_values parts;     /* the inputs of a `parts*` */
-    onnx_values outputs;   /* so far; NULL for one that is not wanted */
+    onnx_values outputs;   /* so far; null for one that is not wanted */
     bool is_channels_last; /* of the first input, and of each output that has as many dims */
     int rank;              /* of the first input; of the widest if they all follow */
 };
@@ -72,7 +72,7 @@ struct onnx_node {
 
 /* ---- signature.c ---- */
 
-/* Matches inputs (NULL where one is left out) and attributes to the row's signature, in the row's layout. */
+/* Matches inputs (null where one is left out) and attributes to the row's signature, in the row's layout. */
 void onnx_bind(onnx_node *n, onnx_values inputs, int count, const Onnx__AttributeProto *const *attributes);
 
 /* ---- arguments.c ---- */
@@ -83,8 +83,8 @@ void onnx_set(onnx_node *n, const char *name, const onnx_value *value);
 /* Gives an argument a Python value. */
 void onnx_set_text(onnx_node *n, const char *name, const char *text);
 
-onnx_argument *onnx_argument_of(onnx_node *n, const char *name); /* NULL if there is none */
-const onnx_value *onnx_value_of(onnx_node *n, const char *name); /* NULL if it is not given */
+onnx_argument *onnx_argument_of(onnx_node *n, const char *name); /* Null if there is none */
+const onnx_value *onnx_value_of(onnx_node *n, const char *name); /* Null if it is not given */
 /* Whether it is given, and is not an attribute of 0. */
 bool onnx_is_set(onnx_node *n, const char *name);
 bool onnx_has(onnx_node *n, const char *name);
@@ -152,7 +152,7 @@ bool onnx_wants(const onnx_node *n, int output);
 /* ---- walk.c ---- */
 
 ingot_import onnx_import(onnx_model model, const char *weight_file);
-/* An identifier for the node's output. `suffix` is NULL for the output itself, or names a step towards it. */
+/* An identifier for the node's output. `suffix` is null for the output itself, or names a step towards it. */
 const char *onnx_name(onnx_node *n, int output, const char *suffix);
 const Onnx__GraphProto *onnx_graph(onnx_node *n, const char *name);
 /* Converts a subgraph into the current block, and returns its outputs as ONNX sees them. */

@@ -17,14 +17,14 @@ static ingot_import import_bytes(ingot_session *session, const char *path, const
 }
 
 ingot_import ingot_import_onnx(ingot_session *session, const char *path, const char *weight_file) {
-    return import_bytes(session, path, NULL, 0, weight_file);
+    return import_bytes(session, path, nullptr, 0, weight_file);
 }
 
 ingot_graph_file *ingot_read_onnx(ingot_session *session, const char *path,
                                   const ingot_read_options *options) {
-    ingot_read_options own = options ? *options : (ingot_read_options){0};
+    ingot_read_options own = options ? *options : (ingot_read_options){};
     ingot_import import = import_bytes(session, path, own.text, own.text_bytes, "model.safetensors");
-    ingot_dictionary weights = {0};
+    ingot_dictionary weights = {};
     for (int k = 0; k < import.weights.count; k++)
         ingot_define(session, &weights, import.weight_types.items[k].name, &import.weights.items[k]);
     own.text = import.text;

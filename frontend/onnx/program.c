@@ -29,7 +29,7 @@ static const char *take_argument(onnx_node *n, const char **text) {
 }
 
 static const char *expand(onnx_node *n, const char *text) {
-    ingot_words pieces = {0};
+    ingot_words pieces = {};
     size_t size = 1;
     while (*text) {
         size_t length = strcspn(text, "$#");
@@ -45,9 +45,9 @@ static const char *expand(onnx_node *n, const char *text) {
 
 /* The value, if the expression is only `$name`. */
 static const onnx_value *alias(onnx_node *n, const char *expression) {
-    if (!take(&expression, "$")) return NULL;
+    if (!take(&expression, "$")) return nullptr;
     const char *name = take_name(n, &expression);
-    return *expression ? NULL : onnx_value_of(n, name);
+    return *expression ? nullptr : onnx_value_of(n, name);
 }
 
 static const onnx_value *let(onnx_node *n, const char *name, const char *expression) {
@@ -72,7 +72,7 @@ static bool is_step(onnx_node *n, const char *expression) {
 static void give_output(onnx_node *n, const char *expression) {
     int output = n->outputs.count;
     if (!onnx_wants(n, output)) {
-        onnx_give(n, NULL);
+        onnx_give(n, nullptr);
         return;
     }
     const onnx_value *same = alias(n, expression);
@@ -81,7 +81,7 @@ static void give_output(onnx_node *n, const char *expression) {
     if (same && !(n->proto->n_output == 1 && is_step(n, expression)))
         *value = *same;
     else
-        value = onnx_add_node(n->s, onnx_name(n, output, n->is_channels_last ? "nhwc" : NULL),
+        value = onnx_add_node(n->s, onnx_name(n, output, n->is_channels_last ? "nhwc" : nullptr),
                               same ? same->formula : expand(n, expression));
     value->is_channels_last = n->is_channels_last && value->node && value->node->shape.rank == n->rank;
     onnx_give(n, value);

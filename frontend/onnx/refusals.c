@@ -23,7 +23,7 @@ void onnx_refuse(ingot_session *session, onnx_refusals *refusals, const char *re
 
 /* "REASON ('a', 'b', 'c' and 2 more)" */
 static const char *describe(ingot_session *session, const refusal *r) {
-    ingot_words quoted = {0};
+    ingot_words quoted = {};
     for (int k = 0; k < r->count && k < MAX_NAMED; k++)
         INGOT_PUSH(session, quoted, ingot_format(session, "'%.80s'", r->subjects[k]));
     const char *names = ingot_join_words(session, quoted, ", ");

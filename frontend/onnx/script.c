@@ -71,13 +71,13 @@ const char *onnx_new_identifier(onnx_script *s, const char *name) {
 }
 
 static bool is_defined(const onnx_script *s, const char *identifier) {
-    return ingot_lookup(&s->definitions, identifier) != NULL;
+    return ingot_lookup(&s->definitions, identifier) != nullptr;
 }
 
 /* ---- Definitions ---- */
 
 static const ingot_value *evaluate(onnx_script *s, const char *text) {
-    ingot_yaml scalar = ingot_yaml_text(text, (ingot_location){0});
+    ingot_yaml scalar = ingot_yaml_text(text, (ingot_location){});
     return ingot_evaluate(s->evaluator, &s->evaluator->graph,
                           ingot_parse_expression(&s->evaluator->library->parsing, &scalar));
 }
@@ -86,7 +86,7 @@ static void assign(onnx_script *s, const char *name, const ingot_value *value) {
     ingot_evaluator *e = s->evaluator;
     ingot_environment *scope = value->kind == INGOT_VALUE_CALLABLE ? &e->functions : &e->graph;
     ingot_binding *binding = ingot_lookup(&scope->bindings, name);
-    if (!binding) binding = ingot_declare(e, scope, (ingot_name){name}, "a node", NULL);
+    if (!binding) binding = ingot_declare(e, scope, (ingot_name){name}, "a node", nullptr);
     binding->value = value;
 }
 
@@ -101,7 +101,8 @@ static onnx_definition *define(onnx_script *s, onnx_definition definition, const
 
 static onnx_value *new_value(onnx_script *s, const char *text, const ingot_value *result) {
     onnx_value *value = INGOT_NEW(s->b->session, onnx_value, 1);
-    *value = (onnx_value){.text = text, .node = result->kind == INGOT_VALUE_TENSOR ? result->tensor : NULL};
+    *value =
+        (onnx_value){.text = text, .node = result->kind == INGOT_VALUE_TENSOR ? result->tensor : nullptr};
     return value;
 }
 
@@ -125,7 +126,7 @@ ingot_expr *onnx_add_dim(onnx_script *s, const char *identifier) {
 
 onnx_value *onnx_add_input(onnx_script *s, const char *identifier, ingot_type dtype,
                            const ingot_shape *shape) {
-    ingot_words dims = {0};
+    ingot_words dims = {};
     for (int k = 0; k < shape->rank; k++) {
         const char *text = onnx_number_text(s, shape->dims[k]);
         INGOT_PUSH(s->b->session, dims, text ? text : "?");
@@ -165,7 +166,7 @@ onnx_value *onnx_add_constant(onnx_script *s, const char *identifier, const ingo
 
 static onnx_value *fold(onnx_script *s, const ingot_value *result) {
     bool is_number = result->kind == INGOT_VALUE_TENSOR && result->tensor->dtype != INGOT_STRING;
-    return is_number ? onnx_literal(s, result->tensor) : NULL;
+    return is_number ? onnx_literal(s, result->tensor) : nullptr;
 }
 
 onnx_value *onnx_add_node(onnx_script *s, const char *identifier, const char *formula) {
@@ -193,7 +194,7 @@ static void find_uses(onnx_script *s, const char *text, onnx_definitions *uses) 
         onnx_definition *used = ingot_lookup(&s->definitions, onnx_format(s, "%.*s", (int)length, c));
         bool is_attribute = c > text && c[-1] == '.';
         c += length;
-        if (used && !is_attribute && *c != '=' && *c != '"' && (*c == '(') == (used->body != NULL))
+        if (used && !is_attribute && *c != '=' && *c != '"' && (*c == '(') == (used->body != nullptr))
             INGOT_PUSH(s->b->session, *uses, used);
     }
 }
@@ -201,9 +202,9 @@ static void find_uses(onnx_script *s, const char *text, onnx_definitions *uses) 
 /* Marks what `text` needs in the current block, and returns the tensors that it needs from outside. */
 static ingot_words mark_live(onnx_script *s, const char *text) {
     ingot_session *session = s->b->session;
-    onnx_definitions uses = {0};
-    ingot_table seen = {0};
-    ingot_words outside = {0};
+    onnx_definitions uses = {};
+    ingot_table seen = {};
+    ingot_words outside = {};
     find_uses(s, text, &uses);
     for (int k = 0; k < uses.count; k++) {
         onnx_definition *used = uses.items[k];
@@ -262,7 +263,7 @@ const char *onnx_end_function(onnx_script *s, const char *name, onnx_values para
     ingot_session *session = s->b->session;
     onnx_definition function = {{.call = call_function}, s, onnx_new_identifier(s, name), .body = s->block};
     function.callable.name = function.name;
-    ingot_table listed = {0};
+    ingot_table listed = {};
     for (int k = 0; k < results.count; k++) {
         const onnx_value *result = results.items[k];
         const onnx_definition *node = ingot_lookup(&s->definitions, result->text);
@@ -279,7 +280,7 @@ const char *onnx_end_function(onnx_script *s, const char *name, onnx_values para
         INGOT_PUSH(session, function.arguments, outside.items[k]);
     s->block = s->block->parent;
 
-    onnx_definition *kept = define(s, function, NULL);
+    onnx_definition *kept = define(s, function, nullptr);
     assign(s, kept->name, ingot_callable_value(s->b, &kept->callable));
     INGOT_PUSH(session, s->functions, kept);
     return onnx_format(s, "lambda%s%s: %s(%s)", *head ? " " : "", head, kept->name,
@@ -304,7 +305,7 @@ static void print_section(FILE *out, int indent, const char *title, onnx_definit
         const onnx_definition *d = definitions.items[k];
         if (!d->is_live) continue;
         if (title) fprintf(out, "%*s%s:\n", indent, "", title);
-        title = NULL;
+        title = nullptr;
         fprintf(out, "%*s%s:%c", indent + 2, "", d->name, d->body ? '\n' : ' ');
         if (!d->body) {
             print_scalar(out, d->text);
@@ -330,7 +331,7 @@ static void release_buffer(void *argument) {
 
 ingot_import onnx_finish_script(onnx_script *s, const char *model_name, const char *weight_file) {
     ingot_session *session = s->b->session;
-    ingot_import import = {0};
+    ingot_import import = {};
     mark_live(s, onnx_join(s, s->outputs));
     for (int k = 0; k < s->inputs.count; k++)
         s->inputs.items[k]->is_live = true;

@@ -13,10 +13,10 @@ typedef struct onnx_value onnx_value;
 typedef INGOT_LIST(const onnx_value *) onnx_values;
 
 struct onnx_value {
-    const char *text;    /* an expression that needs no parentheses; NULL for a sequence */
+    const char *text;    /* an expression that needs no parentheses; null for a sequence */
     const char *bare;    /* the same as a Python number or list, if it can be one */
     const char *formula; /* what `text` is defined as, if it names a node */
-    ingot_node *node;    /* NULL if it is no tensor */
+    ingot_node *node;    /* Null if it is no tensor */
     onnx_values items;   /* of a sequence, which exists only at import */
     bool is_sequence;
     /* ONNX sees it as [batch, channels, spatial...], but `text` gives [batch, spatial..., channels]. */
@@ -52,7 +52,7 @@ bool onnx_reserve(onnx_script *s, const char *name);
 /* An identifier much like `name` that nothing else has. */
 const char *onnx_new_identifier(onnx_script *s, const char *name);
 
-/* A dim of an input; `identifier` is NULL if it has no name. */
+/* A dim of an input; `identifier` is null if it has no name. */
 ingot_expr *onnx_add_dim(onnx_script *s, const char *identifier);
 onnx_value *onnx_add_input(onnx_script *s, const char *identifier, ingot_type dtype,
                            const ingot_shape *shape);
@@ -81,9 +81,9 @@ const char *onnx_list(onnx_script *s, ingot_words words);
 const char *onnx_list_of_ints(onnx_script *s, int count, const int64_t *ints);
 /* Element `position` of a tensor of fixed shape, as far as it is known. */
 ingot_expr *onnx_element(onnx_script *s, ingot_node *node, int64_t position);
-/* A constant, or an integer made of dims, as a Python number; otherwise NULL. */
+/* A constant, or an integer made of dims, as a Python number; otherwise null. */
 const char *onnx_number_text(onnx_script *s, ingot_expr *number);
-/* NULL unless the tensor is small and all its elements are such numbers, or it is constant strings. */
+/* Null unless the tensor is small and all its elements are such numbers, or it is constant strings. */
 onnx_value *onnx_literal(onnx_script *s, ingot_node *node);
 
 #endif

@@ -31,7 +31,7 @@ static const onnx_value *attribute_value(onnx_node *n, const char *name, const O
                         a->n_strings);
     default: break;
     }
-    if (a->g) return NULL;
+    if (a->g) return nullptr;
     if (!a->t) onnx_fail(n, "the type of the attribute '%s' is not supported", name);
     ingot_tensor tensor = onnx_read_tensor(n->model, a->t);
     return onnx_add_constant(n->s, onnx_name(n, 0, name), &tensor);
@@ -48,15 +48,15 @@ static int64_t choice_of(onnx_node *n, const char *name, const char *choices, co
     onnx_fail(n, "the %s '%s' is not supported", name, text);
 }
 
-/* `fallback` is what follows the `=` in the signature. `a` is NULL if the node does not have it. */
+/* `fallback` is what follows the `=` in the signature. `a` is null if the node does not have it. */
 static const onnx_value *value_or_default(onnx_node *n, const char *name, const char *fallback,
                                           const Onnx__AttributeProto *a) {
     if (strchr(fallback, '|')) return integer(n, name, INGOT_INT64, a ? choice_of(n, name, fallback, a) : 0);
     if (strchr("TF", *fallback)) return integer(n, name, INGOT_BOOL, a ? a->i : *fallback == 'T');
     if (a) return attribute_value(n, name, a);
-    if (!strpbrk(fallback, ".e")) return integer(n, name, INGOT_INT64, strtoll(fallback, NULL, 10));
+    if (!strpbrk(fallback, ".e")) return integer(n, name, INGOT_INT64, strtoll(fallback, nullptr, 10));
     float *number = INGOT_NEW(n->s->b->session, float, 1);
-    *number = strtof(fallback, NULL);
+    *number = strtof(fallback, nullptr);
     return constant(n, name, INGOT_FLOAT32, number, 0, 1);
 }
 

@@ -36,7 +36,7 @@ static void refuse(importer *im, const char *reason, const char *subject) {
 }
 
 /* Fails with nothing to add to the list. */
-static _Noreturn void skip(const importer *im) {
+[[noreturn]] static void skip(const importer *im) {
     ingot_session_fail(im->model.session, "%s", "");
 }
 
@@ -60,7 +60,7 @@ static bool attempt(importer *im, void (*step)(void *), void *argument, const ch
 /* A value of the main graph keeps one identifier, which is its own name if that is valid. */
 static const char *identifier_of(const onnx_scope *scope, const char *name) {
     importer *im = scope->im;
-    const char *identifier = scope->depth ? NULL : ingot_lookup(&im->identifiers, name);
+    const char *identifier = scope->depth ? nullptr : ingot_lookup(&im->identifiers, name);
     if (identifier) return identifier;
     identifier = onnx_new_identifier(im->s, name);
     if (!scope->depth) ingot_define(im->model.session, &im->identifiers, name, identifier);
@@ -134,10 +134,10 @@ static void read_initializer(void *argument) {
 static ingot_expr *read_dim(importer *im, const Onnx__TensorShapeProto__Dimension *dim) {
     onnx_script *s = im->s;
     if (dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE && dim->dim_value >= 0)
-        return ingot_require_size(s->b, NULL, ingot_int(s->b, INGOT_INT64, dim->dim_value), "a dim");
+        return ingot_require_size(s->b, nullptr, ingot_int(s->b, INGOT_INT64, dim->dim_value), "a dim");
     bool is_named = dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM;
     const char *name = is_named ? dim->dim_param : "";
-    if (!*name || strcmp(name, "?") == 0 || strcmp(name, "None") == 0) return onnx_add_dim(s, NULL);
+    if (!*name || strcmp(name, "?") == 0 || strcmp(name, "None") == 0) return onnx_add_dim(s, nullptr);
     ingot_expr *symbol = ingot_lookup(&im->dims, name);
     if (!symbol) symbol = onnx_add_dim(s, onnx_new_identifier(s, strcmp(name, "ragged") ? name : "ragged_"));
     ingot_define(s->b->session, &im->dims, name, symbol);
@@ -152,7 +152,7 @@ static void read_input(void *argument) {
     if (!type) ingot_fail(b, "a sequence, map or optional is not supported");
     if (!type->shape) ingot_fail(b, "its rank must be stated");
     if (type->shape->n_dim > INGOT_MAX_RANK) ingot_fail(b, "a tensor has at most %d dims", INGOT_MAX_RANK);
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (size_t k = 0; k < type->shape->n_dim; k++)
         ingot_add_axis(b, &shape, read_dim(im, type->shape->dim[k]));
     ingot_require_addressable(b, &shape);
@@ -195,7 +195,7 @@ static int opset_of(importer *im, size_t count, Onnx__OperatorSetIdProto *const 
 }
 
 static const onnx_op *find_op(const importer *im, const char *type, int opset) {
-    const onnx_op *found = NULL;
+    const onnx_op *found = nullptr;
     for (const onnx_op *op = ingot_lookup(&im->ops, type); op && op->type && !strcmp(op->type, type); op++)
         if (op->since <= opset) found = op;
     return found;
@@ -227,13 +227,13 @@ static void find_unknown_ops(importer *im, size_t count, Onnx__NodeProto *const 
 static const Onnx__AttributeProto *find_attribute(attributes list, const char *name) {
     for (int k = 0; k < list.count; k++)
         if (strcmp(onnx_text(list.items[k]->name), name) == 0) return list.items[k];
-    return NULL;
+    return nullptr;
 }
 
 /* Inside a function, an attribute may refer to one of the call's. */
 static attributes read_attributes(onnx_node *n) {
     enum { MAX_ATTRIBUTES = 256 };
-    attributes list = {0};
+    attributes list = {};
     if (n->proto->n_attribute > MAX_ATTRIBUTES) onnx_fail(n, "it has over %d attributes", MAX_ATTRIBUTES);
     for (size_t k = 0; k < n->proto->n_attribute; k++) {
         const Onnx__AttributeProto *own = n->proto->attribute[k], *meant = own;
@@ -252,7 +252,7 @@ static void walk_nodes(onnx_scope *scope, size_t count, Onnx__NodeProto *const *
 static onnx_scope inner_scope(onnx_node *n) {
     if (n->scope->depth == MAX_NESTING)
         onnx_fail(n, "graphs and functions nest more than %d deep", MAX_NESTING);
-    return (onnx_scope){n->scope->im, n->scope, {{0}}, n->scope->attributes, n->opset, n->scope->depth + 1};
+    return (onnx_scope){n->scope->im, n->scope, {{}}, n->scope->attributes, n->opset, n->scope->depth + 1};
 }
 
 /* The defaults are in a field that is newer than the oldest onnx.proto that we build with. */
@@ -276,7 +276,7 @@ static void add_default_attributes(onnx_node *n, const Onnx__FunctionProto *func
 static void call_function(onnx_node *n, const Onnx__FunctionProto *function, onnx_values inputs) {
     static const onnx_value left_out;
     onnx_scope scope = inner_scope(n);
-    scope.outer = NULL;
+    scope.outer = nullptr;
     scope.opset = opset_of(scope.im, function->n_opset_import, function->opset_import, n->opset);
     scope.attributes = read_attributes(n);
     add_default_attributes(n, function, &scope.attributes);
@@ -297,10 +297,10 @@ static void convert_node(void *argument) {
         if (im->refusals.list.count) skip(im);
         onnx_fail(n, "the op is not supported");
     }
-    onnx_values inputs = {0};
+    onnx_values inputs = {};
     for (size_t k = 0; k < n->proto->n_input; k++) {
-        const onnx_value *input = *n->proto->input[k] ? value_of(n->scope, n->proto->input[k]) : NULL;
-        onnx_push(n, inputs, input && (input->text || input->is_sequence) ? input : NULL);
+        const onnx_value *input = *n->proto->input[k] ? value_of(n->scope, n->proto->input[k]) : nullptr;
+        onnx_push(n, inputs, input && (input->text || input->is_sequence) ? input : nullptr);
     }
     if (function) {
         call_function(n, function, inputs);
@@ -358,7 +358,7 @@ onnx_values onnx_walk(onnx_node *n, const Onnx__GraphProto *graph, onnx_values i
         bind(&scope, onnx_text(graph->input[k]->name), inputs.items[k]);
     read_initializers(&scope, graph);
     walk_nodes(&scope, graph->n_node, graph->node);
-    onnx_values outputs = {0};
+    onnx_values outputs = {};
     for (size_t k = 0; k < graph->n_output; k++)
         onnx_push(n, outputs, onnx_as_given(n->s, value_of(&scope, onnx_text(graph->output[k]->name))));
     return outputs;
@@ -382,10 +382,10 @@ static void walk_main_graph(void *argument) {
     const Onnx__ModelProto *model = im->model.proto;
     const Onnx__GraphProto *graph = model->graph;
     onnx_scope scope = {im, .opset = opset_of(im, model->n_opset_import, model->opset_import, 1)};
-    find_unknown_ops(im, graph->n_node, graph->node, &(ingot_table){0}, 0);
+    find_unknown_ops(im, graph->n_node, graph->node, &(ingot_table){}, 0);
     reserve_names(&scope, graph);
     read_initializers(&scope, graph);
-    ingot_dictionary is_listed = {0};
+    ingot_dictionary is_listed = {};
     for (size_t k = 0; k < graph->n_input; k++) /* one that has an initializer is a constant */
         if (!ingot_lookup(&scope.values, onnx_text(graph->input[k]->name)))
             define_item(&scope, read_input, "input", graph->input[k], graph->input[k]->name);

@@ -45,7 +45,7 @@ ingot_node *ingot_gather(ingot_builder *b, ingot_node *params, ingot_node *indic
 /* The same, for indices and batch dims that are known to be right. */
 ingot_node *ingot_take(ingot_builder *b, ingot_node *params, ingot_node *indices, int axis, int batch_dims);
 
-/* ---- Ranges, of numbers of one type, which may use the axes of `domain` (NULL if there are none) ---- */
+/* ---- Ranges, of numbers of one type, which may use the axes of `domain` (null if there are none) ---- */
 
 /* How many of start, start + delta, ... come before `limit`, checked as a size. A zero delta is an error. */
 ingot_expr *ingot_range_length(ingot_builder *b, const ingot_shape *domain, ingot_expr *start,

@@ -20,7 +20,7 @@ ingot_node *ingot_clip_by_norm(ingot_builder *b, ingot_node *x, ingot_node *limi
  * `count` is at most the row's length. Equal values keep their order, and NaN is the largest. */
 ingot_node *ingot_order_rows(ingot_builder *b, ingot_node *x, bool descending, ingot_expr *count);
 /* The row splits (int64) that group a vector of ids into `count` rows. Requires that the ids are sorted and
- * lie in [0, count); a NULL `count` is one more than the last id. */
+ * lie in [0, count); a null `count` is one more than the last id. */
 ingot_node *ingot_splits_of_sorted_ids(ingot_builder *b, ingot_node *ids, ingot_expr *count);
 
 #endif

@@ -2,6 +2,7 @@
 #include "frontend/syntax/lexer.h"
 #include <ctype.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -66,8 +67,7 @@ static const char *skip_digits(const char *text, int base) {
 static const ingot_value *integer_of(ingot_lexer *lexer, const char *digits, const char *end, int base) {
     ingot_wide value = 0;
     for (; digits < end; digits++)
-        if (*digits != '_' && (__builtin_mul_overflow(value, base, &value) ||
-                               __builtin_add_overflow(value, digit_value(*digits), &value)))
+        if (*digits != '_' && (ckd_mul(&value, value, base) || ckd_add(&value, value, digit_value(*digits))))
             FAIL(lexer, "this integer is too large");
     return ingot_int_value(lexer->b, value);
 }
@@ -76,7 +76,7 @@ static double real_of(ingot_lexer *lexer, const char *text, const char *end) {
     char *plain = INGOT_NEW(lexer->b->session, char, (size_t)(end - text) + 1);
     for (char *out = plain; text < end; text++)
         if (*text != '_') *out++ = *text;
-    return strtod(plain, NULL);
+    return strtod(plain, nullptr);
 }
 
 /* Each scanner sets the token's value, if it has one, and returns the token's end. */
@@ -115,7 +115,7 @@ static const char *scan_number(ingot_lexer *lexer, const char *text) {
 /* Writes what the escape after a backslash stands for, and returns the escape's end. */
 static const char *scan_escape(ingot_lexer *lexer, const char *text, bool is_bytes, char **out) {
     static const char letters[] = "abfnrtv\\'\"", meanings[] = "\a\b\f\n\r\t\v\\'\"";
-    const char *letter = *text ? strchr(letters, *text) : NULL;
+    const char *letter = *text ? strchr(letters, *text) : nullptr;
     if (letter) *(*out)++ = meanings[letter - letters];
     if (letter || *text == '\n') return text + 1;
 
@@ -203,7 +203,7 @@ static const char *scan_token(ingot_lexer *lexer, const char *text) {
     /* YAML's spellings, where they end the scalar and follow at most a sign. */
     if (text - lexer->scalar->text <= (strspn(lexer->scalar->text, "+-") > 0) &&
         (!strcasecmp(text, ".inf") || !strcasecmp(text, ".nan"))) {
-        lexer->token.value = ingot_float_value(lexer->b, strtod(text + 1, NULL));
+        lexer->token.value = ingot_float_value(lexer->b, strtod(text + 1, nullptr));
         return text + 4;
     }
     return scan_symbol(lexer, text);

@@ -61,7 +61,7 @@ static bool accept(parser *p, const char *symbol) {
     return true;
 }
 
-_Noreturn static void expected(const parser *p, const char *what) {
+[[noreturn]] static void expected(const parser *p, const char *what) {
     const ingot_token *token = &p->lexer.token;
     const ingot_yaml *scalar = p->lexer.scalar;
     if (at_end(p))
@@ -251,7 +251,7 @@ static ingot_syntax *parse_attribute(parser *p, const ingot_syntax *base) {
 static const ingot_syntax *parse_postfix(parser *p) {
     int depth = p->depth;
     const ingot_syntax *syntax = parse_atom(p);
-    for (ingot_syntax *outer = NULL;; syntax = outer) {
+    for (ingot_syntax *outer = nullptr;; syntax = outer) {
         ingot_location at = here(p);
         if (accept(p, "("))
             outer = parse_arguments(p, syntax->at);
@@ -347,7 +347,7 @@ void ingot_parse_parameters(ingot_parsing *parsing, const ingot_yaml *scalar, in
     if (!at_end(&p)) expected(&p, "','");
 }
 
-_Noreturn static void fail_to_name(parser *p, const char *what) {
+[[noreturn]] static void fail_to_name(parser *p, const char *what) {
     ingot_fail_at(
         p->session, here(p),
         "'%s' cannot name %s; a name is made of letters, digits and '_', starts with no digit, and is "

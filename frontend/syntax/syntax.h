@@ -43,7 +43,7 @@ struct ingot_syntax {
     const char *path; /* "tf.math.add", if the whole is a dotted name */
     const ingot_syntax *base;
     ingot_items items;
-    const char *const *fields; /* of a tuple, or NULL */
+    const char *const *fields; /* of a tuple, or null */
     const struct ingot_procedure *procedure;
 };
 
@@ -66,7 +66,7 @@ typedef struct ingot_parameter {
     ingot_name name;
     ingot_parameter_kind kind;
     bool is_keyword_only;
-    const ingot_syntax *fallback; /* its default, or NULL */
+    const ingot_syntax *fallback; /* its default, or null */
 } ingot_parameter;
 
 typedef INGOT_LIST(ingot_parameter) ingot_parameters;

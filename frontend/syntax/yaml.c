@@ -144,7 +144,7 @@ static const char *advice(reader *r, ingot_location at) {
     return "";
 }
 
-_Noreturn static void fail_to_parse(reader *r) {
+[[noreturn]] static void fail_to_parse(reader *r) {
     const yaml_parser_t *parser = &r->parser;
     const char *problem = parser->problem ? parser->problem : "out of memory";
     if (parser->error == YAML_READER_ERROR) {
@@ -256,7 +256,7 @@ static const ingot_yaml *read_sequence(reader *r, int depth) {
                                  r->event.data.sequence_start.tag);
     int size = 1;
     while (next_event(r) != YAML_SEQUENCE_END_EVENT)
-        INGOT_PUSH(r->session, yaml->entries, {NULL, read_child(r, yaml, &size, depth, in_flow)});
+        INGOT_PUSH(r->session, yaml->entries, {nullptr, read_child(r, yaml, &size, depth, in_flow)});
     yaml->size = size;
     return yaml;
 }
@@ -265,8 +265,8 @@ static const ingot_yaml *read_mapping(reader *r, int depth) {
     bool in_flow = r->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
     ingot_yaml *yaml =
         new_value(r, INGOT_YAML_MAPPING, r->event.data.mapping_start.anchor, r->event.data.mapping_start.tag);
-    ingot_dictionary keys = {0};
-    const ingot_yaml *merged = NULL;
+    ingot_dictionary keys = {};
+    const ingot_yaml *merged = nullptr;
     int size = 1;
     while (next_event(r) != YAML_MAPPING_END_EVENT) {
         const ingot_yaml *key = read_child(r, yaml, &size, depth, in_flow);
@@ -292,7 +292,7 @@ static const ingot_yaml *read_mapping(reader *r, int depth) {
 
 /* Reads the value that the current event starts. Its size is 0 until it is whole. */
 static const ingot_yaml *read_value(reader *r, int depth, bool in_flow) {
-    const ingot_yaml *alias = r->event.type == YAML_ALIAS_EVENT ? read_alias(r) : NULL;
+    const ingot_yaml *alias = r->event.type == YAML_ALIAS_EVENT ? read_alias(r) : nullptr;
     if (depth + (alias ? alias->depth : 0) > INGOT_MAX_YAML_DEPTH)
         ingot_fail_at(r->session, place_of(r, r->event.start_mark),
                       "lists and mappings are nested more than %d deep", INGOT_MAX_YAML_DEPTH);
@@ -316,7 +316,7 @@ const ingot_yaml *ingot_parse_yaml(ingot_session *session, const char *path, con
     if (r->event.data.stream_start.encoding == YAML_UTF8_ENCODING) r->source.text = r->text;
     r->cursor = (ingot_cursor){r->source.text, {&r->source, 1, 1}};
 
-    const ingot_yaml *root = NULL;
+    const ingot_yaml *root = nullptr;
     while (next_event(r) == YAML_DOCUMENT_START_EVENT) {
         next_event(r);
         const ingot_yaml *document = read_value(r, 0, false);
@@ -337,7 +337,7 @@ ingot_yaml ingot_yaml_text(const char *text, ingot_location at) {
                         .text = text,
                         .length = (int)strlen(text),
                         .is_plain = true,
-                        .start = {at.source ? text : NULL, at}};
+                        .start = {at.source ? text : nullptr, at}};
 }
 
 bool ingot_yaml_is_null(const ingot_yaml *yaml) {
@@ -348,7 +348,7 @@ bool ingot_yaml_is_null(const ingot_yaml *yaml) {
 const ingot_yaml *ingot_yaml_get(const ingot_yaml *mapping, const char *key) {
     for (int k = 0; k < mapping->entries.count; k++)
         if (!strcmp(mapping->entries.items[k].key->text, key)) return mapping->entries.items[k].value;
-    return NULL;
+    return nullptr;
 }
 
 void ingot_yaml_expect(ingot_session *session, const ingot_yaml *yaml, ingot_yaml_kind kind,
@@ -363,13 +363,13 @@ void ingot_yaml_expect(ingot_session *session, const ingot_yaml *yaml, ingot_yam
 }
 
 ingot_yaml_entries ingot_yaml_mapping(ingot_session *session, const ingot_yaml *yaml, const char *what) {
-    if (ingot_yaml_is_null(yaml)) return (ingot_yaml_entries){0};
+    if (ingot_yaml_is_null(yaml)) return (ingot_yaml_entries){};
     ingot_yaml_expect(session, yaml, INGOT_YAML_MAPPING, what);
     return yaml->entries;
 }
 
 ingot_yaml_items ingot_yaml_list(ingot_session *session, const ingot_yaml *yaml) {
-    ingot_yaml_items items = {0};
+    ingot_yaml_items items = {};
     if (ingot_yaml_is_null(yaml)) return items;
     if (yaml->entries.count > INGOT_MAX_ENTRIES)
         ingot_fail_at(session, yaml->at, "this list has more than %d entries", INGOT_MAX_ENTRIES);

@@ -11,14 +11,14 @@ typedef enum ingot_yaml_kind { INGOT_YAML_SCALAR, INGOT_YAML_SEQUENCE, INGOT_YAM
 
 /* A place in the source. */
 typedef struct ingot_cursor {
-    const char *raw; /* NULL if only `at` is known */
+    const char *raw; /* Null if only `at` is known */
     ingot_location at;
 } ingot_cursor;
 
 typedef struct ingot_yaml ingot_yaml;
 
 typedef struct ingot_yaml_entry {
-    const ingot_yaml *key; /* NULL in a sequence */
+    const ingot_yaml *key; /* Null in a sequence */
     const ingot_yaml *value;
 } ingot_yaml_entry;
 
@@ -39,12 +39,12 @@ struct ingot_yaml {
     ingot_cursor start; /* of the text itself, past any anchor or quote */
 };
 
-/* `text` is terminated and outlives the session. Returns NULL for a file with no document. */
+/* `text` is terminated and outlives the session. Returns null for a file with no document. */
 const ingot_yaml *ingot_parse_yaml(ingot_session *session, const char *path, const char *text, size_t bytes);
 /* A scalar that comes from elsewhere. If `at` has a source, `text` lies there as it is. */
 ingot_yaml ingot_yaml_text(const char *text, ingot_location at);
 
-bool ingot_yaml_is_null(const ingot_yaml *yaml); /* NULL itself, nothing, `~` or `null` */
+bool ingot_yaml_is_null(const ingot_yaml *yaml); /* Null itself, nothing, `~` or `null` */
 const ingot_yaml *ingot_yaml_get(const ingot_yaml *mapping, const char *key);
 /* Fails unless the value is of that kind, which `what` describes: "'nodes' maps names to nodes". */
 void ingot_yaml_expect(ingot_session *session, const ingot_yaml *yaml, ingot_yaml_kind kind,

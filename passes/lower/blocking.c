@@ -94,7 +94,7 @@ ingot_nest ingot_copy_of_columns(ingot_lowering *l, const ingot_nest *nest, ingo
     ingot_remove_loop(&copy, 0);
     copy.rank = copy.depth;
     copy.finish = nest->columns;
-    copy.value = copy.columns = NULL;
+    copy.value = copy.columns = nullptr;
     copy.pointer = ingot_reserve_local(l, copy.finish->type, count);
     copy.offset = offset;
     return copy;
@@ -114,7 +114,7 @@ static void pack_columns(ingot_lowering *l, block *k) {
     ingot_nest copy = ingot_copy_of_columns(l, nest, count, offset);
     ingot_sink_loop(&copy, 0, copy.depth - 1);
     ingot_lower_nest(l, copy);
-    nest->columns = ingot_read(b, copy.finish->type, ingot_let(l, copy.pointer), offset, NULL);
+    nest->columns = ingot_read(b, copy.finish->type, ingot_let(l, copy.pointer), offset, nullptr);
 }
 
 /* The weights' offset at a column, and at an index of the first folding loop. */
@@ -126,7 +126,7 @@ static ingot_expr *weight_at(ingot_builder *b, const ingot_nest *nest, int64_t c
 static void find_next_weights(ingot_lowering *l, block *k, ingot_expr *first, int64_t size) {
     ingot_builder *b = l->b;
     const ingot_expr *read = ingot_weight_read(&k->nest);
-    const ingot_buffer *weights = read ? ingot_buffer_at(l, read->operands[0]) : NULL;
+    const ingot_buffer *weights = read ? ingot_buffer_at(l, read->operands[0]) : nullptr;
     if (!weights || weights->count->max * ingot_type_bytes(read->type) <= l->target->l2_bytes / 2) return;
     ingot_table_put(b->session, &l->program->streamed, weights->node, weights->node);
     ingot_expr *here = weight_at(b, &k->nest, 0, first);

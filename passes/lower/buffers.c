@@ -45,14 +45,14 @@ static ingot_expr *given_pointer(ingot_lowering *l, ingot_node *node) {
                    : node->axis ? INGOT_TENSOR_WORD(node->position, row_splits) + node->axis - 1
                                 : INGOT_TENSOR_WORD(node->position, data);
     ingot_expr *table = l->program->parameters[is_input ? 0 : 2];
-    return ingot_let_in_setup(l, ingot_read(l->b, INGOT_POINTER, table, ingot_index(l->b, word), NULL));
+    return ingot_let_in_setup(l, ingot_read(l->b, INGOT_POINTER, table, ingot_index(l->b, word), nullptr));
 }
 
 const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node) {
     node = ingot_viewed(node);
     if (ingot_is_given(node)) {
         const ingot_expr *unit = l->unit;
-        l->unit = NULL; /* the buffer outlives that case */
+        l->unit = nullptr; /* the buffer outlives that case */
         ingot_expr *pointer = given_pointer(l, node);
         if (!ingot_buffer_at(l, pointer)) ingot_set_pointer(l, node, pointer);
         l->unit = unit;
@@ -119,7 +119,7 @@ static ingot_expr *reserve_slot(ingot_lowering *l, const ingot_routine *routine,
 }
 
 static ingot_expr *allocate(ingot_lowering *l, int64_t bytes) {
-    ingot_expr *pointer = ingot_new_var(l->b, INGOT_POINTER, 1, NULL);
+    ingot_expr *pointer = ingot_new_var(l->b, INGOT_POINTER, 1, nullptr);
     ingot_append(l, (ingot_statement){INGOT_ALLOCATE, pointer, .bytes = bytes > 0 ? bytes : 1});
     return pointer;
 }
@@ -190,7 +190,7 @@ static ingot_expr *flatten_load(ingot_rewriter *rewriter, const ingot_expr *load
 }
 
 static ingot_expr *expand_function(ingot_rewriter *rewriter, ingot_expr *e) {
-    if (e->op != INGOT_APPLY) return NULL;
+    if (e->op != INGOT_APPLY) return nullptr;
     e = ingot_rewrite_operands(rewriter, e);
     if (e->op != INGOT_APPLY) return e;
     for (int k = 0; k < e->count; k++) /* they are finished, and may be large */
@@ -212,12 +212,12 @@ static ingot_expr *flatten(ingot_rewriter *rewriter, ingot_expr *e) {
     case INGOT_ADDRESS: return ingot_address_of(l, e->node, ingot_index(l->b, 0));
     case INGOT_SEED:
     case INGOT_CALL_COUNT:
-        return ingot_let_in_setup(
-            l,
-            ingot_call_routine(l->b, e->op == INGOT_SEED ? &read_seed : &read_call_count, e->type, 0, NULL));
+        return ingot_let_in_setup(l, ingot_call_routine(l->b,
+                                                        e->op == INGOT_SEED ? &read_seed : &read_call_count,
+                                                        e->type, 0, nullptr));
     case INGOT_CALL:
         l->ledger->makes_strings |= e->type == INGOT_STRING && e->routine->takes_worker;
-        return NULL;
+        return nullptr;
     default: return expand_function(rewriter, e);
     }
 }
@@ -244,5 +244,5 @@ ingot_expr *ingot_row_offset(ingot_rewriter *flattener, const ingot_node *node, 
 }
 
 ingot_expr *ingot_flatten_scalar(ingot_lowering *l, ingot_expr *e) {
-    return ingot_flatten_at(l, e, NULL, 0, NULL);
+    return ingot_flatten_at(l, e, nullptr, 0, nullptr);
 }

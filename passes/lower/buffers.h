@@ -8,7 +8,7 @@
 
 const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node);
 ingot_expr *ingot_pointer_to(ingot_lowering *l, ingot_node *node);
-/* The buffer at a pointer, or NULL if that is no node's. */
+/* The buffer at a pointer, or null if that is no node's. */
 const ingot_buffer *ingot_buffer_at(const ingot_lowering *l, const ingot_expr *pointer);
 void ingot_set_buffer(ingot_lowering *l, ingot_buffer buffer);
 /* Says that the whole of a node lies at `pointer`. */

@@ -43,18 +43,18 @@ static const ingot_node *warm_operand(const ingot_plan *plan, const ingot_node *
             (ingot_is_computed(operand) || plan->usage.of[operand->id].users.items[0] != node))
             return operand;
     }
-    return NULL;
+    return nullptr;
 }
 
 ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
     ingot_builder *b = l->b;
     if (!l->target->has_streaming_stores || l->plan->usage.of[node->id].users.count || !stores_lines(l, nest))
-        return NULL;
+        return nullptr;
     const ingot_node *warm = warm_operand(l->plan, node);
     ingot_expr *bytes = bytes_of(l, node);
     if (warm) bytes = ingot_add(b, bytes, bytes_of(l, warm));
     ingot_expr *is_large = ingot_le(b, ingot_index(b, LAST_CACHE_BYTES), bytes);
-    if (ingot_is_int(is_large, 0)) return NULL;
+    if (ingot_is_int(is_large, 0)) return nullptr;
     ingot_expr *address = ingot_cast(b, INGOT_INDEX, nest->pointer);
     ingot_expr *rest = ingot_mod(b, address, ingot_index(b, INGOT_CACHE_LINE));
     return ingot_let_in_setup(l, ingot_and(b, is_large, ingot_eq(b, rest, ingot_index(b, 0))));

@@ -29,13 +29,13 @@ typedef struct chain {
     INGOT_LIST(link *) order;
 } chain;
 
-/* NULL for a leaf, for what is the same along a row, and for the arms of a CASES, which may not run early. */
+/* Null for a leaf, for what is the same along a row, and for the arms of a CASES, which may not run early. */
 static link *operand_link(const chain *c, const ingot_expr *e, int k) {
-    return e->op == INGOT_CASES && k ? NULL : ingot_table_get(&c->links, e->operands[k]);
+    return e->op == INGOT_CASES && k ? nullptr : ingot_table_get(&c->links, e->operands[k]);
 }
 
 static link *longest_unplaced(const chain *c, const ingot_expr *e) {
-    link *longest = NULL;
+    link *longest = nullptr;
     for (int k = 0; k < e->count; k++) {
         link *operand = operand_link(c, e, k);
         if (operand && !operand->position && (!longest || operand->length > longest->length))
@@ -55,7 +55,7 @@ static void place(ingot_builder *b, chain *c, link *at) {
         if (operand_link(c, at->e, k)) operand_link(c, at->e, k)->last_use = at->position;
 }
 
-/* Returns the link of the whole value, or NULL. */
+/* Returns the link of the whole value, or null. */
 static link *measure_chain(ingot_builder *b, const ingot_nest *nest, chain *c) {
     ingot_exprs exprs = ingot_eager_exprs(b, nest).list;
     for (int k = 0; k < exprs.count; k++) {
@@ -83,7 +83,7 @@ static cut cut_after(const chain *c, int earlier, int position) {
         if (at->last_use <= position || at->length <= CHEAP) continue;
         if (found.count == MOST_PASSED || at->e->type == INGOT_BOOL || at->e->type == INGOT_INDEX ||
             ingot_is_pair(at->e->type))
-            return (cut){0};
+            return (cut){};
         found.passed[found.count++] = at->e;
     }
     return found;
@@ -91,11 +91,11 @@ static cut cut_after(const chain *c, int earlier, int position) {
 
 /* The best within `leeway` of that much work. */
 static cut cut_near(const chain *c, int earlier, int work, int leeway) {
-    cut best = {0};
+    cut best = {};
     int least = INT32_MAX;
     for (int k = earlier; k < c->order.count; k++) {
         int distance = abs(c->order.items[k]->work - work);
-        cut here = distance < leeway ? cut_after(c, earlier, k + 1) : (cut){0};
+        cut here = distance < leeway ? cut_after(c, earlier, k + 1) : (cut){};
         if (!here.count || distance + PASSING_COST * here.count >= least) continue;
         least = distance + PASSING_COST * here.count;
         best = here;
@@ -109,7 +109,7 @@ static ingot_expr *enter_block(ingot_lowering *l, ingot_nest *nest, ingot_flow f
     ingot_builder *b = l->b;
     int last = nest->rank - 1;
     ingot_expr *one = ingot_index(b, 1), *size = ingot_index(b, BLOCK), *rows = nest->extents[0];
-    out_loops[0] = (ingot_scope){0};
+    out_loops[0] = (ingot_scope){};
     ingot_expr *width = ingot_clamp(b, nest->extents[last], one, size);
     if (last && rows->max > size->integer / width->max) {
         ingot_expr *height = ingot_let_within(l, ingot_div(b, size, width), 1, size->integer);
@@ -121,7 +121,7 @@ static ingot_expr *enter_block(ingot_lowering *l, ingot_nest *nest, ingot_flow f
 
 /* Into legs of about equal work. Returns how many cuts there are. */
 static int choose_cuts(ingot_builder *b, const ingot_nest *nest, cut *out_cuts) {
-    chain c = {0};
+    chain c = {};
     link *last = measure_chain(b, nest, &c);
     int legs = last ? last->length / LEG : 0, count = 0;
     if (legs < 2) return 0;
@@ -138,13 +138,13 @@ static int choose_cuts(ingot_builder *b, const ingot_nest *nest, cut *out_cuts) 
 static void keep_streams(ingot_builder *b, ingot_nest *leg, int number, int count) {
     for (int k = 0, kept = 0; k < INGOT_MAX_STREAMS; k++) {
         ingot_expr *stream = leg->ahead[k];
-        leg->ahead[k] = NULL;
+        leg->ahead[k] = nullptr;
         if (stream && k % count == number) leg->ahead[kept++] = ingot_plus(b, stream, FURTHER_BYTES);
     }
 }
 
 static void lower_leg(ingot_lowering *l, ingot_nest leg) {
-    ingot_scope rows = {0};
+    ingot_scope rows = {};
     if (leg.rank > 1) rows = ingot_enter_prefetching(l, &leg, INGOT_NO_COLUMNS, INGOT_NO_FLOW);
     ingot_lower_row(l, &leg);
     ingot_close(l, &rows, INGOT_NO_FLOW);
@@ -193,7 +193,7 @@ static ingot_scope unless_few_elements(ingot_lowering *l, const ingot_nest *nest
     ingot_builder *b = l->b;
     ingot_expr *count = nest->extents[0];
     if (nest->rank > 1) count = ingot_capped_product(b, count, nest->extents[1]);
-    if (!nest->is_in_loop || count->min >= FEW_ELEMENTS) return (ingot_scope){0};
+    if (!nest->is_in_loop || count->min >= FEW_ELEMENTS) return (ingot_scope){};
     ingot_scope choice = ingot_open_if(l, ingot_lt(b, count, ingot_index(b, FEW_ELEMENTS)), INGOT_NO_FLOW);
     lower_leg(l, *nest);
     ingot_open_else(l, &choice, INGOT_NO_FLOW);
@@ -216,26 +216,26 @@ bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest) {
 static ingot_nest map_of_folded_values(ingot_nest fold) {
     fold.rank = 1;
     fold.finish = fold.value;
-    fold.value = NULL;
+    fold.value = nullptr;
     return fold;
 }
 
 ingot_scope ingot_open_short_chain(ingot_lowering *l, const ingot_nest *fold, ingot_flow flow,
                                    ingot_nest out_versions[2]) {
     ingot_nest map = map_of_folded_values(*fold);
-    if (!has_long_chain(l, &map)) return (ingot_scope){0};
+    if (!has_long_chain(l, &map)) return (ingot_scope){};
     return ingot_open_versions(l, fold, 0, FEW_ELEMENTS - 1, flow, out_versions);
 }
 
 ingot_scope ingot_enter_folded_chain(ingot_lowering *l, ingot_nest *nest, ingot_flow flow) {
     ingot_nest map = map_of_folded_values(*nest);
-    ingot_scope blocks[2] = {0};
+    ingot_scope blocks[2] = {};
     if (!has_long_chain(l, &map)) return blocks[1];
     ingot_expr *place = enter_block(l, &map, flow, blocks);
     lower_first_legs(l, &map, place);
     *nest = map;
     nest->rank = 0;
     nest->value = map.finish;
-    nest->finish = NULL;
+    nest->finish = nullptr;
     return blocks[1];
 }

@@ -9,7 +9,7 @@ ingot_nest ingot_check_nest(ingot_lowering *l, ingot_node *check, const ingot_ro
     nest.condition = ingot_rewrite(&flattener, check->condition);
     for (int k = 0; k < check->arguments.count; k++)
         nest.quoted[k] = ingot_rewrite(&flattener, check->arguments.items[k]);
-    if (l->optimize) ingot_simplify_nest(l->b, &nest, NULL);
+    if (l->optimize) ingot_simplify_nest(l->b, &nest, nullptr);
     return nest;
 }
 
@@ -46,11 +46,11 @@ static ingot_expr *join_bounds(ingot_rewriter *rewriter, ingot_expr *e) {
         x = ingot_cast(b, type, x);
         return ingot_lt(b, x, ingot_cast(b, type, n));
     }
-    return NULL;
+    return nullptr;
 }
 
 void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest) {
-    ingot_scope any = {0};
+    ingot_scope any = {};
     if (l->optimize && nest.depth) {
         ingot_expr *holds = ingot_rewrite(&(ingot_rewriter){l->b, join_bounds}, nest.condition);
         ingot_nest all = {
@@ -59,7 +59,7 @@ void ingot_lower_check(ingot_lowering *l, ingot_node *check, ingot_nest nest) {
             all.vars[loop] = nest.vars[loop];
             all.extents[loop] = nest.extents[loop];
         }
-        ingot_simplify_nest(l->b, &all, NULL);
+        ingot_simplify_nest(l->b, &all, nullptr);
         if (!ingot_guards_bags(l->plan->of[check->id].kernel)) ingot_find_streams(l, &all);
         any = ingot_open_if(l, ingot_fold_nest(l, &all), INGOT_NO_FLOW);
     }

@@ -23,7 +23,7 @@ static ingot_expr *keep_lanes(ingot_lowering *l, const ingot_nest *nest, ingot_e
     count = ingot_let(l, count);
     ingot_expr *offset = ingot_lanes_from(b, ingot_add(b, nest->offset, kept), lanes);
     ingot_scope room = ingot_open_if(l, ingot_le(b, ingot_plus(b, kept, lanes), nest->room), INGOT_NO_FLOW);
-    ingot_put(l, nest->pointer, offset, value, NULL);
+    ingot_put(l, nest->pointer, offset, value, nullptr);
     if (lanes > 1) {
         ingot_open_else(l, &room, INGOT_NO_FLOW);
         ingot_expr *last_mask = ingot_lt(b, ingot_lane(b, lanes), count);

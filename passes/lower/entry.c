@@ -3,7 +3,7 @@
 #include "passes/lower/schedules.h"
 
 static void read_input_sizes(ingot_lowering *l) {
-    ingot_table bound = {0};
+    ingot_table bound = {};
     for (int k = 0; k < l->b->inputs.count; k++) {
         const ingot_shape *shape = &l->b->inputs.items[k].tensor->shape;
         for (int axis = 0; axis < shape->rank; axis++) {
@@ -21,14 +21,14 @@ static void write_output_shapes(ingot_lowering *l) {
     ingot_begin_step(l);
     for (int k = 0; k < l->b->outputs.count; k++) {
         const ingot_port *port = &l->b->outputs.items[k];
-        ingot_expr *size = NULL;
+        ingot_expr *size = nullptr;
         for (int axis = 0; axis < port->tensor->shape.rank; axis++) {
             if (axis >= 1 && axis <= port->splits.count)
                 size = ingot_get(l->b, INGOT_INDEX, ingot_pointer_to(l, port->splits.items[axis - 1]), size);
             else
                 size = ingot_flatten_scalar(l, port->tensor->shape.dims[axis]);
             ingot_put(l, l->program->parameters[1], ingot_index(l->b, INGOT_TENSOR_WORD(k, shape) + axis),
-                      size, NULL);
+                      size, nullptr);
         }
     }
 }
@@ -48,7 +48,7 @@ void ingot_lower_program(ingot_passes *passes) {
     ingot_ledger ledger = {.scratch_bytes = INGOT_NEW(b->session, int64_t, (size_t)program->scratch_slots),
                            .output_bytes = INGOT_NEW(b->session, int64_t, (size_t)parts)};
     for (size_t k = 0; k < INGOT_COUNT_OF(program->parameters); k++)
-        program->parameters[k] = ingot_new_var(b, INGOT_POINTER, 1, NULL);
+        program->parameters[k] = ingot_new_var(b, INGOT_POINTER, 1, nullptr);
     program->entries = INGOT_NEW(b->session, ingot_block, (size_t)targets);
     for (int k = 0; k < targets; k++) {
         ingot_lowering l = {b,

@@ -41,12 +41,12 @@ static void store_rows(ingot_lowering *l, const ingot_tile *tile, void *context)
     ingot_expr *row = nest->extents[1];
     for (int64_t k = 0; k < row->integer; k++) {
         ingot_expr *position = ingot_lanes_from(b, ingot_index(b, k * tile->lanes), tile->lanes);
-        ingot_expr *index[] = {ingot_add(b, tile->first[0], ingot_div(b, position, row)), NULL};
+        ingot_expr *index[] = {ingot_add(b, tile->first[0], ingot_div(b, position, row)), nullptr};
         index[1] = ingot_mod(b, position, row);
-        ingot_expr *value = ingot_vectorize_pair(b, nest->finish, nest->vars, index, NULL);
+        ingot_expr *value = ingot_vectorize_pair(b, nest->finish, nest->vars, index, nullptr);
         ingot_expr *start =
             ingot_substitute(b, nest->offset, 2, nest->vars, (ingot_expr *[]){tile->first[0], position});
-        ingot_put(l, nest->pointer, start, value, NULL);
+        ingot_put(l, nest->pointer, start, value, nullptr);
     }
 }
 

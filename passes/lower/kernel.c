@@ -17,19 +17,19 @@ static bool is_uncertain(const ingot_expr *dim) {
 /* A last dim that only the call knows, and that would leave the vectors one lane if it were 1. That case gets
  * code of its own, in which the loop before it is the last. */
 static ingot_expr *uncertain_width(const ingot_lowering *l, const ingot_kernel *kernel) {
-    if (!l->optimize || kernel->has_contraction || kernel->cost > SMALL_KERNEL) return NULL;
+    if (!l->optimize || kernel->has_contraction || kernel->cost > SMALL_KERNEL) return nullptr;
     for (int k = 0; k < kernel->stages.count; k++) {
         const ingot_node *stage = kernel->stages.items[k];
         const ingot_shape *shapes[] = {
             stage->shape.rank > 1 && ingot_reads_across(l->b, stage) ? &stage->shape : &stage->domain,
             &stage->shape};
         for (int j = 0; j < 2 && stage->primitive != INGOT_CHECK; j++) {
-            ingot_expr *dim = shapes[j]->rank > 1 ? shapes[j]->dims[shapes[j]->rank - 1] : NULL;
+            ingot_expr *dim = shapes[j]->rank > 1 ? shapes[j]->dims[shapes[j]->rank - 1] : nullptr;
             if (dim && dim->op == INGOT_SUM && dim->count == 1 && !dim->integer) dim = dim->operands[0];
             if (dim && is_uncertain(dim)) return dim;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static ingot_scope open_narrow_case(ingot_lowering *l, ingot_expr *width) {
@@ -57,7 +57,7 @@ static void lower_lone_task(ingot_lowering *l, const ingot_kernel *kernel, ingot
     } else if (kernel->has_contraction) {
         ingot_lower_contraction(l, nest, node);
     } else {
-        if (l->optimize) ingot_simplify_nest(l->b, &nest, NULL);
+        if (l->optimize) ingot_simplify_nest(l->b, &nest, nullptr);
         ingot_lower_nest(l, nest);
     }
 }
@@ -65,11 +65,11 @@ static void lower_lone_task(ingot_lowering *l, const ingot_kernel *kernel, ingot
 /* A width of 1 gets code of its own, and so does that of a transposition's other side. */
 static void lower_lone_widths(ingot_lowering *l, const ingot_kernel *kernel, ingot_nest nest,
                               const ingot_rows *rows) {
-    ingot_expr *widths[] = {nest.depth > 1 ? uncertain_width(l, kernel) : NULL, NULL};
+    ingot_expr *widths[] = {nest.depth > 1 ? uncertain_width(l, kernel) : nullptr, nullptr};
     int across = l->optimize && nest.finish ? ingot_transposed_loop(l, &nest) : -1;
     if (across >= 0 && is_uncertain(nest.extents[across]) && nest.extents[across] != widths[0])
         widths[1] = nest.extents[across];
-    ingot_scope narrow[2] = {0};
+    ingot_scope narrow[2] = {};
     for (int k = 0; k < 2; k++) {
         if (!widths[k]) continue;
         ingot_nest column = nest;
@@ -86,21 +86,21 @@ static void lower_lone_widths(ingot_lowering *l, const ingot_kernel *kernel, ing
 static ingot_nest lone_nest(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_node *node = kernel->stages.items[0];
     ingot_contraction c;
-    if (node->primitive == INGOT_CHECK) return ingot_check_nest(l, node, NULL);
-    if (kernel->has_contraction && ingot_match_contraction(l->b, NULL, node, &c))
-        return ingot_contraction_nest(l, node, &c, NULL);
-    return ingot_nest_of(l, node, NULL, (ingot_fetch_share){0});
+    if (node->primitive == INGOT_CHECK) return ingot_check_nest(l, node, nullptr);
+    if (kernel->has_contraction && ingot_match_contraction(l->b, nullptr, node, &c))
+        return ingot_contraction_nest(l, node, &c, nullptr);
+    return ingot_nest_of(l, node, nullptr, (ingot_fetch_share){});
 }
 
 static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
     const ingot_node *node = kernel->stages.items[0];
     ingot_nest nest = lone_nest(l, kernel), bypassing = nest;
-    ingot_expr *bypasses = kernel->cost <= SMALL_KERNEL ? ingot_should_bypass(l, &nest, node) : NULL;
+    ingot_expr *bypasses = kernel->cost <= SMALL_KERNEL ? ingot_should_bypass(l, &nest, node) : nullptr;
     if (node->primitive != INGOT_CHECK && !kernel->has_contraction) ingot_find_streams(l, &nest);
-    ingot_tasks tasks = {0};
+    ingot_tasks tasks = {};
     /* The entry does a scalar's work itself. */
     if (nest.depth) tasks = ingot_open_nest_tasks(l, kernel, &nest);
-    ingot_scope choice = {0};
+    ingot_scope choice = {};
     if (bypasses) {
         choice = ingot_open_if(l, bypasses, INGOT_NO_FLOW);
         bypassing.bypasses_caches = true;
@@ -119,7 +119,7 @@ static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
 static void reserve_rows(ingot_lowering *l, ingot_node *node, const ingot_rows *rows) {
     ingot_builder *b = l->b;
     const ingot_shape *shape = &node->shape;
-    ingot_expr *index[INGOT_MAX_AXES] = {0}, *count;
+    ingot_expr *index[INGOT_MAX_AXES] = {}, *count;
     for (int axis = 0; axis < shape->rank; axis++)
         index[axis] = axis < rows->rank ? rows->first[axis] : ingot_index(b, 0);
     ingot_expr *first = ingot_flatten_at(l, node->offset, shape, shape->rank, index);
@@ -149,7 +149,7 @@ static void lower_stage(ingot_lowering *l, ingot_node *node, const ingot_rows *r
         ingot_lower_compaction(l, node, rows);
     else if (node->primitive == INGOT_ROWS)
         ingot_lower_row_calls(l, node, rows);
-    else if (l->optimize && ingot_match_contraction(l->b, NULL, node, &c))
+    else if (l->optimize && ingot_match_contraction(l->b, nullptr, node, &c))
         ingot_lower_contraction(l, ingot_contraction_nest(l, node, &c, rows), node);
     else
         ingot_lower_nest(l, ingot_nest_of(l, node, rows, share));
@@ -175,7 +175,7 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
     if (kernel->guard && ingot_last_stage(kernel)->primitive != INGOT_SCATTER)
         ingot_lower_check(l, kernel->guard, ingot_check_nest(l, kernel->guard, &tasks.rows));
     ingot_expr *width = uncertain_width(l, kernel);
-    ingot_scope narrow = {0};
+    ingot_scope narrow = {};
     if (width) {
         ingot_rows rows = tasks.rows;
         for (int axis = 0; axis < kernel->shared; axis++)
@@ -183,7 +183,7 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
         narrow = open_narrow_case(l, width);
         l->unit = width;
         lower_shared_task(l, kernel, &rows);
-        l->unit = NULL;
+        l->unit = nullptr;
         ingot_open_else(l, &narrow, INGOT_NO_FLOW);
     }
     lower_shared_task(l, kernel, &tasks.rows);
@@ -199,7 +199,7 @@ void ingot_lower_kernel(ingot_lowering *l, const ingot_kernel *kernel) {
     l->pieces_left = MAX_PIECES;
     l->local_slots = 0;
     l->stack_bytes = 0;
-    l->warmed = (ingot_table){0};
+    l->warmed = (ingot_table){};
     ingot_primitive kind = l->stage->primitive;
     if (stages.count == 1 && !kernel->guard &&
         (kind == INGOT_MAP || kind == INGOT_REDUCE || kind == INGOT_CHECK))

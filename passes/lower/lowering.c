@@ -3,7 +3,7 @@
 
 void ingot_begin_step(ingot_lowering *l) {
     l->setup = l->block;
-    l->preloaded = (ingot_table){0};
+    l->preloaded = (ingot_table){};
 }
 
 static ingot_statement *new_statement(ingot_lowering *l, ingot_statement pattern) {
@@ -19,7 +19,7 @@ ingot_statement *ingot_append(ingot_lowering *l, ingot_statement statement) {
 
 ingot_expr *ingot_let(ingot_lowering *l, ingot_expr *value) {
     if (ingot_is_constant(value)) return value;
-    ingot_expr *var = ingot_new_var(l->b, value->type, value->lanes, NULL);
+    ingot_expr *var = ingot_new_var(l->b, value->type, value->lanes, nullptr);
     var->min = value->min;
     var->max = value->max;
     ingot_append(l, (ingot_statement){INGOT_LET, var, value});
@@ -54,7 +54,7 @@ ingot_expr *ingot_run(ingot_lowering *l, const ingot_routine *routine, ingot_typ
         ingot_call_routine(l->b, routine, type == INGOT_VOID ? INGOT_INDEX : type, count, operands);
     if (type != INGOT_VOID) return ingot_let(l, call);
     ingot_append(l, (ingot_statement){INGOT_LET, .value = call});
-    return NULL;
+    return nullptr;
 }
 
 void ingot_return_if(ingot_lowering *l, ingot_expr *condition) {
@@ -70,9 +70,10 @@ static ingot_expr *part_offset(ingot_builder *b, ingot_expr *offset, int part) {
 }
 
 ingot_expr *ingot_get(ingot_builder *b, ingot_type type, ingot_expr *pointer, ingot_expr *offset) {
-    if (!ingot_is_pair(type)) return ingot_read(b, type, pointer, offset, NULL);
-    ingot_expr *first = ingot_read(b, ingot_part_type(type), pointer, part_offset(b, offset, 0), NULL);
-    return ingot_pair(b, type, first, ingot_read(b, first->type, pointer, part_offset(b, offset, 1), NULL));
+    if (!ingot_is_pair(type)) return ingot_read(b, type, pointer, offset, nullptr);
+    ingot_expr *first = ingot_read(b, ingot_part_type(type), pointer, part_offset(b, offset, 0), nullptr);
+    return ingot_pair(b, type, first,
+                      ingot_read(b, first->type, pointer, part_offset(b, offset, 1), nullptr));
 }
 
 ingot_expr *ingot_get_now(ingot_lowering *l, ingot_type type, ingot_expr *pointer, ingot_expr *offset) {
@@ -109,7 +110,7 @@ ingot_scope ingot_open(ingot_lowering *l, ingot_statement statement) {
 }
 
 static ingot_expr *new_carried(ingot_lowering *l, ingot_flow flow, int k) {
-    return ingot_new_var(l->b, flow.values[k]->type, flow.lanes ? flow.lanes[k] : 1, NULL);
+    return ingot_new_var(l->b, flow.values[k]->type, flow.lanes ? flow.lanes[k] : 1, nullptr);
 }
 
 ingot_scope ingot_open_loop(ingot_lowering *l, ingot_expr *extent, ingot_flow flow) {

@@ -31,7 +31,7 @@ typedef struct ingot_lowering {
     ingot_table preloaded; /* what this step's setup has read from the entry's arguments */
     ingot_table warmed;    /* from a table to the stage of this kernel that prefetches its rows */
     const ingot_node *stage;
-    const ingot_expr *unit; /* a size that is known to be 1 here, or NULL */
+    const ingot_expr *unit; /* a size that is known to be 1 here, or null */
     ingot_buffer positions; /* of the updates that a scatter's task has picked as its own */
     int kernel_count, local_slots, pieces_left;
     int64_t stack_bytes; /* of this kernel */
@@ -46,8 +46,8 @@ ingot_expr *ingot_let(ingot_lowering *l, ingot_expr *value);
 ingot_expr *ingot_let_in_setup(ingot_lowering *l, ingot_expr *value);
 /* An index that is known to lie in [min, max], evaluated here. */
 ingot_expr *ingot_let_within(ingot_lowering *l, ingot_expr *value, int64_t min, int64_t max);
-/* Calls a runtime function that takes the worker, here. Returns NULL if `type` is INGOT_VOID. */
-#define INGOT_VOID (-1)
+/* Calls a runtime function that takes the worker, here. Returns null if `type` is INGOT_VOID. */
+constexpr int INGOT_VOID = -1;
 ingot_expr *ingot_run(ingot_lowering *l, const ingot_routine *routine, ingot_type type, int count,
                       ingot_expr *const *operands);
 void ingot_return_if(ingot_lowering *l, ingot_expr *condition);
@@ -63,7 +63,7 @@ void ingot_prefetch_lines(ingot_lowering *l, ingot_expr *pointer, ingot_expr *by
 
 /* An open FOR, IF or KERNEL. It joins its block as it is closed, so after all that was set up for it. */
 typedef struct ingot_scope {
-    ingot_statement *statement; /* NULL if none was needed */
+    ingot_statement *statement; /* Null if none was needed */
     ingot_block *outer;
     ingot_expr *counter;
 } ingot_scope;
@@ -72,9 +72,9 @@ typedef struct ingot_scope {
 typedef struct ingot_flow {
     int count;
     ingot_expr **values;
-    const int *lanes; /* of each; NULL if all are scalars */
+    const int *lanes; /* of each; null if all are scalars */
 } ingot_flow;
-#define INGOT_NO_FLOW ((ingot_flow){0})
+#define INGOT_NO_FLOW ((ingot_flow){})
 
 ingot_scope ingot_open(ingot_lowering *l, ingot_statement statement);
 /* Counts from 0 to `extent`. The second writes no loop for a single step. */

@@ -15,7 +15,7 @@ ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *
     if (node->finish) nest.value = ingot_rewrite(&flattener, node->value);
     if (!l->optimize) return nest;
     ingot_fetch_for_next_task(l, &nest, node, rows, &flattener, share);
-    ingot_simplify_nest(l->b, &nest, NULL);
+    ingot_simplify_nest(l->b, &nest, nullptr);
     return nest;
 }
 
@@ -24,7 +24,7 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
     ingot_prefetch_streams(l, nest, nest->vars[0], tile);
     for (int k = 0, count; k < tile->count; k += count) {
         /* Neighbours make one wide vector, whose registers' instructions then interleave. */
-        int adjacent = tile->count - k - (tile->repeated != NULL);
+        int adjacent = tile->count - k - (tile->repeated != nullptr);
         for (count = 1; 2 * count <= adjacent && 2 * count * tile->lanes <= INGOT_MAX_LANES;)
             count *= 2;
         ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], count * tile->lanes);
@@ -54,9 +54,9 @@ void ingot_lower_row(ingot_lowering *l, ingot_nest *nest) {
 
 static bool lower_pieces(ingot_lowering *l, const ingot_nest *nest, int loop) {
     ingot_nest pieces[2];
-    if (!ingot_split_nest(l, nest, loop, NULL, pieces)) return false;
+    if (!ingot_split_nest(l, nest, loop, nullptr, pieces)) return false;
     for (int side = 0; side < 2; side++) {
-        ingot_simplify_nest(l->b, &pieces[side], NULL);
+        ingot_simplify_nest(l->b, &pieces[side], nullptr);
         if (nest->ahead[0]) ingot_find_streams(l, &pieces[side]); /* which the condition hid */
         ingot_lower_nest(l, pieces[side]);
     }
@@ -68,7 +68,7 @@ static bool lower_pieces(ingot_lowering *l, const ingot_nest *nest, int loop) {
 static bool lower_versions(ingot_lowering *l, const ingot_nest *nest) {
     ingot_builder *b = l->b;
     ingot_exprs exprs = ingot_nest_exprs(b, nest);
-    ingot_expr_set strides = {0};
+    ingot_expr_set strides = {};
     for (int k = 0; k < exprs.count; k++)
         for (int side = 0; exprs.items[k]->op == INGOT_READ && side < 2; side++) {
             int loop = (side ? nest->depth : nest->rank) - 1;
@@ -85,7 +85,7 @@ static bool lower_versions(ingot_lowering *l, const ingot_nest *nest) {
     }
     if (ingot_is_constant(all_equal)) return false;
     ingot_scope choice = ingot_open_if(l, all_equal, INGOT_NO_FLOW);
-    ingot_simplify_nest(b, &equal, NULL);
+    ingot_simplify_nest(b, &equal, nullptr);
     ingot_lower_nest(l, equal);
     ingot_open_else(l, &choice, INGOT_NO_FLOW);
     l->optimize = false;
@@ -125,11 +125,11 @@ static bool lower_widths(ingot_lowering *l, const ingot_nest *nest) {
  * the tasks that have a part of one long row. */
 static bool lower_whole_rows(ingot_lowering *l, const ingot_nest *nest) {
     ingot_builder *b = l->b;
-    ingot_expr *stride = nest->value ? NULL : ingot_slope(b, nest->offset, nest->vars[0]);
+    ingot_expr *stride = nest->value ? nullptr : ingot_slope(b, nest->offset, nest->vars[0]);
     if (!stride || stride->op != INGOT_SYMBOL || !ingot_uses(nest->finish, nest->vars[0])) return false;
     ingot_nest joined = *nest, part = *nest;
     ingot_narrow_loop(b, &joined, 1, ingot_index(b, 0), stride);
-    ingot_simplify_nest(b, &joined, NULL);
+    ingot_simplify_nest(b, &joined, nullptr);
     if (joined.rank > 1) return false;
     ingot_scope choice = ingot_open_if(l, ingot_eq(b, nest->extents[1], stride), INGOT_NO_FLOW);
     ingot_lower_nest(l, joined);
@@ -173,6 +173,6 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
     } else if (nest.rank) {
         ingot_lower_row(l, &nest);
     } else {
-        ingot_put(l, nest.pointer, nest.offset, nest.finish, NULL);
+        ingot_put(l, nest.pointer, nest.offset, nest.finish, nullptr);
     }
 }

@@ -6,7 +6,7 @@
 
 ingot_nest ingot_begin_nest(ingot_lowering *l, const ingot_shape *loops, int rank, const ingot_rows *rows,
                             ingot_rewriter *flattener) {
-    ingot_nest nest = {0};
+    ingot_nest nest = {};
     *flattener = ingot_flattener(l);
     for (int axis = 0; axis < loops->rank; axis++) {
         bool is_cut = rows && axis < rows->rank;
@@ -28,7 +28,7 @@ void ingot_aim_nest(ingot_lowering *l, ingot_nest *nest, ingot_node *node, ingot
 /* ---- Questions ---- */
 
 ingot_exprs ingot_nest_exprs(ingot_builder *b, const ingot_nest *nest) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     for (int k = 0; k < INGOT_NEST_PARTS; k++)
         ingot_collect(b, &set, nest->parts[k]);
     return set.list;
@@ -49,7 +49,7 @@ static void collect_eager(ingot_builder *b, ingot_expr_set *set, ingot_expr *e) 
 }
 
 ingot_expr_set ingot_eager_exprs(ingot_builder *b, const ingot_nest *nest) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     for (int k = 0; k < INGOT_NEST_PARTS; k++)
         collect_eager(b, &set, nest->parts[k]);
     return set;
@@ -90,11 +90,11 @@ static void rewrite_nest(ingot_rewriter *rewriter, ingot_nest *nest) {
 }
 
 static ingot_expr *keep_unless_used(ingot_rewriter *rewriter, ingot_expr *e) {
-    return ingot_uses(e, rewriter->context) ? NULL : e;
+    return ingot_uses(e, rewriter->context) ? nullptr : e;
 }
 
 void ingot_replace_in_nest(ingot_builder *b, ingot_nest *nest, ingot_expr *from, ingot_expr *to) {
-    ingot_rewriter rewriter = {b, from->op == INGOT_VAR ? keep_unless_used : NULL, from};
+    ingot_rewriter rewriter = {b, from->op == INGOT_VAR ? keep_unless_used : nullptr, from};
     ingot_table_put(b->scratch, &rewriter.done, from, to);
     rewrite_nest(&rewriter, nest);
 }
@@ -146,7 +146,7 @@ void ingot_sink_loop(ingot_nest *nest, int loop, int to) {
 ingot_scope ingot_enter_loop(ingot_lowering *l, ingot_nest *nest, ingot_flow flow) {
     ingot_scope scope = ingot_open_loop(l, nest->extents[0], flow);
     ingot_fix_loop(l->b, nest, 0, scope.counter);
-    nest->is_in_loop |= scope.statement != NULL;
+    nest->is_in_loop |= scope.statement != nullptr;
     return scope;
 }
 
@@ -173,7 +173,7 @@ ingot_scope ingot_open_versions(ingot_lowering *l, const ingot_nest *nest, int l
     ingot_expr *extent = nest->extents[loop], *zero = ingot_index(b, 0);
     out_versions[0] = out_versions[1] = *nest;
     if (extent->min > limit || extent->max <= limit || ingot_uses_loops(nest, 0, extent))
-        return (ingot_scope){0};
+        return (ingot_scope){};
     /* Each bound is used only in the arm where it holds. */
     ingot_narrow_loop(b, &out_versions[0], loop, zero, ingot_let_within(l, extent, extent->min, limit));
     ingot_narrow_loop(b, &out_versions[1], loop, zero, ingot_let_within(l, extent, limit + 1, extent->max));

@@ -4,10 +4,10 @@
 
 #include "passes/lower/buffers.h"
 
-#define INGOT_MAX_LOOPS (INGOT_MAX_AXES + 4)
-#define INGOT_MAX_STREAMS 4
-#define INGOT_OTHER_RESULTS 2
-#define INGOT_NEST_PARTS (4 + INGOT_CHECK_VALUES + INGOT_MAX_STREAMS)
+constexpr int INGOT_MAX_LOOPS = INGOT_MAX_AXES + 4;
+constexpr int INGOT_MAX_STREAMS = 4;
+constexpr int INGOT_OTHER_RESULTS = 2;
+constexpr int INGOT_NEST_PARTS = 4 + INGOT_CHECK_VALUES + INGOT_MAX_STREAMS;
 
 /* For each index of the first `rank` loops: folds `value` over the rest, and stores `finish`, given that
  * total, at pointer[offset]. A map has no value. Every loop counts from 0, and its extent may use the loops
@@ -89,10 +89,10 @@ ingot_scope ingot_open_versions(ingot_lowering *l, const ingot_nest *nest, int l
                                 ingot_flow flow, ingot_nest out_versions[2]);
 
 /* Drops loops of one step, cuts a loop in two where that removes divisions, and joins neighbours that walk
- * memory as one. The loop of `fixed`, which may be NULL, is left alone. */
+ * memory as one. The loop of `fixed`, which may be null, is left alone. */
 void ingot_simplify_nest(ingot_builder *b, ingot_nest *nest, const ingot_expr *fixed);
 /* Cuts a loop where a condition changes, so that it is constant in both pieces. The cut must not depend on
- * `free`, which may be NULL. Returns false if there is no such condition. */
+ * `free`, which may be null. Returns false if there is no such condition. */
 bool ingot_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop, const ingot_expr *free,
                       ingot_nest out_pieces[2]);
 bool ingot_can_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop);

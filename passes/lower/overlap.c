@@ -18,8 +18,8 @@ static bool walks_like(const ingot_node *stage, const ingot_node *other) {
 /* That of a step, less what is the same all along the innermost loop. */
 static int inner_cost(ingot_builder *b, const ingot_node *stage) {
     const ingot_shape *domain = &stage->domain;
-    ingot_expr_set set = {0};
-    ingot_collect(b, &set, domain->rank ? stage->value : NULL);
+    ingot_expr_set set = {};
+    ingot_collect(b, &set, domain->rank ? stage->value : nullptr);
     int cost = 0;
     for (int k = 0; k < set.list.count; k++) {
         const ingot_expr *e = set.list.items[k];

@@ -14,7 +14,7 @@ typedef struct search {
 /* Whether `e` can be evaluated before the loop: under a CASES no read is safe, and elsewhere those of row
  * splits and of single elements are. */
 static bool is_safe_early(const search *s, ingot_expr *e, bool is_eager) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(s->l->b, &set, e);
     for (int k = 0; k < set.list.count; k++) {
         const ingot_expr *part = set.list.items[k];
@@ -61,22 +61,22 @@ static ingot_expr *find_crossing(ingot_builder *b, const ingot_nest *nest, int l
 /* A comparison in `condition` that changes once along the loop, and along no other that is left. */
 static ingot_expr *find_boundary(const search *s, ingot_expr *condition, bool is_eager) {
     const ingot_expr *var = s->nest->vars[s->loop];
-    if (!ingot_uses(condition, var)) return NULL;
+    if (!ingot_uses(condition, var)) return nullptr;
     ingot_expr *const *x = condition->operands;
     if (condition->op == INGOT_AND || condition->op == INGOT_OR || condition->op == INGOT_XOR) {
         ingot_expr *found = find_boundary(s, x[0], is_eager);
         return found ? found : find_boundary(s, x[1], is_eager);
     }
-    if (!compares_indices(condition) || (s->free && ingot_uses(condition, s->free))) return NULL;
+    if (!compares_indices(condition) || (s->free && ingot_uses(condition, s->free))) return nullptr;
     for (int loop = 0; loop < s->nest->depth; loop++)
-        if (loop != s->loop && ingot_uses(condition, s->nest->vars[loop])) return NULL;
+        if (loop != s->loop && ingot_uses(condition, s->nest->vars[loop])) return nullptr;
     bool is_linear = fixed_slope(s->l->b, excess_of(s->l->b, condition), var);
-    return is_linear && is_safe_early(s, condition, is_eager) ? condition : NULL;
+    return is_linear && is_safe_early(s, condition, is_eager) ? condition : nullptr;
 }
 
 static ingot_expr *choose_boundary(const search *s) {
     ingot_exprs exprs = ingot_nest_exprs(s->l->b, s->nest);
-    ingot_expr_set eager = {0};
+    ingot_expr_set eager = {};
     for (int k = exprs.count - 1; k >= 0; k--) {
         ingot_expr *e = exprs.items[k];
         if (e->op != INGOT_CASES || e->operands[0]->weight > MAX_CONDITION_WEIGHT) continue;
@@ -84,7 +84,7 @@ static ingot_expr *choose_boundary(const search *s) {
         ingot_expr *found = find_boundary(s, e->operands[0], ingot_table_get(&eager.members, e));
         if (found) return found;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool ingot_can_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop) {
@@ -94,7 +94,7 @@ bool ingot_can_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop) {
 bool ingot_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop, const ingot_expr *free,
                       ingot_nest out_pieces[2]) {
     ingot_builder *b = l->b;
-    ingot_expr *boundary = l->pieces_left > 0 ? choose_boundary(&(search){l, nest, loop, free}) : NULL;
+    ingot_expr *boundary = l->pieces_left > 0 ? choose_boundary(&(search){l, nest, loop, free}) : nullptr;
     if (!boundary) return false;
     l->pieces_left--;
 
@@ -120,12 +120,12 @@ typedef struct interior {
     ingot_expr *exists; /* as far as the loops that are already open decide it */
 } interior;
 
-/* The most that an excess reaches in the fold, or NULL if that is not at one of its corners. */
+/* The most that an excess reaches in the fold, or null if that is not at one of its corners. */
 static ingot_expr *most_in_fold(ingot_builder *b, const ingot_nest *nest, ingot_expr *excess) {
     for (int loop = nest->rank; loop < nest->depth; loop++) {
         if (!ingot_uses(excess, nest->vars[loop])) continue;
         int64_t slope = fixed_slope(b, excess, nest->vars[loop]);
-        if (!slope || !ingot_is_constant(nest->extents[loop])) return NULL;
+        if (!slope || !ingot_is_constant(nest->extents[loop])) return nullptr;
         ingot_expr *corner = ingot_index(b, slope > 0 ? nest->extents[loop]->integer - 1 : 0);
         excess = ingot_substitute(b, excess, 1, &nest->vars[loop], &corner);
     }

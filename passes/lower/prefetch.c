@@ -19,17 +19,17 @@ enum {
 static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr *offset,
                            const ingot_expr *var) {
     ingot_builder *b = l->b;
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(b, &set, offset);
-    ingot_expr *id = NULL;
+    ingot_expr *id = nullptr;
     for (int k = 0; k < set.list.count; k++) {
         ingot_expr *e = set.list.items[k];
-        if (e->op == INGOT_CALL || e->op == INGOT_CASES) return NULL;
+        if (e->op == INGOT_CALL || e->op == INGOT_CASES) return nullptr;
         if (e->op != INGOT_READ || (e->type == INGOT_INDEX && !id && !ingot_uses(e, var))) continue;
         if (id && id->operands[0] == l->positions.pointer) continue;
         if (id || e->type == INGOT_INDEX || !ingot_is_unit_slope(b, e->operands[1], var) ||
             ingot_uses_loops(nest, 0, e))
-            return NULL;
+            return nullptr;
         id = e;
     }
     return id;
@@ -71,7 +71,7 @@ static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_ex
 /* The place of an id some way ahead, but among the ids. In a short loop over a few of an input's, the last
  * step decides how far, so that no step has to compare. */
 static ingot_expr *place_ahead(ingot_builder *b, const gather *g, int64_t distance, const ingot_buffer *ids) {
-    ingot_expr *place = g->id->operands[1], *steps = g->index->op == INGOT_VAR ? g->index->extent : NULL;
+    ingot_expr *place = g->id->operands[1], *steps = g->index->op == INGOT_VAR ? g->index->extent : nullptr;
     if (!steps || steps->max > SHORT_LOOP || !ids->node || ids->node->primitive != INGOT_INPUT ||
         !ids->node->shape.ragged_rank)
         return ingot_min(b, ingot_plus(b, place, distance), ingot_plus(b, ids->count, -1));
@@ -104,7 +104,7 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
     int64_t distance = (is_near(l, table) ? NEAR_LINES_IN_FLIGHT : LINES_IN_FLIGHT) / lines;
     if (distance > MAX_DISTANCE) distance = MAX_DISTANCE;
     ingot_expr *place = place_ahead(b, g, distance, ids);
-    ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, NULL);
+    ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, nullptr);
     offset = ingot_substitute(b, offset, 1, &g->id, &later);
     prefetch_span(l, table,
                   ingot_let(l, ingot_times(b, ingot_substitute(b, offset, 1, &g->var, &g->index), bytes)),
@@ -151,6 +151,6 @@ ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_c
     ingot_remove_loop(nest, 0);
     ingot_prefetch_rows(l, nest, var, scope.counter, columns);
     ingot_replace_in_nest(l->b, nest, var, scope.counter);
-    nest->is_in_loop |= scope.statement != NULL;
+    nest->is_in_loop |= scope.statement != nullptr;
     return scope;
 }

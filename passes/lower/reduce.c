@@ -15,7 +15,7 @@ enum {
 void ingot_store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total,
                          ingot_expr *mask) {
     ingot_builder *b = l->b;
-    ingot_expr *var = nest->rank ? nest->vars[0] : NULL, *total_var = ingot_total(b, total->type);
+    ingot_expr *var = nest->rank ? nest->vars[0] : nullptr, *total_var = ingot_total(b, total->type);
     ingot_expr *finish = ingot_vectorize_pair(b, nest->finish, (ingot_expr *[]){total_var, var},
                                               (ingot_expr *[]){total, index}, mask);
     ingot_put(l, nest->pointer, ingot_vectorize(b, nest->offset, var, index), finish, mask);
@@ -47,7 +47,7 @@ static ingot_nest pick_result(ingot_lowering *l, ingot_nest nest, ingot_expr *in
 
 static void fold_one(ingot_lowering *l, ingot_nest nest, ingot_expr *index) {
     nest = pick_result(l, nest, index);
-    ingot_store_results(l, &nest, NULL, ingot_fold_nest(l, &nest), NULL);
+    ingot_store_results(l, &nest, nullptr, ingot_fold_nest(l, &nest), nullptr);
 }
 
 static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context) {
@@ -73,7 +73,7 @@ static void fold_along(ingot_lowering *l, const ingot_tile *tile, void *context)
             ingot_exchange_lanes(b, &totals[r], &totals[r + size], size);
             totals[r] = ingot_combine(b, nest->combiner, totals[r], totals[r + size]);
         }
-    ingot_store_results(l, nest, ingot_lanes_from(b, tile->first[0], f.count), totals[0], NULL);
+    ingot_store_results(l, nest, ingot_lanes_from(b, tile->first[0], f.count), totals[0], nullptr);
 }
 
 /* How many results could share the combining of their lanes, and their finish. */
@@ -102,7 +102,7 @@ static bool folds_together(ingot_lowering *l, const ingot_nest *nest, ingot_vect
 static void store_parts(ingot_lowering *l, const ingot_nest *nest, ingot_fold f, int lanes,
                         ingot_expr *parts) {
     ingot_nest versions[2];
-    ingot_scope scope = {0};
+    ingot_scope scope = {};
     int64_t limits[] = {ingot_sums_floats(nest) ? SHORT_FOLD : 0, 2 * (int64_t)f.lanes, f.lanes - !f.masks};
     bool has_versions = nest->depth == 2 && ingot_expr_cost(l->b, nest->value) <= SMALL_VALUE;
     for (size_t k = 0; k < INGOT_COUNT_OF(limits) && has_versions && !scope.statement; k++)
@@ -116,7 +116,7 @@ static void store_parts(ingot_lowering *l, const ingot_nest *nest, ingot_fold f,
         scope = ingot_open_loop(l, nest->extents[0], INGOT_NO_FLOW);
         ingot_nest one = pick_result(l, *nest, scope.counter);
         ingot_expr *place = ingot_lanes_from(l->b, ingot_times(l->b, scope.counter, lanes), lanes);
-        ingot_put(l, parts, place, ingot_fold_to_lanes(l, &one, f, lanes), NULL);
+        ingot_put(l, parts, place, ingot_fold_to_lanes(l, &one, f, lanes), nullptr);
     }
     ingot_close(l, &scope, INGOT_NO_FLOW);
 }
@@ -132,7 +132,7 @@ static void fold_in_two_steps(ingot_lowering *l, ingot_nest nest, ingot_vector_f
 
     nest.depth = 1;
     for (int k = 0; k < INGOT_MAX_STREAMS; k++)
-        nest.ahead[k] = NULL;
+        nest.ahead[k] = nullptr;
     ingot_expr *part =
         lanes > 1 ? ingot_insert_loop(b, &nest, 1, ingot_index(b, lanes), false) : ingot_index(b, 0);
     nest.value = ingot_get(b, type, ingot_let(l, parts), ingot_index_add(b, part, lanes, nest.vars[0]));
@@ -141,7 +141,7 @@ static void fold_in_two_steps(ingot_lowering *l, ingot_nest nest, ingot_vector_f
                             &(ingot_tiling){lanes, 1, .body = fold_along, .context = &nest});
     } else {
         nest.finish = ingot_vectorize(b, nest.finish, ingot_total(b, type), nest.value);
-        nest.value = NULL;
+        nest.value = nullptr;
         ingot_lower_nest(l, nest);
     }
     ingot_close(l, &block, INGOT_NO_FLOW);
@@ -155,7 +155,7 @@ static double time_in_vectors(ingot_vector_fit fit, int cost, double extra) {
 
 void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest) {
     if (!nest->rank) {
-        fold_one(l, *nest, NULL);
+        fold_one(l, *nest, nullptr);
         return;
     }
     ingot_vector_fit along = ingot_fit_along(l, *nest), across = {1, 1};

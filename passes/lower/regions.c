@@ -4,9 +4,9 @@
 #include "passes/lower/schedules.h"
 
 static void set_scalar(ingot_lowering *l, ingot_node *node, ingot_expr *value) {
-    ingot_expr *pointer = ingot_new_var(l->b, INGOT_POINTER, 1, NULL);
+    ingot_expr *pointer = ingot_new_var(l->b, INGOT_POINTER, 1, nullptr);
     ingot_append(l, (ingot_statement){INGOT_ALLOCATE, pointer, .bytes = sizeof(int64_t)});
-    ingot_put(l, pointer, ingot_index(l->b, 0), value, NULL);
+    ingot_put(l, pointer, ingot_index(l->b, 0), value, nullptr);
     ingot_set_pointer(l, node, ingot_let(l, pointer));
 }
 

@@ -41,7 +41,7 @@ static bool factor_loop(ingot_builder *b, ingot_nest *nest, int loop) {
     return false;
 }
 
-/* A p for which p(var + 1) - p(var) is `length`, or NULL. For rows cut by splits, it is their start. */
+/* A p for which p(var + 1) - p(var) is `length`, or null. For rows cut by splits, it is their start. */
 static ingot_expr *running_total(ingot_builder *b, ingot_expr *length, ingot_expr *var) {
     ingot_expr *total = ingot_times(b, var, ingot_constant_term(length));
     for (int k = 0; k < ingot_term_count(length); k++) {
@@ -52,7 +52,7 @@ static ingot_expr *running_total(ingot_builder *b, ingot_expr *length, ingot_exp
             total = ingot_index_add(b, total, -term.factor, term.product);
     }
     ingot_expr *next = ingot_plus(b, var, 1);
-    return ingot_sub(b, ingot_substitute(b, total, 1, &var, &next), total) == length ? total : NULL;
+    return ingot_sub(b, ingot_substitute(b, total, 1, &var, &next), total) == length ? total : nullptr;
 }
 
 /* Makes two loops one, if the nest needs only the position of their index among all that they run over. */

@@ -9,7 +9,7 @@ void ingot_lower_row_calls(ingot_lowering *l, ingot_node *node, const ingot_rows
     ingot_rewriter flattener;
     ingot_nest nest = ingot_begin_nest(l, &node->domain, rank, rows, &flattener);
     ingot_node *sides[] = {node->sources.items[0], node};
-    ingot_exprs operands = {0};
+    ingot_exprs operands = {};
     for (int k = 0; k < 2; k++) {
         ingot_expr *length = ingot_rewrite(&flattener, sides[k]->shape.dims[rank]);
         INGOT_PUSH(
@@ -30,6 +30,6 @@ void ingot_lower_row_calls(ingot_lowering *l, ingot_node *node, const ingot_rows
     for (int loop = rank - 1; loop >= 0; loop--)
         ingot_close(l, &loops[loop], INGOT_NO_FLOW);
     /* The next stage might take what a failed call left for positions. */
-    ingot_expr *failure = ingot_run(l, &has_failed, INGOT_INDEX, 0, NULL);
+    ingot_expr *failure = ingot_run(l, &has_failed, INGOT_INDEX, 0, nullptr);
     ingot_return_if(l, ingot_ne(b, failure, ingot_index(b, 0)));
 }

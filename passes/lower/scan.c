@@ -33,7 +33,7 @@ static ingot_expr *scan_vectors(ingot_lowering *l, const ingot_nest *nest, ingot
     ingot_flow flow = {1, &total, &lanes};
     ingot_scope loop = ingot_open_loop(l, count, flow);
     ingot_expr *prefix =
-        scan_vector(l, nest, ingot_add(b, first, ingot_times(b, loop.counter, lanes)), lanes, NULL, total);
+        scan_vector(l, nest, ingot_add(b, first, ingot_times(b, loop.counter, lanes)), lanes, nullptr, total);
     total = ingot_combine(b, nest->combiner, total, ingot_take_lanes(b, prefix, lanes - 1, 1));
     ingot_close(l, &loop, flow);
     return ingot_take_lanes(b, total, 0, 1);
@@ -73,7 +73,7 @@ static void map_row(ingot_lowering *l, ingot_nest nest, ingot_expr *index, bool 
         previous = ingot_get(b, nest.value->type, ingot_let(l, nest.pointer), offset);
     }
     nest.finish = ingot_combine(b, nest.combiner, previous, nest.value);
-    nest.value = NULL;
+    nest.value = nullptr;
     ingot_fix_loop(b, &nest, 0, index);
     ingot_lower_nest(l, nest);
 }

@@ -22,7 +22,7 @@ static const ingot_routine thread_count = {"ingot_rt_thread_count", .takes_worke
 static void update_tile(ingot_lowering *l, const ingot_tile *tile, void *context) {
     ingot_builder *b = l->b;
     const ingot_nest *nest = context;
-    ingot_expr *var = nest->depth ? nest->vars[0] : NULL, *values[INGOT_MAX_CHUNKS],
+    ingot_expr *var = nest->depth ? nest->vars[0] : nullptr, *values[INGOT_MAX_CHUNKS],
                *offsets[INGOT_MAX_CHUNKS];
     if (var) ingot_prefetch_streams(l, nest, var, tile);
     for (int k = 0; k < tile->count; k++) {
@@ -85,7 +85,7 @@ static void update_elements(ingot_lowering *l, ingot_nest nest) {
 /* A masked read waits for recent stores to the rows beside its own, so the shortest rows go as scalars. */
 static void update_row(ingot_lowering *l, const ingot_nest *nest, ingot_vector_fit fit) {
     ingot_nest versions[2] = {*nest, *nest};
-    ingot_scope choice = {0};
+    ingot_scope choice = {};
     bool masks = ingot_mask_pays(l, fit, fit.cost);
     if (masks) choice = ingot_open_versions(l, nest, 0, SHORTEST_ROWS, INGOT_NO_FLOW, versions);
     if (choice.statement) {
@@ -100,7 +100,7 @@ static void update_row(ingot_lowering *l, const ingot_nest *nest, ingot_vector_f
 
 static void apply_updates(ingot_lowering *l, ingot_nest nest) {
     ingot_builder *b = l->b;
-    ingot_scope scope = {0};
+    ingot_scope scope = {};
     ingot_vector_fit fit = fit_row(l, &nest);
     if (nest.depth <= 1 && !ingot_is_int(nest.condition, 1) && !ingot_uses_loops(&nest, 0, nest.condition)) {
         ingot_expr *has_row =
@@ -126,20 +126,20 @@ ingot_expr *ingot_scatter_share(ingot_lowering *l, const ingot_node *node) {
     ingot_builder *b = l->b;
     if (!l->optimize || !node->shape.rank || !node->domain.rank || node->shape.ragged_rank ||
         node->count->max < MANY_ELEMENTS)
-        return NULL;
+        return nullptr;
     const ingot_expr *row = node->arguments.items[0];
     if (row->op != INGOT_CAST || row->operands[0]->op != INGOT_LOAD || row->var_count != 1 ||
         row->vars[0] != node->domain.at[0])
-        return NULL;
-    if (ingot_dims_vary(&node->domain, 0)) return NULL;
+        return nullptr;
+    if (ingot_dims_vary(&node->domain, 0)) return nullptr;
     ingot_expr *is_wide = ingot_le(b, ingot_index(b, WIDE_ROW), ingot_capped_count(l, &node->domain, 1));
     ingot_expr *cached = ingot_index(b, 4 * l->target->l2_bytes / ingot_type_bytes(node->dtype));
     ingot_expr *pays = ingot_or(b, is_wide, ingot_lt(b, cached, ingot_flatten_scalar(l, node->count)));
     pays = ingot_and(b, pays,
                      ingot_le(b, ingot_index(b, MANY_ELEMENTS), ingot_capped_count(l, &node->domain, 0)));
-    if (ingot_is_int(pays, 0)) return NULL;
+    if (ingot_is_int(pays, 0)) return nullptr;
     ingot_expr *one = ingot_index(b, 1),
-               *threads = ingot_max(b, ingot_run(l, &thread_count, INGOT_INDEX, 0, NULL), one);
+               *threads = ingot_max(b, ingot_run(l, &thread_count, INGOT_INDEX, 0, nullptr), one);
     ingot_expr *rows = ingot_flatten_scalar(l, node->shape.dims[0]);
     return ingot_max(b, ingot_ceil_div(b, rows, ingot_select(b, pays, threads, one)), one);
 }
@@ -162,7 +162,7 @@ static void apply_own_updates(ingot_lowering *l, ingot_nest nest, const ingot_ro
     ingot_remove_loop(&nest, 0);
     ingot_expr *position =
         ingot_get(b, INGOT_INT32, l->positions.pointer, ingot_insert_loop(b, &nest, 0, count, true));
-    nest.row = NULL;
+    nest.row = nullptr;
     ingot_replace_in_nest(b, &nest, var, ingot_cast(b, INGOT_INDEX, position));
     apply_updates(l, nest);
     ingot_close(l, &blocks, INGOT_NO_FLOW);
@@ -187,11 +187,11 @@ void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *
     ingot_nest start = ingot_begin_nest(l, &node->shape, node->shape.rank, rows, &flattener);
     ingot_aim_nest(l, &start, node, ingot_rewrite(&flattener, node->offset));
     start.finish = ingot_rewrite(&flattener, node->finish);
-    if (l->optimize) ingot_simplify_nest(l->b, &start, NULL);
+    if (l->optimize) ingot_simplify_nest(l->b, &start, nullptr);
     ingot_lower_nest(l, start);
 
     ingot_nest nest =
-        ingot_begin_nest(l, &node->domain, node->domain.rank, is_divided ? NULL : rows, &flattener);
+        ingot_begin_nest(l, &node->domain, node->domain.rank, is_divided ? nullptr : rows, &flattener);
     ingot_expr *target[INGOT_MAX_AXES];
     for (int axis = 0; axis < node->shape.rank; axis++)
         target[axis] = ingot_rewrite(&flattener, node->arguments.items[axis]);
@@ -205,10 +205,10 @@ void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *
         apply_checked_updates(l, nest, guard);
         return;
     }
-    if (l->optimize) ingot_simplify_nest(l->b, &nest, is_divided ? nest.vars[0] : NULL);
+    if (l->optimize) ingot_simplify_nest(l->b, &nest, is_divided ? nest.vars[0] : nullptr);
     if (ingot_nest_is_empty(&nest)) return;
     ingot_find_streams(l, &nest);
-    ingot_scope part = {0};
+    ingot_scope part = {};
     if (is_divided) {
         ingot_nest own = nest;
         own.row = target[0];

@@ -37,14 +37,14 @@ void ingot_lower_interleaved(ingot_lowering *l, const ingot_nest *nest);
 
 /* A reduction with one result loop at most. */
 void ingot_lower_reduction(ingot_lowering *l, const ingot_nest *nest);
-/* A step of any reduction's fold, and the finish of its results at `index`. `mask` may be NULL. */
+/* A step of any reduction's fold, and the finish of its results at `index`. `mask` may be null. */
 ingot_expr *ingot_accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total, ingot_expr *value);
 void ingot_store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *index, ingot_expr *total,
                          ingot_expr *mask);
 /* The total of a nest with no result loops. */
 ingot_expr *ingot_fold_nest(ingot_lowering *l, const ingot_nest *nest);
 
-#define INGOT_MAX_WINDOW 81 /* steps of a fold whose neighbouring results may go together */
+constexpr int INGOT_MAX_WINDOW = 81; /* steps of a fold whose neighbouring results may go together */
 /* Whether a reduction has so few steps, and so simple, that they should be unrolled. */
 bool ingot_is_small_window(ingot_lowering *l, const ingot_nest *nest);
 /* These return false, having written nothing, for any other nest. The second takes two result loops. */
@@ -62,7 +62,7 @@ void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, const ingot_nod
 void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
 /* If `is_divided`, the rows are those of the result alone, and any update may fall in them. */
 void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, bool is_divided);
-/* For a scatter whose rows are worth dividing among threads, how many each gets; otherwise NULL. */
+/* For a scatter whose rows are worth dividing among threads, how many each gets; otherwise null. */
 ingot_expr *ingot_scatter_share(ingot_lowering *l, const ingot_node *node);
 /* For a nest of one loop: stores `value` wherever `condition` holds, from `offset` on. Returns their count.
  */
@@ -86,9 +86,9 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
 /* As ingot_enter_loop, with that prefetch. */
 ingot_scope ingot_enter_prefetching(ingot_lowering *l, ingot_nest *nest, ingot_columns columns,
                                     ingot_flow flow);
-#define INGOT_NO_COLUMNS ((ingot_columns){0})
+#define INGOT_NO_COLUMNS ((ingot_columns){})
 
-/* Whether a buffer, which may be NULL, is a whole tensor that may not fit in the second-level cache. */
+/* Whether a buffer, which may be null, is a whole tensor that may not fit in the second-level cache. */
 bool ingot_is_large(const ingot_lowering *l, const ingot_buffer *buffer);
 /* Has the nest prefetch an address that moves with its loops. */
 void ingot_add_stream(ingot_builder *b, ingot_nest *nest, ingot_expr *address);
@@ -105,7 +105,7 @@ void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_exp
 void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_expr *row, ingot_expr *column,
                                const ingot_tile *tile);
 
-/* For the nest of a lone map: when its result should go straight to memory, or NULL for never. */
+/* For the nest of a lone map: when its result should go straight to memory, or null for never. */
 ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
 /* Whether a vector of offsets covers whole cache lines, from a pointer that starts one. */
 bool ingot_fills_lines(ingot_builder *b, ingot_expr *offset, ingot_type type);

@@ -50,12 +50,12 @@ static ingot_expr *count_steps(ingot_builder *b, const ingot_node *stage) {
 }
 
 static ingot_expr *if_known_from_inputs(ingot_builder *b, ingot_expr *e) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(b, &set, e);
     for (int k = 0; k < set.list.count; k++) {
         const ingot_expr *part = set.list.items[k];
         if (ingot_reads_node(part) && (part->node->primitive != INGOT_INPUT || !part->node->axis))
-            return NULL;
+            return nullptr;
     }
     return e;
 }
@@ -77,10 +77,10 @@ static ingot_expr *count_touched(ingot_lowering *l, const ingot_kernel *kernel, 
 static void estimate_work(ingot_lowering *l, const ingot_kernel *kernel, ingot_kernel_summary *summary) {
     ingot_builder *b = l->b;
     ingot_expr *bytes = ingot_real(b, INGOT_FLOAT64, 0), *flops = bytes;
-    ingot_table counted = {0};
+    ingot_table counted = {};
     for (int n = 0; n < kernel->stages.count; n++) {
         ingot_node *stage = kernel->stages.items[n];
-        ingot_expr_set set = {0};
+        ingot_expr_set set = {};
         ingot_collect(b, &set, stage->value);
         int cost = ingot_cost(&set) + (stage->value && stage->primitive != INGOT_MAP);
         flops = ingot_add(b, flops, scaled(b, count_steps(b, stage), cost));

@@ -58,15 +58,15 @@ static void open_tasks(ingot_lowering *l, const ingot_kernel *kernel, ingot_task
         /* A task that takes one index of an axis counts on it being there. */
         bool may_lack_index = ingot_is_int(t->blocks[k], 1) && rows->length[k]->min < 1;
         bool is_whole = rows->length[k]->max <= t->blocks[k]->min && !may_lack_index;
-        t->blocks[k] = is_whole ? NULL : ingot_let_in_setup(l, t->blocks[k]);
+        t->blocks[k] = is_whole ? nullptr : ingot_let_in_setup(l, t->blocks[k]);
         counts[k] = is_whole ? ingot_index(b, 1)
                              : ingot_let_in_setup(l, ingot_ceil_div(b, rows->length[k], t->blocks[k]));
         total = ingot_mul(b, total, counts[k]);
     }
     ingot_statement statement = {INGOT_KERNEL, .value = total, .name = ingot_summarize_kernel(l, kernel)};
     statement.cycles = estimate_cycles(l, kernel);
-    statement.begin = ingot_new_var(b, INGOT_INDEX, 1, NULL);
-    statement.end = ingot_new_var(b, INGOT_INDEX, 1, NULL);
+    statement.begin = ingot_new_var(b, INGOT_INDEX, 1, nullptr);
+    statement.end = ingot_new_var(b, INGOT_INDEX, 1, nullptr);
     t->kernel = ingot_open(l, statement);
     if (ingot_is_int(total, 1)) {
         t->loop = (ingot_scope){.counter = ingot_index(b, 0)};
@@ -159,7 +159,7 @@ static ingot_expr *choose_block(ingot_lowering *l, const ingot_kernel *kernel, c
 
 ingot_tasks ingot_open_nest_tasks(ingot_lowering *l, const ingot_kernel *kernel, const ingot_nest *nest) {
     ingot_builder *b = l->b;
-    ingot_tasks t = {0};
+    ingot_tasks t = {};
     while (t.rows.rank < nest->rank && !ingot_uses_loops(nest, 0, nest->extents[t.rows.rank]))
         t.rows.rank++;
     ingot_expr *steps = ingot_index(b, 1 + kernel->cost / OPS_PER_CYCLE);

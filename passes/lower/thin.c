@@ -29,7 +29,7 @@ static void sum_by_rows(ingot_lowering *l, ingot_nest nest) {
                *other = ingot_index(b, INGOT_WIDE_COLUMNS);
     ingot_nest part = nest, map = nest;
     map.depth = map.rank;
-    map.value = NULL;
+    map.value = nullptr;
     ingot_nest zeros = map;
     zeros.pointer = part.pointer = buffer;
     zeros.offset = nest.vars[0];
@@ -55,7 +55,7 @@ static void sum_by_rows(ingot_lowering *l, ingot_nest nest) {
 static void multiply_in_place(ingot_lowering *l, ingot_nest nest, ingot_opcode product) {
     bool is_by_rows = ingot_columns_lie_in_rows(l->b, &nest);
     nest.value = ingot_product(l->b, product, nest.value, nest.columns);
-    nest.columns = NULL;
+    nest.columns = nullptr;
     ingot_fix_loop(l->b, &nest, 0, ingot_index(l->b, 0));
     if (is_by_rows) {
         sum_by_rows(l, nest);
@@ -66,7 +66,7 @@ static void multiply_in_place(ingot_lowering *l, ingot_nest nest, ingot_opcode p
 }
 
 ingot_scope ingot_unless_one_row(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
-    if (node->panel || nest->extents[0]->min > 1) return (ingot_scope){0};
+    if (node->panel || nest->extents[0]->min > 1) return (ingot_scope){};
     ingot_expr *is_single = ingot_eq(l->b, nest->extents[0], ingot_index(l->b, 1));
     ingot_scope choice = ingot_open_if(l, is_single, INGOT_NO_FLOW);
     multiply_in_place(l, *nest, node->value->op);
@@ -87,7 +87,7 @@ static void sum_along_rows(ingot_lowering *l, ingot_nest nest) {
     ingot_close(l, &column, INGOT_NO_FLOW);
 
     nest.value = ingot_mul(b, nest.value, ingot_get(b, nest.value->type, ingot_let(l, copy.pointer), offset));
-    nest.columns = NULL;
+    nest.columns = nullptr;
     ingot_scope row = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
     column = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
     ingot_lower_nest(l, nest);
@@ -103,10 +103,10 @@ ingot_scope ingot_unless_few_columns(ingot_lowering *l, const ingot_nest *nest, 
     if (ends_in_more || (node->panel && all->max > FEW_COLUMNS) || nest->depth != 3 ||
         node->value->op != INGOT_MUL || nest->value->op != INGOT_READ ||
         !ingot_is_unit_slope(b, nest->value->operands[1], nest->vars[2]))
-        return (ingot_scope){0};
+        return (ingot_scope){};
     ingot_expr *is_long = ingot_le(b, ingot_index(b, LONG_ROW), nest->extents[2]);
     ingot_expr *pays = ingot_and(b, is_long, ingot_le(b, nest->extents[1], ingot_index(b, FEW_COLUMNS)));
-    if (ingot_is_int(pays, 0)) return (ingot_scope){0};
+    if (ingot_is_int(pays, 0)) return (ingot_scope){};
     ingot_scope choice = ingot_open_if(l, pays, INGOT_NO_FLOW);
     sum_along_rows(l, *nest);
     ingot_open_else(l, &choice, INGOT_NO_FLOW);

@@ -19,14 +19,14 @@ typedef struct tile {
     int row_count, vector_count;
     ingot_expr *rows[INGOT_NARROW_TILE_ROWS], *columns[ROW_VECTORS];
     ingot_expr *first_row;           /* in the buffer */
-    ingot_expr *strip, *strip_count; /* NULL if no other shares these columns */
+    ingot_expr *strip, *strip_count; /* Null if no other shares these columns */
     bool pairs;
 } tile;
 
 ingot_expr *ingot_weight_read(const ingot_nest *nest) {
     ingot_expr *read = nest->columns;
     if (read->op == INGOT_CAST) read = read->operands[0];
-    return read->op == INGOT_READ ? read : NULL;
+    return read->op == INGOT_READ ? read : nullptr;
 }
 
 /* The strips fetch the next block's panel between them, at an even pace, since memory is far slower than the
@@ -58,7 +58,7 @@ static void prefetch_panel(ingot_lowering *l, const block *k, const tile *t, con
 static ingot_expr *in_tile(ingot_builder *b, const block *k, const tile *t, int n, ingot_expr *e) {
     ingot_expr *columns = ingot_lanes_from(b, t->columns[n % t->vector_count], k->lanes);
     return ingot_vectorize_pair(b, e, k->nest.vars, (ingot_expr *[]){t->rows[n / t->vector_count], columns},
-                                NULL);
+                                nullptr);
 }
 
 /* Adds a step's products to total number `n`: one, or the parts of a paired sum. */
@@ -87,7 +87,7 @@ static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot
         offsets[n] = ingot_lanes_from(b, ingot_add(b, row, t->columns[n % t->vector_count]), k->lanes);
     }
     bool has_later = !ingot_is_constant(k->is_first);
-    ingot_scope later = {0};
+    ingot_scope later = {};
     if (has_later) later = ingot_open_if(l, ingot_not(b, k->is_first), flow);
     for (int n = 0; n < flow.count && has_later; n++)
         totals[n] = ingot_add(b, totals[n], ingot_get_now(l, totals[n]->type, k->totals, offsets[n]));
@@ -96,7 +96,7 @@ static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot
         totals[n] = ingot_sub(b, totals[n], in_tile(b, k, t, n, k->nest.excess));
     ingot_close(l, &later, flow);
     for (int n = 0; n < flow.count; n++)
-        ingot_put(l, k->totals, offsets[n], totals[n], NULL);
+        ingot_put(l, k->totals, offsets[n], totals[n], nullptr);
 }
 
 static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
@@ -109,7 +109,7 @@ static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
     }
     ingot_flow flow = {count, totals, lanes};
     ingot_nest step = k->nest, parts[INGOT_PAIRED_PARTS];
-    step.finish = step.offset = step.excess = NULL;
+    step.finish = step.offset = step.excess = nullptr;
     ingot_remove_loop(&step, 0);
     ingot_remove_loop(&step, 0);
     ingot_scope loops[INGOT_MAX_LOOPS];
@@ -183,14 +183,14 @@ static void multiply_strip(ingot_lowering *l, const block *k, tile t, ingot_expr
     ingot_builder *b = l->b;
     take_rows(l, k, &t, first, height);
     prefetch_next_rows(l, k, first, height);
-    t.pairs = k->nest.excess != NULL;
+    t.pairs = k->nest.excess != nullptr;
     int vectors = k->width / k->lanes, most_single = vectors >= WIDE_TILE ? vectors / 2 : 0;
     ingot_expr *all = ingot_ceil_div(b, k->nest.extents[1], ingot_index(b, k->lanes)),
                *zero = ingot_index(b, 0);
     ingot_expr *tiles = ingot_div(b, ingot_plus(b, all, vectors - 1 - most_single), ingot_index(b, vectors));
     multiply_tiles(l, k, t, zero, tiles, k->width);
     if (!most_single || k->is_even) return;
-    t.strip = NULL;
+    t.strip = nullptr;
     ingot_expr *rest = ingot_max(b, ingot_index_add(b, all, -vectors, tiles), zero);
     multiply_tiles(l, k, t, ingot_times(b, tiles, k->width), rest, k->lanes);
 }
@@ -229,7 +229,7 @@ static ingot_expr *has_infinite_excess(ingot_lowering *l, const block *k, ingot_
     ingot_flow flow = {1, &found};
     ingot_scope rows = ingot_open_loop(l, count, flow);
     ingot_expr *index[] = {ingot_add(b, first, rows.counter), ingot_index(b, 0)};
-    excess = ingot_abs(b, ingot_vectorize_pair(b, excess, k->nest.vars, index, NULL));
+    excess = ingot_abs(b, ingot_vectorize_pair(b, excess, k->nest.vars, index, nullptr));
     found = ingot_or(b, found, ingot_not(b, ingot_lt(b, excess, ingot_highest(b, excess->type))));
     ingot_close(l, &rows, flow);
     return found;
@@ -241,13 +241,13 @@ static void finish_strip(ingot_lowering *l, const block *k, ingot_expr *first, i
     ingot_nest map = k->nest;
     ingot_type type = map.value->type;
     map.depth = map.rank;
-    map.value = map.columns = map.excess = NULL;
+    map.value = map.columns = map.excess = nullptr;
     ingot_scope last = ingot_open_if(l, k->is_last, INGOT_NO_FLOW);
     ingot_narrow_loop(b, &map, 0, first, count);
     ingot_expr *offset = ingot_index_add(b, map.vars[1], k->stride, ingot_add(b, buffer_row, map.vars[0]));
     ingot_expr *total = ingot_total(b, type);
-    ingot_replace_in_nest(b, &map, total, ingot_read(b, type, ingot_let(l, k->totals), offset, NULL));
-    ingot_simplify_nest(b, &map, NULL);
+    ingot_replace_in_nest(b, &map, total, ingot_read(b, type, ingot_let(l, k->totals), offset, nullptr));
+    ingot_simplify_nest(b, &map, nullptr);
     ingot_lower_nest(l, map);
     ingot_close(l, &last, INGOT_NO_FLOW);
 }

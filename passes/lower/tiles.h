@@ -4,11 +4,11 @@
 
 #include "passes/lower/schedules.h"
 
-#define INGOT_BLOCK_COLUMNS INGOT_MAX_LANES
+constexpr int INGOT_BLOCK_COLUMNS = INGOT_MAX_LANES;
 /* Where memory, and not the multipliers, sets the pace. */
-#define INGOT_WIDE_COLUMNS (8 * INGOT_BLOCK_COLUMNS)
+constexpr int INGOT_WIDE_COLUMNS = 8 * INGOT_BLOCK_COLUMNS;
 /* With the tall ones, these make up any multiple of the difference, but for 2. */
-#define INGOT_SHORT_TILE_ROWS 4
+constexpr int INGOT_SHORT_TILE_ROWS = 4;
 
 /* A contraction's nest of rows, columns and folding loops, cut to one block. Its columns' factor is padded to
  * whole tiles. */
@@ -25,7 +25,7 @@ typedef struct ingot_cached_block {
 
 /* Adds the block to the totals, and finishes them if it is the last. */
 void ingot_multiply_block(ingot_lowering *l, const ingot_cached_block *k);
-/* What the columns' factor reads, if it is only that or a cast of it; otherwise NULL. */
+/* What the columns' factor reads, if it is only that or a cast of it; otherwise null. */
 ingot_expr *ingot_weight_read(const ingot_nest *nest);
 /* A map that evaluates the columns' factor into a new buffer of `count` elements. It lacks the loop over
  * rows. */

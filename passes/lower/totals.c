@@ -32,7 +32,7 @@ static bool may_repeat(const ingot_nest *nest) {
 ingot_expr *ingot_accumulate(ingot_builder *b, const ingot_nest *nest, ingot_expr *total, ingot_expr *value) {
     if (nest->combiner == INGOT_COMBINE_ADD && value->op == INGOT_MUL)
         return ingot_fma(b, value->operands[0], value->operands[1], total);
-    ingot_expr *x = value->op == INGOT_SELECT && may_repeat(nest) ? value->operands[1] : NULL;
+    ingot_expr *x = value->op == INGOT_SELECT && may_repeat(nest) ? value->operands[1] : nullptr;
     if (x && ingot_is_float(x->type) &&
         value == ingot_skip_nan(b, nest->combiner, x)) /* as a comparison does by itself */
         return ingot_select(
@@ -181,7 +181,7 @@ static void fold_last_loop(ingot_lowering *l, const ingot_fold *f, ingot_nest ne
     skip_to_first_match(l, f, &nest);
     bool may_cut_chain = !f->result_var && !f->counts;
     ingot_nest versions[2] = {nest, nest};
-    ingot_scope choice = {0}, blocks = {0};
+    ingot_scope choice = {}, blocks = {};
     if (may_cut_chain) choice = ingot_open_short_chain(l, &nest, flow, versions);
     if (choice.statement) {
         fold_tiles(l, f, &versions[0], 1, totals);
@@ -200,7 +200,7 @@ static void fold_loops(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, 
             totals[r] =
                 ingot_accumulate(l->b, &nest, totals[r],
                                  ingot_vectorize_masked(l->b, nest.value, f->result_var, f->results[r],
-                                                        f->across ? f->across->mask : NULL));
+                                                        f->across ? f->across->mask : nullptr));
     } else if (ingot_nest_is_empty(&nest)) {
         return;
     } else if (l->optimize && !nest.is_border && ingot_split_nest(l, &nest, 0, f->result_var, pieces)) {
@@ -218,7 +218,7 @@ static void fold_loops(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, 
 }
 
 void ingot_run_fold(ingot_lowering *l, ingot_fold *f, ingot_nest nest, int lanes, ingot_expr **out_totals) {
-    nest.finish = nest.offset = NULL;
+    nest.finish = nest.offset = nullptr;
     if (nest.rank) {
         /* A new variable's extent is up to date, which prefetching relies on. */
         f->result_var = ingot_new_var(l->b, INGOT_INDEX, 1, nest.extents[0]);
@@ -256,7 +256,7 @@ ingot_expr *ingot_fold_to_lanes(ingot_lowering *l, const ingot_nest *nest, ingot
 
 ingot_vector_fit ingot_fit_along(ingot_lowering *l, ingot_nest nest) {
     if (ingot_is_count(l->b, &nest)) nest.value = nest.value->operands[0];
-    nest.finish = nest.offset = NULL;
+    nest.finish = nest.offset = nullptr;
     return nest.depth > nest.rank ? ingot_fit_vectors(l, &nest, nest.depth - 1) : (ingot_vector_fit){1, 1};
 }
 

@@ -4,13 +4,13 @@
 
 #include "passes/lower/schedules.h"
 
-#define INGOT_ACCUMULATORS 8 /* enough to cover the latency of two adders */
-#define INGOT_LONG_SUM 4096  /* additions to one float, beyond which rounding errors would pile up */
-#define INGOT_MANY_LANES 32  /* a row that is too short for so many is still worth narrower vectors */
-#define INGOT_MAX_TOTALS (INGOT_MAX_CHUNKS + 1)
+constexpr int INGOT_ACCUMULATORS = 8; /* enough to cover the latency of two adders */
+constexpr int INGOT_LONG_SUM = 4096;  /* additions to one float, beyond which rounding errors would pile up */
+constexpr int INGOT_MANY_LANES = 32; /* a row that is too short for so many is still worth narrower vectors */
+constexpr int INGOT_MAX_TOTALS = INGOT_MAX_CHUNKS + 1;
 
 typedef struct ingot_fold {
-    ingot_expr *result_var; /* NULL if there is one result */
+    ingot_expr *result_var; /* Null if there is one result */
     int count;              /* of results, or of vectors of them */
     ingot_expr *results[INGOT_MAX_CHUNKS];
     const ingot_tile *across; /* the results' vectors, if they are in any */

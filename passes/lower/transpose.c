@@ -71,7 +71,7 @@ static void store_square(ingot_lowering *l, const ingot_tile *tile, void *contex
         if (is_transposed(b, exprs.items[k], nest->vars[0], nest->vars[1]))
             transpose_read(l, s, exprs.items[k], rewriters);
     ingot_expr *index = ingot_lanes_from(b, columns->first[0], columns->lanes);
-    ingot_scope rows[MAX_SIDE] = {0}; /* nested, so that each finds the shuffles of those before */
+    ingot_scope rows[MAX_SIDE] = {}; /* nested, so that each finds the shuffles of those before */
     for (int k = 0; k < s->rows->lanes; k++) {
         if (k && s->rows->mask)
             rows[k] = ingot_open_if(l, ingot_lt(b, ingot_index(b, k), nest->extents[0]), INGOT_NO_FLOW);
@@ -112,7 +112,7 @@ void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
         bool fills_line = lanes == 2 * side && l->target->vector_bytes == INGOT_CACHE_LINE;
         int width = fills_line ? lanes : side;
         ingot_nest versions[2] = {*nest, *nest};
-        ingot_scope narrow = {0};
+        ingot_scope narrow = {};
         if (width > side) narrow = ingot_open_versions(l, nest, 1, width - 1, INGOT_NO_FLOW, versions);
         if (narrow.statement) {
             lower_squares(l, &versions[0], side, side);

@@ -9,7 +9,7 @@ typedef struct arm {
     ingot_rewriter rewriter;
     const struct arm *outer;
     ingot_expr *const *vars;
-    ingot_expr *mask; /* NULL where all lanes take the arm */
+    ingot_expr *mask; /* Null where all lanes take the arm */
 } arm;
 
 static ingot_expr *vectorize_op(ingot_rewriter *rewriter, ingot_expr *e);
@@ -59,7 +59,7 @@ static ingot_expr *call_lanes(const arm *in, const ingot_expr *call, int first, 
 
 /* Whether the lanes of `e` come from anything but their own numbers. */
 static bool reads_vector(ingot_builder *b, ingot_expr *e) {
-    ingot_expr_set set = {0};
+    ingot_expr_set set = {};
     ingot_collect(b, &set, e);
     for (int k = 0; k < set.list.count; k++) {
         const ingot_expr *part = set.list.items[k];
@@ -76,38 +76,38 @@ static ingot_expr *at_lane(ingot_builder *b, ingot_expr *e, int lane) {
 }
 
 /* A read whose lanes lie close together in a pattern that is known now, as two whole vectors, which may
- * overlap, and a shuffle. Nothing is read outside the lanes that the mask keeps. NULL if there is no such
+ * overlap, and a shuffle. Nothing is read outside the lanes that the mask keeps. Null if there is no such
  * pattern. */
 static ingot_expr *read_pattern(ingot_builder *b, const ingot_expr *read, ingot_expr *mask) {
     enum { MAX_WEIGHT = 64 };
-    ingot_expr *offset = read->operands[1], *origin = NULL;
+    ingot_expr *offset = read->operands[1], *origin = nullptr;
     int lanes = read->lanes;
     if (offset->weight > MAX_WEIGHT || (!mask && ingot_slope(b, offset, ingot_lane(b, lanes))) ||
         reads_vector(b, offset) || (mask && (mask->weight > MAX_WEIGHT || reads_vector(b, mask))))
-        return NULL;
-    int64_t sources[INGOT_MAX_LANES] = {0}, low = 0, high = 0;
+        return nullptr;
+    int64_t sources[INGOT_MAX_LANES] = {}, low = 0, high = 0;
     for (int k = 0; k < lanes; k++) {
         const ingot_expr *is_kept = mask ? at_lane(b, mask, k) : ingot_bool(b, true);
-        if (!ingot_is_constant(is_kept)) return NULL;
+        if (!ingot_is_constant(is_kept)) return nullptr;
         if (!is_kept->integer) continue;
         ingot_expr *place = at_lane(b, offset, k);
         if (!origin) origin = place;
         const ingot_expr *distance = ingot_sub(b, place, origin);
         if (!ingot_is_constant(distance) || distance->integer < -INGOT_MAX_LANES ||
             distance->integer > 2 * INGOT_MAX_LANES)
-            return NULL;
+            return nullptr;
         sources[k] = distance->integer;
         if (sources[k] < low) low = sources[k];
         if (sources[k] > high) high = sources[k];
     }
     if (!origin) return ingot_zero(b, read->type);
     int width = ingot_lanes_within(INGOT_MAX_LANES, ingot_index(b, high - low + 1));
-    if (high - low + 1 > 2 * (int64_t)width || width > INGOT_NEAR_STRIDE * lanes) return NULL;
+    if (high - low + 1 > 2 * (int64_t)width || width > INGOT_NEAR_STRIDE * lanes) return nullptr;
     int64_t starts[] = {low, high + 1 - width};
     ingot_expr *halves[2];
     for (int k = 0; k < 2; k++)
         halves[k] = ingot_read(b, read->type, read->operands[0],
-                               ingot_lanes_from(b, ingot_plus(b, origin, starts[k]), width), NULL);
+                               ingot_lanes_from(b, ingot_plus(b, origin, starts[k]), width), nullptr);
     for (int k = 0; k < lanes; k++)
         sources[k] += sources[k] - low < width ? -low : width - starts[1];
     return ingot_shuffle(b, halves[0], halves[1], lanes, sources);
@@ -132,7 +132,7 @@ static ingot_expr *vectorize_op(ingot_rewriter *rewriter, ingot_expr *e) {
 
 ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2],
                                  ingot_expr *const values[2], ingot_expr *mask) {
-    arm top = {{b, vectorize_op, &top}, NULL, vars, mask};
+    arm top = {{b, vectorize_op, &top}, nullptr, vars, mask};
     for (int k = 0; k < 2 && vars[k]; k++)
         ingot_table_put(b->scratch, &top.rewriter.done, vars[k], values[k]);
     return ingot_rewrite(&top.rewriter, e);
@@ -140,9 +140,9 @@ ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *co
 
 ingot_expr *ingot_vectorize_masked(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index,
                                    ingot_expr *mask) {
-    return ingot_vectorize_pair(b, e, (ingot_expr *[]){var, NULL}, (ingot_expr *[]){index, NULL}, mask);
+    return ingot_vectorize_pair(b, e, (ingot_expr *[]){var, nullptr}, (ingot_expr *[]){index, nullptr}, mask);
 }
 
 ingot_expr *ingot_vectorize(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index) {
-    return ingot_vectorize_masked(b, e, var, index, NULL);
+    return ingot_vectorize_masked(b, e, var, index, nullptr);
 }

@@ -170,7 +170,7 @@ static void tile_masked_loop(ingot_lowering *l, const ingot_tiling *t, ingot_exp
     ingot_builder *b = l->b;
     ingot_tile tile = {
         1, t->lanes, {ingot_index(b, 0)}, .mask = ingot_lt(b, ingot_lane(b, t->lanes), extent)};
-    ingot_scope any = {0}; /* for what the lanes share is read with no mask */
+    ingot_scope any = {}; /* for what the lanes share is read with no mask */
     if (extent->min < 1) any = ingot_open_if(l, ingot_lt(b, tile.first[0], extent), t->flow);
     t->body(l, &tile, t->context);
     ingot_close(l, &any, t->flow);

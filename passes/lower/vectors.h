@@ -4,8 +4,8 @@
 
 #include "passes/lower/nest.h"
 
-#define INGOT_MAX_CHUNKS 16
-#define INGOT_NEAR_STRIDE 4 /* up to which a vector is loaded whole and shuffled */
+constexpr int INGOT_MAX_CHUNKS = 16;
+constexpr int INGOT_NEAR_STRIDE = 4; /* up to which a vector is loaded whole and shuffled */
 
 /* How a nest would fare with one of its loops in vectors. */
 typedef struct ingot_vector_fit {
@@ -23,9 +23,9 @@ int ingot_lanes_within(int lanes, const ingot_expr *extent);
 
 /* first + LANE, or `first` itself for one lane. */
 ingot_expr *ingot_lanes_from(ingot_builder *b, ingot_expr *first, int lanes);
-/* `e` with `var`, which may be NULL, at `index`. If that is a vector, lazy choices become masks. */
+/* `e` with `var`, which may be null, at `index`. If that is a vector, lazy choices become masks. */
 ingot_expr *ingot_vectorize(ingot_builder *b, ingot_expr *e, ingot_expr *var, ingot_expr *index);
-/* The same for two variables at once, of which the second may be NULL. If there is a mask, its other lanes
+/* The same for two variables at once, of which the second may be null. If there is a mask, its other lanes
  * read nothing, and their values are arbitrary. */
 ingot_expr *ingot_vectorize_pair(ingot_builder *b, ingot_expr *e, ingot_expr *const vars[2],
                                  ingot_expr *const values[2], ingot_expr *mask);
@@ -42,8 +42,8 @@ void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int 
 typedef struct ingot_tile {
     int count, lanes;
     ingot_expr *first[INGOT_MAX_CHUNKS];
-    ingot_expr *repeated; /* how many lanes of the last vector were covered before; NULL if none */
-    ingot_expr *mask;     /* the lanes of its only vector that lie in the loop; NULL if all do */
+    ingot_expr *repeated; /* how many lanes of the last vector were covered before; null if none */
+    ingot_expr *mask;     /* the lanes of its only vector that lie in the loop; null if all do */
 } ingot_tile;
 
 typedef struct ingot_tiling {

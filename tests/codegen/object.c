@@ -46,7 +46,7 @@ TEST(several_cpus_share_one_copy_of_the_weights) {
     write_text("g.yaml", "inputs:\n  x: float32[n, 512]\nweights:\n  w: w.npy\nnodes:\n  y: x @ w\n"
                          "outputs: [y]\n");
     shell(0, "ingot compile g.yaml --target x86_64 --cpu x86-64-v2,x86-64-v3,x86-64-v4");
-    assert_in_range(strtol(shell(0, "wc -c <g.o"), NULL, 10), sizeof w, sizeof w * 3 / 2);
+    assert_in_range(strtol(shell(0, "wc -c <g.o"), nullptr, 10), sizeof w, sizeof w * 3 / 2);
     assert_contains(shell(0, "llvm-objdump-22 -d g.o"), "%zmm");
 }
 

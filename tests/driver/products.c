@@ -32,7 +32,7 @@ TEST(tools_run_even_under_a_parent_that_ignores_its_children) {
 }
 
 /* The two have the same node names, so their kernels do too. */
-static void write_two_models(void) {
+static void write_two_models() {
     write_text("twice.yaml", "inputs:\n  x: float32[n]\nnodes:\n  y: x * [2.0]\noutputs: [y]\n");
     write_text("thrice.yaml", "inputs:\n  x: float32[n]\nnodes:\n  y: x * [3.0]\noutputs: [y]\n");
 }
@@ -92,7 +92,7 @@ TEST(an_external_weight_is_read_when_the_program_runs) {
     assert_results(shell(0, "./bag --inputs ids.json"), BAG_RESULTS);
     assert_results(shell(0, "mkdir away && cd away && ingot run ../bag.yaml --inputs ../ids.json"),
                    BAG_RESULTS);
-    float zeros[10][3] = {{0}};
+    float zeros[10][3] = {{}};
     write_npy("away/table.npy", "<f4", "(10, 3)", zeros, sizeof zeros);
     assert_results(shell(0, "./bag --inputs ids.json --weights away"),
                    "{'pooled': [[0, 0, 0], [0, 0, 0], [0, 0, 0]]}");

@@ -2,7 +2,7 @@
  * splits that are malformed. */
 #include "tests/support/examples.h"
 
-static void write_model(void) {
+static void write_model() {
     write_text("echo.yaml", "inputs:\n  words: string[rows, ragged]\n"
                             "nodes:\n  loud: upper(words) + '!'\n  sizes: length(words)\n"
                             "outputs: [words, loud, sizes]\n");

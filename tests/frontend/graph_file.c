@@ -12,7 +12,8 @@ TEST(nodes_stand_in_any_order_and_may_be_named_as_ops) {
 }
 
 TEST(a_tensor_unpacks_into_its_rows) {
-    expect_results("nodes:\n  a, b: constant([3, 4])\n  c,: [5]\noutputs: [b, c]", NULL, "{'b': 4, 'c': 5}");
+    expect_results("nodes:\n  a, b: constant([3, 4])\n  c,: [5]\noutputs: [b, c]", nullptr,
+                   "{'b': 4, 'c': 5}");
     expect_compile_error(X "nodes:\n  a, b: x\noutputs: [a]", "2 names, but there is one result, int32[n]");
     expect_compile_error(X "nodes:\n  a, b, c: top_k(x)\noutputs: [a]", "3 names, but there are 2 results");
 }
@@ -35,7 +36,7 @@ TEST(a_parameter_may_take_text_or_a_number) {
     expect_results(
         "nodes:\n  v: [3., -4.]\n  a: {op: norm, inputs: v, ord: 1}\n  b: {op: norm, inputs: v, ord: inf}\n"
         "  c: {op: norm, inputs: v, ord: euclidean}\noutputs: [a, b, c]",
-        NULL, "{'a': 7, 'b': 4, 'c': 5}");
+        nullptr, "{'a': 7, 'b': 4, 'c': 5}");
 }
 
 TEST(a_node_that_nothing_needs_is_checked_but_not_run) {

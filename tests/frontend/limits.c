@@ -10,7 +10,7 @@
 
 /* `pattern` for each k from `count` down to 1, with k in place of `#` and k - 1 in place of `$`. */
 static const char *repeated(const char *pattern, int count) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     for (int k = count; k > 0; k--)
@@ -24,7 +24,7 @@ static int count_lines_of_longest_function(const char *graph) {
     write_text("g.yaml", graph);
     return (int)strtol(shell(0, "ingot compile g.yaml --dump-after emit 2>&1 | "
                                 "awk '/^define/ { n = NR } /^}/ { print NR - n }' | sort -n | tail -1"),
-                       NULL, 10);
+                       nullptr, 10);
 }
 
 TEST(a_long_chain_needs_no_deep_stack) {
@@ -177,7 +177,7 @@ TEST(a_long_chain_of_kernels_shares_their_code_and_runs) {
     expect_results(graph, "{'x': [1, 2, 3]}", text_of("{'y': [%d, %d, %d]}", v[0] + 6, v[1] + 3, v[2] + 1));
     write_text("g.yaml", graph);
     const char *count = shell(0, "ingot compile g.yaml --dump-after emit 2>&1 | grep -c '^define.*_kernel'");
-    assert_in_range(strtol(count, NULL, 10), 1, 10);
+    assert_in_range(strtol(count, nullptr, 10), 1, 10);
 }
 
 /* `small` lies on the stack, and leaves the arm. Only the last of the links checks `k`. */

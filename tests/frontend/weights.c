@@ -27,7 +27,7 @@ TEST(an_entry_is_found_by_name_key_or_number) {
             text_of("weights:\n  w: %s\n  one: {file: %s, key: layer1}\n  all: {file: %s, key: 'layer{}'}\n"
                     "nodes:\n  y: concat([w, one] + all[::-1], 0)\noutputs: [y]",
                     path, path, path),
-            NULL, "{'y': [1, 3, 3, 2]}");
+            nullptr, "{'y': [1, 3, 3, 2]}");
     }
     expect_compile_error("weights: {w: {file: m.npz, key: layr0}}\noutputs: [w]",
                          "1:33: error: w: m.npz has no entry 'layr0'; did you mean 'layer0'?");
@@ -41,7 +41,7 @@ TEST(an_external_weight_stays_in_its_file) {
     expect_results("weights:\n  t: {file: t.npy, external: true}\n  l: {file: m.safetensors, key: 'layer{}', "
                    "external: yes}\n"
                    "nodes:\n  y: t * l[1]\noutputs: [y]",
-                   NULL, "{'y': [15, 21]}");
+                   nullptr, "{'y': [15, 21]}");
     expect_compile_error("weights: {t: {file: t.npy, external: 2}}\noutputs: [t]", "true or false");
     expect_compile_error("weights: {t: {file: t.npy, key: t}}\noutputs: [t]", "takes no 'key'");
     expect_compile_error("weights: {t: {key: t}}\noutputs: [t]", "needs 'file'");
@@ -52,7 +52,7 @@ TEST(a_vocabulary_reads_the_same_however_it_was_saved) {
     static const char *const texts[] = {"a\n\n é\n", "\uFEFFa\r\n\r\n é\r\n", "a\r\r é"};
     for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) {
         write_text("v.txt", texts[k]);
-        expect_results("weights: {v: v.txt}\noutputs: [v]", NULL, "{'v': ['a', '', ' é']}");
+        expect_results("weights: {v: v.txt}\noutputs: [v]", nullptr, "{'v': ['a', '', ' é']}");
     }
 }
 

@@ -6,7 +6,7 @@
 
 TEST(damaged_onnx_models_never_crash) {
     static const char *const names[] = {"scan9_sum", "maxpool_2d_ceil", "if"};
-    ingot_session session = {0};
+    ingot_session session = {};
     for (size_t k = 0; k < INGOT_COUNT_OF(names); k++) {
         ProtobufCBinaryData file = onnx_map_file(
             &session, text_of("/usr/share/libonnx-testdata/data/node/test_%s/model.onnx", names[k]));

@@ -3,7 +3,6 @@
 #ifndef INGOT_TESTS_FUZZ_GRAPH_FILES_H
 #define INGOT_TESTS_FUZZ_GRAPH_FILES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

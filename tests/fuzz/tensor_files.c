@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ANY_DIM(size)                                                                                        \
-    { size, NULL, 0, INT64_MAX, -1, -1 }
+#define ANY_DIM(size) {size, nullptr, 0, INT64_MAX, -1, -1}
 static const ingot_dim dense[] = {ANY_DIM(INGOT_DIM_VARIABLE), ANY_DIM(INGOT_DIM_VARIABLE)};
 static const ingot_dim ragged[] = {ANY_DIM(INGOT_DIM_VARIABLE), ANY_DIM(INGOT_DIM_RAGGED), ANY_DIM(2)};
 static const ingot_tensor_type types[] = {{"a", INGOT_FLOAT16, 2, 0, dense},
@@ -27,7 +26,7 @@ bool write_sample_tensors(const char *path) {
                                     {bits, INGOT_INT32, 3, 1, {2, 3, 2}, {splits}},
                                     {bits, INGOT_COMPLEX64, 1, 0, {1}},
                                     {strings, INGOT_STRING, 1, 0, {2}}};
-    ingot_io io = {0};
+    ingot_io io = {};
     bool is_written = ingot_write_tensors(&io, path, types, tensors, type_count(path));
     ingot_io_release(&io);
     return is_written;
@@ -55,14 +54,14 @@ bool try_tensor_file(const char *path, const void *bytes, size_t size) {
     snprintf(single, sizeof single, "a=%s", path);
     ingot_model model = {.input_count = type_count(path), .inputs = types};
     bool is_single = model.input_count == 1;
-    ingot_io io = {0};
+    ingot_io io = {};
     ingot_tensor *tensors =
-        ingot_read_inputs(&io, &model, is_single ? NULL : path, &(const char *){single}, is_single);
+        ingot_read_inputs(&io, &model, is_single ? nullptr : path, &(const char *){single}, is_single);
     if (!tensors && !*io.error) abort();
     for (int64_t i = 0; tensors && i < model.input_count; i++)
         touch(&tensors[i]);
     ingot_io_release(&io);
-    return tensors != NULL;
+    return tensors != nullptr;
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {

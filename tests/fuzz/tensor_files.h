@@ -2,7 +2,6 @@
 #ifndef INGOT_TESTS_FUZZ_TENSOR_FILES_H
 #define INGOT_TESTS_FUZZ_TENSOR_FILES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* A valid file, of the format that the path names. */

@@ -23,8 +23,8 @@ typedef struct campaign {
     bool called[MAX_OPS];
 } campaign;
 
-static void limit_processor_time(void) {
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = SECONDS_A_GRAPH}, NULL);
+static void limit_processor_time() {
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = SECONDS_A_GRAPH}, nullptr);
 }
 
 static bool judge_current(campaign *c) {
@@ -46,7 +46,7 @@ static bool judge_the_rest(campaign *c) {
 
 static bool passes_in_child(campaign *c, bool (*task)(campaign *)) {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     if (child == 0) {
         for (size_t k = 0; k < INGOT_COUNT_OF(crashes); k++)
@@ -117,7 +117,7 @@ static void report(const campaign *c) {
     const random_graph *graph = &c->graph;
     const char *directory = text_of(INGOT_BUILD_DIR "/graph_%" PRIu64, graph->seed);
     mkdir(directory, S_IRWXU);
-    ingot_session session = {0};
+    ingot_session session = {};
     const char *text = graph_text(&session, graph);
     printf("\n%s, on %s: %s\n%s", directory, cpu_of(graph), c->judgement.fault, text);
     write_text(text_of("%s/graph.yaml", directory), text);
@@ -125,7 +125,7 @@ static void report(const campaign *c) {
     ingot_dim ragged_dims[INGOT_MAX_RANK]; /* a writer looks only at those that are ragged */
     for (int axis = 0; axis < INGOT_MAX_RANK; axis++)
         ragged_dims[axis] = (ingot_dim){INGOT_DIM_RAGGED};
-    ingot_io io = {0};
+    ingot_io io = {};
     ingot_tensor_type types[MAX_VALUES];
     ingot_tensor tensors[MAX_VALUES];
     bool needed[MAX_VALUES];
@@ -148,7 +148,7 @@ static void report(const campaign *c) {
 }
 
 static void summarize(const campaign *c, bool names_ops) {
-    ingot_session session = {0};
+    ingot_session session = {};
     ingot_ops ops = ingot_list_ops(ingot_new_library(ingot_new_builder(&session)));
     int called = 0;
     for (int k = 0; k < ops.count; k++) {
@@ -163,11 +163,11 @@ static void summarize(const campaign *c, bool names_ops) {
 
 static uint64_t setting(const char *name, uint64_t otherwise) {
     const char *text = getenv(name);
-    return text ? strtoull(text, NULL, 10) : otherwise;
+    return text ? strtoull(text, nullptr, 10) : otherwise;
 }
 
 TEST(random_graphs_give_the_same_results_when_optimised) {
-    campaign *c = mmap(NULL, sizeof *c, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    campaign *c = mmap(nullptr, sizeof *c, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     assert_ptr_not_equal(c, MAP_FAILED);
     uint64_t count = setting("GRAPHS", QUICK_COUNT), most_faults = setting("FAULTS", 10);
     c->next = setting("FIRST_GRAPH", 0);

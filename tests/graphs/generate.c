@@ -192,7 +192,7 @@ static bool suits(const recipe *r, const value *v) {
                 : v->dtype == INGOT_BOOL     ? 'b'
                                              : 's';
     return strchr(r->kinds, kind) && v->rank >= r->least_rank && v->rank <= r->most_rank &&
-           (is_ragged(v) ? strpbrk(r->kinds, "rR") != NULL : !strchr(r->kinds, 'R'));
+           (is_ragged(v) ? strpbrk(r->kinds, "rR") != nullptr : !strchr(r->kinds, 'R'));
 }
 
 /* ---- Filling in a recipe ---- */
@@ -276,11 +276,11 @@ static void put_any_op(generator *g) {
     int position = 0;
     for (const char *at = op->signature; *at; at += strcspn(at, ","), at += strspn(at, ", "), position++) {
         int length = (int)strcspn(at, ",=");
-        const char *argument = NULL;
+        const char *argument = nullptr;
         if (strncmp(at, "axis", 4) == 0)
             argument = "axis=$a";
         else if (at[length] != '=')
-            argument = position ? "$y" : is_method ? NULL : "$x";
+            argument = position ? "$y" : is_method ? nullptr : "$x";
         else if (strncmp(at + length, "=False", 6) == 0 && chance(g, 30))
             argument = ingot_format(&g->session, "%.*s=True", length, at);
         if (argument)
@@ -323,7 +323,7 @@ static void put_variable(generator *g, char name) {
 
 /* Fills in one of {A|B|...}, and returns what follows. */
 static const char *put_choice(generator *g, const char *at) {
-    const char *start = NULL, *end = NULL, *item = at;
+    const char *start = nullptr, *end = nullptr, *item = at;
     for (int depth = 0, count = 0; depth >= 0; at++) {
         depth += (*at == '{') - (*at == '}');
         if (depth >= 0 && (depth || *at != '|')) continue;
@@ -354,16 +354,16 @@ static void fill(generator *g, const char *at, const char *end) {
 static ingot_expr *put_in_sizes(ingot_rewriter *rewriter, ingot_expr *e) {
     const random_graph *graph = rewriter->context;
     if (e->op == INGOT_SYMBOL && e->name)
-        return ingot_index(rewriter->b, graph->sizes[strtol(e->name + 1, NULL, 10)]);
+        return ingot_index(rewriter->b, graph->sizes[strtol(e->name + 1, nullptr, 10)]);
     bool is_unknown = ingot_reads_node(e) || ingot_is_variable(e);
-    return is_unknown && !ingot_is_pair(e->type) ? ingot_int(rewriter->b, e->type, 20) : NULL;
+    return is_unknown && !ingot_is_pair(e->type) ? ingot_int(rewriter->b, e->type, 20) : nullptr;
 }
 
 static dim describe_dim(generator *g, ingot_builder *b, ingot_expr *e) {
     const ingot_expr *size = ingot_rewrite(&(ingot_rewriter){b, put_in_sizes, g->graph}, e);
     dim d = {e == size ? FIXED : DERIVED, ingot_is_constant(size) ? size->integer : 20};
-    if (e->op == INGOT_SYMBOL && e->name) d.kind = (int)strtol(e->name + 1, NULL, 10);
-    ingot_expr_set parts = {0};
+    if (e->op == INGOT_SYMBOL && e->name) d.kind = (int)strtol(e->name + 1, nullptr, 10);
+    ingot_expr_set parts = {};
     ingot_collect(b, &parts, e);
     for (int k = 0; k < parts.list.count; k++)
         if (ingot_reads_node(parts.list.items[k])) d.kind = FROM_DATA;
@@ -424,7 +424,7 @@ static void add_node(void *argument) {
 
 void generate_graph(random_graph *graph, uint64_t seed, bool *called) {
     *graph = (random_graph){seed};
-    ingot_session session = {0};
+    ingot_session session = {};
     generator g = {graph, seed, .called = called,
                    .ops = ingot_list_ops(ingot_new_library(ingot_new_builder(&session)))};
     uint64_t kind = seed / SEEDS_OF_A_KIND;

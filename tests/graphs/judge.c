@@ -39,11 +39,10 @@ typedef struct trial {
 /* ---- Memory ---- */
 
 static void *allocate(void *at_end, size_t bytes) {
-    return bytes > MOST_BYTES ? NULL : allocate_guarded(bytes, at_end != NULL);
+    return bytes > MOST_BYTES ? nullptr : allocate_guarded(bytes, at_end != nullptr);
 }
 
-static void release(void *at_end, void *block, size_t bytes) {
-    (void)at_end;
+static void release(void *, void *block, size_t bytes) {
     release_guarded(block, bytes);
 }
 
@@ -52,7 +51,7 @@ static void release_slot(void *argument) {
     release_guarded(slot->data, slot->bytes);
 }
 
-/* A guarded copy of `data`, or if that is NULL, guarded room. */
+/* A guarded copy of `data`, or if that is null, guarded room. */
 static void *guard(trial *t, const void *data, size_t bytes, bool at_end) {
     ingot_slot *slot = INGOT_NEW(&t->session, ingot_slot, 1);
     *slot = (ingot_slot){allocate_guarded(bytes, at_end), bytes};
@@ -62,8 +61,7 @@ static void *guard(trial *t, const void *data, size_t bytes, bool at_end) {
 
 /* ---- Running ---- */
 
-static void run_backwards(void *user, ingot_job *job, void *argument, int32_t count) {
-    (void)user;
+static void run_backwards(void *, ingot_job *job, void *argument, int32_t count) {
     while (count--)
         job(argument, count);
 }
@@ -76,13 +74,13 @@ static ingot_context *context_for(trial *t, const ingot_model *model, manner how
     if (how == IN_FIXED_MEMORY) {
         size_t bytes = (size_t)ingot_buffer_bytes(model);
         ingot_context *context;
-        if (ingot_context_create_in(guard(t, NULL, bytes, true), bytes, &context) != INGOT_OK)
+        if (ingot_context_create_in(guard(t, nullptr, bytes, true), bytes, &context) != INGOT_OK)
             ingot_session_fail(&t->session, "internal error: no room for a context");
         ingot_set_seed(context, 1);
         return context;
     }
     ingot_options options = {how == ON_THREADS ? THREADS : 1, .seed = 1,
-                             .allocator = {allocate, release, how == ON_THREADS ? NULL : t}};
+                             .allocator = {allocate, release, how == ON_THREADS ? nullptr : t}};
     if (t->graph->seed % 7) options.parallel_for.run = run_backwards;
     return ingot_new_context(&t->session, &options);
 }
@@ -94,7 +92,7 @@ static result call(trial *t, const ingot_model *model, manner how, const result 
     ingot_tensor *inputs = INGOT_NEW(session, ingot_tensor, (size_t)model->input_count);
     for (int k = 0; k < model->input_count; k++) {
         ingot_tensor *x = &inputs[k];
-        *x = make_tensor(session, t->graph, (int)strtol(model->inputs[k].name + 1, NULL, 10));
+        *x = make_tensor(session, t->graph, (int)strtol(model->inputs[k].name + 1, nullptr, 10));
         x->data = guard(t, x->data, ingot_part_bytes(x, 0), at_end);
         for (int j = 0; j < x->ragged_rank; j++)
             x->row_splits[j] = guard(t, x->row_splits[j], ingot_part_bytes(x, j + 1), at_end);
@@ -103,7 +101,7 @@ static result call(trial *t, const ingot_model *model, manner how, const result 
                 (int)model->output_count};
     for (int k = 0; like && !like->status && k < r.count; k++) {
         r.outputs[k].capacity_bytes = (int64_t)ingot_part_bytes(&like->outputs[k], 0);
-        r.outputs[k].data = guard(t, NULL, (size_t)r.outputs[k].capacity_bytes, at_end);
+        r.outputs[k].data = guard(t, nullptr, (size_t)r.outputs[k].capacity_bytes, at_end);
     }
     ingot_context *context = context_for(t, model, how);
     r.status = ingot_call(context, model, inputs, r.outputs);
@@ -132,7 +130,7 @@ const char *cpu_of(const random_graph *graph) {
 static const ingot_machine *machine_of(trial *t) {
     const char *cpu = cpu_of(t->graph);
     bool is_imitated = strstr(cpu, "like"), is_wide = strstr(cpu, "AVX-512");
-    const ingot_machine *machine = ingot_select_machine(&t->session, NULL, is_imitated ? NULL : cpu);
+    const ingot_machine *machine = ingot_select_machine(&t->session, nullptr, is_imitated ? nullptr : cpu);
     if (is_imitated) {
         machine->targets->vector_bytes = is_wide ? 64 : 16;
         machine->targets->vector_registers = 32;
@@ -185,7 +183,7 @@ static ingot_expr *nudge(ingot_builder *b, ingot_expr *x, ingot_expr *is_up, ing
 
 /* Math functions round differently on a processor that has no fused multiply-add. */
 static ingot_expr *nudge_function(ingot_rewriter *rewriter, ingot_expr *e) {
-    if (e->op != INGOT_APPLY && e->op != INGOT_FMA) return NULL;
+    if (e->op != INGOT_APPLY && e->op != INGOT_FMA) return nullptr;
     int round = *(const int *)rewriter->context;
     ingot_expr *is_up = ingot_bool(rewriter->b, (round ^ (round < 2 ? 0 : e->id >> (round / 2 - 1))) & 1);
     return nudge(rewriter->b, ingot_rewrite_operands(rewriter, e), is_up, ingot_index(rewriter->b, 1));
@@ -257,7 +255,7 @@ static result run_reference(trial *t, int round) {
         flush_graph(b);
     else if (round != UNCHANGED)
         nudge_graph(b, round);
-    return call(t, load(b, &(ingot_settings){.is_reference = true}), PLAINLY, NULL);
+    return call(t, load(b, &(ingot_settings){.is_reference = true}), PLAINLY, nullptr);
 }
 
 /* ---- Comparing ---- */
@@ -298,7 +296,7 @@ static gap measure(const result *found, const result *wanted, int output, bool i
         return (gap){strcmp(found->message, wanted->message) ? INFINITY : 0, -1};
     if (!same_layout(x, y)) return (gap){INFINITY, -1};
     ingot_type part = ingot_part_type(x->dtype);
-    gap widest = {0};
+    gap widest = {};
     for (int64_t k = 0, count = ingot_element_count(x) * (ingot_is_complex(x->dtype) ? 2 : 1); k < count;
          k++) {
         if (same_element(x, y, k)) continue;
@@ -312,8 +310,8 @@ static gap measure(const result *found, const result *wanted, int output, bool i
     return widest;
 }
 
-static _Noreturn void report(trial *t, const char *what, const result *found, const result *wanted,
-                             int output, gap g) {
+[[noreturn]] static void report(trial *t, const char *what, const result *found, const result *wanted,
+                                int output, gap g) {
     ingot_session *session = &t->session;
     const ingot_tensor *x = &found->outputs[output], *y = &wanted->outputs[output];
     if (found->status || wanted->status)
@@ -360,13 +358,13 @@ static void judge(void *argument) {
                                .part_statements = t->graph->seed % 5 ? 0 : 1 + (int)(t->graph->seed % 23)};
     const ingot_model *model = load(read_random_graph(&t->session, t->graph)->graph, &settings);
     t->out->step = manner_names[PLAINLY];
-    result first = call(t, model, PLAINLY, NULL);
+    result first = call(t, model, PLAINLY, nullptr);
     t->verdict = compare(t, &first);
     int64_t fixed_bytes = ingot_buffer_bytes(model);
     for (manner how = INTO_BUFFERS; how < MANNER_COUNT; how++) {
         if (how == IN_FIXED_MEMORY && (!fixed_bytes || fixed_bytes > MOST_BYTES)) continue;
         t->out->step = manner_names[how];
-        result again = call(t, model, how, how == IN_FIXED_MEMORY ? NULL : &first);
+        result again = call(t, model, how, how == IN_FIXED_MEMORY ? nullptr : &first);
         for (int k = 0; k < again.count; k++) {
             gap g = measure(&again, &first, k, false);
             if (g.size > 0) report(t, manner_names[how], &again, &first, k, g);

@@ -20,7 +20,7 @@ void find_needed(const random_graph *graph, bool *needed) {
         if (!needed[k] || graph->values[k].role != NODE) continue;
         for (const char *at = text; (at = strchr(at, 'v')); at++)
             if (isdigit((unsigned char)at[1]) && (at == text || !isalpha((unsigned char)at[-1])))
-                needed[strtol(at + 1, NULL, 10)] = true;
+                needed[strtol(at + 1, nullptr, 10)] = true;
     }
 }
 

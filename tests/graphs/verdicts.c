@@ -11,9 +11,9 @@ TEST(a_divisor_that_cancels_is_no_fault) {
         .symbol_count = 1,
         .sizes = {6},
         .values = {[0] = {INPUT, INGOT_FLOAT32, 2, {{FIXED, 2232}, {FIXED, 2}}},
-                   [1] = {INPUT, INGOT_FLOAT32, 2, {{FIXED, 2}, {0}}},
-                   [9] = {INPUT, INGOT_FLOAT32, 2, {{FIXED, 2232}, {0}}},
+                   [1] = {INPUT, INGOT_FLOAT32, 2, {{FIXED, 2}, {}}},
+                   [9] = {INPUT, INGOT_FLOAT32, 2, {{FIXED, 2232}, {}}},
                    [10] = {NODE, .is_output = true, .expression = "v9 % matmul(v0, v1)"}}};
-    judgement said = {0};
+    judgement said = {};
     if (judge_graph(&graph, &said) == FAULTY) fail_msg("%s", said.fault);
 }

@@ -42,7 +42,7 @@ TEST(floats_round_to_even_and_saturate_in_integers) {
 
 TEST(float_rules_are_exact) {
     ingot_builder *b = start_building();
-    ingot_expr *x = ingot_new_var(b, INGOT_FLOAT32, 1, NULL), *zero = ingot_zero(b, INGOT_FLOAT32);
+    ingot_expr *x = ingot_new_var(b, INGOT_FLOAT32, 1, nullptr), *zero = ingot_zero(b, INGOT_FLOAT32);
     assert_ptr_equal(ingot_times(b, x, 1), x);
     assert_ptr_equal(ingot_neg(b, ingot_neg(b, x)), x);
     assert_ptr_equal(ingot_div(b, x, ingot_int(b, x->type, 4)),
@@ -72,7 +72,7 @@ TEST(complex_division_does_not_overflow_on_the_way) {
 
 TEST(a_choice_that_is_made_already_is_dropped) {
     ingot_builder *b = start_building();
-    ingot_expr *c = ingot_new_var(b, INGOT_BOOL, 1, NULL), *x = ingot_symbol(b, "x"),
+    ingot_expr *c = ingot_new_var(b, INGOT_BOOL, 1, nullptr), *x = ingot_symbol(b, "x"),
                *y = ingot_symbol(b, "y");
     ingot_expr *chosen = ingot_select(b, c, x, y);
     assert_ptr_equal(ingot_select(b, ingot_not(b, c), y, x), chosen);
@@ -142,7 +142,7 @@ static twins random_twins(world *w, ingot_type type, int depth) {
     }
     twins t = random_operation(w, type, depth);
     const ingot_expr *found = ingot_substitute(w->b, t.general, VARS, w->vars, w->values);
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (found != t.folded && !(ingot_is_float(type) && isnan(found->real) && isnan(t.folded->real)))
         fault = "is not";
     if (!ingot_is_float(type) && (t.folded->integer < t.general->min || t.folded->integer > t.general->max))
@@ -158,7 +158,7 @@ TEST(random_expressions_simplify_to_what_they_fold_to) {
     for (int round = 0; round < 1000; round++) {
         w.b = start_building();
         for (int k = 0; k < VARS; k++) {
-            w.vars[k] = ingot_new_var(w.b, k / 2, 1, NULL);
+            w.vars[k] = ingot_new_var(w.b, k / 2, 1, nullptr);
             w.values[k] = random_constant(&w, k / 2);
         }
         for (int k = 0; k < 5 * TYPE_COUNT; k++)

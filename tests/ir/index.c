@@ -13,7 +13,7 @@ static void make_leaves(ingot_builder *b, uint64_t *random, formula *leaves) {
     leaves[3].e = ingot_new_var(b, INGOT_INDEX, 1, leaves[1].e);
     leaves[4].e = ingot_new_var(b, INGOT_INDEX, 1, ingot_index(b, 4));
     leaves[5].e = ingot_new_var(b, INGOT_INDEX, 1, ingot_plus(b, leaves[2].e, 1));
-    leaves[6].e = ingot_new_var(b, INGOT_INDEX, 1, NULL);
+    leaves[6].e = ingot_new_var(b, INGOT_INDEX, 1, nullptr);
     for (int p = 0; p < FORMULA_POINTS; p++) {
         for (int k = 0; k < 2; k++) {
             int size = random_in(random, 1, p % 4 ? 5 : 300);
@@ -106,7 +106,7 @@ TEST(an_axis_is_proven_to_lie_within_its_dim) {
 TEST(a_read_stays_inside_a_loop_that_may_be_empty) {
     ingot_builder *b = start_building();
     ingot_expr *at_most_one = ingot_min(b, ingot_symbol(b, "n"), ingot_index(b, 1));
-    ingot_node *x = ingot_add_input(b, "x", INGOT_INT32, INGOT_EXPRS(at_most_one, NULL));
+    ingot_node *x = ingot_add_input(b, "x", INGOT_INT32, INGOT_EXPRS(at_most_one, nullptr));
     assert_true(ingot_dim_varies(&x->shape, 1));
     assert_true(ingot_uses(ingot_load(b, x, x->shape.at), x->shape.at[0]));
     ingot_expr *axis = ingot_new_var(b, INGOT_INDEX, 1, ingot_symbol(b, "m"));
@@ -116,7 +116,7 @@ TEST(a_read_stays_inside_a_loop_that_may_be_empty) {
 
 TEST(a_slope_is_found_only_where_an_index_is_linear) {
     ingot_builder *b = start_building();
-    ingot_expr *n = ingot_symbol(b, "n"), *i = ingot_new_var(b, INGOT_INDEX, 1, NULL),
+    ingot_expr *n = ingot_symbol(b, "n"), *i = ingot_new_var(b, INGOT_INDEX, 1, nullptr),
                *stride = ingot_plus(b, n, 2);
     assert_ptr_equal(ingot_slope(b, ingot_add(b, ingot_mul(b, stride, i), n), i), stride);
     assert_true(ingot_is_int(ingot_slope(b, n, i), 0));

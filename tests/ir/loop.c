@@ -25,7 +25,7 @@ TEST(a_graph_prints_its_live_nodes) {
     ingot_add_output(b, "y",
                      ingot_reduce(b, &x->shape, 1, INGOT_COMBINE_ADD, ingot_mul(b, element, element)));
     ingot_verify_graph(b);
-    assert_string_equal(printed(b, NULL),
+    assert_string_equal(printed(b, nullptr),
                         "%0 = input float32[n, 3]\n"
                         "%2 = reduce add float32[n] over [n, 3] of %0[i0, i1] * %0[i0, i1]\n"
                         "output y = %2\n");
@@ -34,8 +34,8 @@ TEST(a_graph_prints_its_live_nodes) {
 
 TEST(a_shared_part_is_printed_once) {
     ingot_builder *b = start_building();
-    ingot_block block = {0};
-    ingot_expr *x = ingot_new_var(b, INGOT_FLOAT32, 1, NULL);
+    ingot_block block = {};
+    ingot_expr *x = ingot_new_var(b, INGOT_FLOAT32, 1, nullptr);
     for (int k = 0; k < 40; k++)
         x = ingot_add(b, ingot_mul(b, x, x), x);
     add_let(b, &block, x);
@@ -50,25 +50,25 @@ typedef struct sample {
     ingot_statement *kernel, *loop, *store;
 } sample;
 
-static sample *start_sample(void) {
+static sample *start_sample() {
     ingot_builder *b = start_building();
     sample *s = INGOT_NEW(b->session, sample, 1);
-    ingot_expr *data = ingot_new_var(b, INGOT_POINTER, 1, NULL), *lane = ingot_lane(b, 4),
+    ingot_expr *data = ingot_new_var(b, INGOT_POINTER, 1, nullptr), *lane = ingot_lane(b, 4),
                *n = ingot_symbol(b, "n");
     s->program = (ingot_program){b, .parameters = {data}};
-    ADD_STATEMENT(b, &s->block, INGOT_LET, n, ingot_read(b, INGOT_INDEX, data, ingot_index(b, 2), NULL));
+    ADD_STATEMENT(b, &s->block, INGOT_LET, n, ingot_read(b, INGOT_INDEX, data, ingot_index(b, 2), nullptr));
     ingot_statement *check =
         ADD_STATEMENT(b, &s->block, INGOT_IF, .condition = ingot_lt(b, n, ingot_index(b, 4)));
     ADD_STATEMENT(b, &check->body, INGOT_RETURN);
     s->kernel =
         ADD_STATEMENT(b, &s->block, INGOT_KERNEL, .name = "sum", .value = ingot_index(b, 1), .cycles = n);
-    s->kernel->begin = ingot_new_var(b, INGOT_INDEX, 1, NULL);
-    s->kernel->end = ingot_new_var(b, INGOT_INDEX, 1, NULL);
+    s->kernel->begin = ingot_new_var(b, INGOT_INDEX, 1, nullptr);
+    s->kernel->end = ingot_new_var(b, INGOT_INDEX, 1, nullptr);
     s->loop = add_loop(b, &s->kernel->body, n, 4);
     ADD_STATEMENT(b, &s->loop->body, INGOT_PREFETCH, .pointer = data, .offset = s->loop->var);
     ingot_carry *sum = add_carry(b, s->loop, ingot_zero(b, INGOT_FLOAT32), 4);
     sum->next =
-        ingot_add(b, sum->var, ingot_read(b, INGOT_FLOAT32, data, ingot_add(b, lane, s->loop->var), NULL));
+        ingot_add(b, sum->var, ingot_read(b, INGOT_FLOAT32, data, ingot_add(b, lane, s->loop->var), nullptr));
     s->store = ADD_STATEMENT(b, &s->kernel->body, INGOT_STORE, .pointer = data, .offset = lane,
                              .value = sum->result);
     return s;

@@ -116,16 +116,16 @@ static void destroy_context(void *context) {
 
 static void call(trial *t) {
     const Onnx__GraphProto *graph = t->model.proto->graph;
-    ingot_compilation compilation = ingot_lower(t->file->graph, &(ingot_settings){0});
+    ingot_compilation compilation = ingot_lower(t->file->graph, &(ingot_settings){});
     const ingot_model *model = ingot_load_model(&compilation);
-    INGOT_LIST(ingot_tensor) inputs = {0};
+    INGOT_LIST(ingot_tensor) inputs = {};
     for (size_t k = 0; k < graph->n_input; k++)
         if (!is_initialized(graph, graph->input[k]->name))
             INGOT_PUSH(&t->session, inputs,
                        onnx_read_tensor(&t->model, ingot_lookup(&t->inputs, graph->input[k]->name)));
     ingot_tensor *outputs = INGOT_NEW(&t->session, ingot_tensor, graph->n_output);
     ingot_context *context;
-    assert_int_equal(ingot_context_create(NULL, &context), INGOT_OK);
+    assert_int_equal(ingot_context_create(nullptr, &context), INGOT_OK);
     ingot_on_release(&t->session, destroy_context, context);
     if (ingot_call(context, model, inputs.items, outputs) != INGOT_OK)
         fail_trial(t, "%s", ingot_error_message(context));
@@ -135,7 +135,8 @@ static void call(trial *t) {
 
 static void run_trial(void *argument) {
     trial *t = argument;
-    t->model = onnx_open_model(&t->session, ingot_format(&t->session, "%s/model.onnx", t->folder), NULL, 0);
+    t->model =
+        onnx_open_model(&t->session, ingot_format(&t->session, "%s/model.onnx", t->folder), nullptr, 0);
     const Onnx__GraphProto *graph = t->model.proto->graph;
     for (size_t k = 0, position = 0; k < graph->n_input; k++)
         if (!is_initialized(graph, graph->input[k]->name))
@@ -166,8 +167,8 @@ static outcome judge(const char *folder) {
 
 static void expect_suite(const char *pattern, int least_passed) {
     glob_t folders;
-    int counts[OUTCOMES] = {0};
-    assert_int_equal(glob(pattern, 0, NULL, &folders), 0);
+    int counts[OUTCOMES] = {};
+    assert_int_equal(glob(pattern, 0, nullptr, &folders), 0);
     for (size_t k = 0; k < folders.gl_pathc; k++)
         counts[judge(folders.gl_pathv[k])]++;
     globfree(&folders);

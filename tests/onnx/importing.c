@@ -19,7 +19,7 @@ static void write_model(int opset, const char *graph) {
     write_edited(opset, graph, "");
 }
 
-static const char *imported(void) {
+static const char *imported() {
     shell(0, "ingot import m.onnx");
     return read_text("m.yaml");
 }

@@ -7,18 +7,18 @@ static const char BAG[] = "inputs:\n  ids: int64[batch, ragged]\n"
 
 static void expect_failure(ingot_context *context, const ingot_model *model, const ingot_tensor *inputs,
                            const char *part) {
-    ingot_tensor output = {0};
+    ingot_tensor output = {};
     assert_int_equal(ingot_call(context, model, inputs, &output), INGOT_BAD_DATA);
     assert_contains(ingot_error_message(context), "rows: ");
     assert_contains(ingot_error_message(context), part);
 }
 
 TEST(a_bad_id_among_many_threads_names_its_node_and_the_next_call_works) {
-    ingot_session session = {0};
-    const ingot_model *model = load_graph(&session, with_weights("table=100x8", BAG), &(ingot_settings){0});
+    ingot_session session = {};
+    const ingot_model *model = load_graph(&session, with_weights("table=100x8", BAG), &(ingot_settings){});
     ingot_tensor *inputs = random_inputs(&session, model, "batch=20000 ragged=100");
     const ingot_tensor *expected =
-        call_model(&session, ingot_new_context(&session, NULL), model, inputs, NULL);
+        call_model(&session, ingot_new_context(&session, nullptr), model, inputs, nullptr);
     int64_t *ids = inputs->data, count = ingot_element_count(inputs);
     for (int threads = 1; threads <= 3; threads++) {
         ingot_context *context = ingot_new_context(&session, &(ingot_options){.threads = threads});
@@ -29,18 +29,19 @@ TEST(a_bad_id_among_many_threads_names_its_node_and_the_next_call_works) {
         expect_failure(context, model, inputs, "-77");
         ids[count - 1] = last;
         ids[count / 2] = middle;
-        expect_close(model, call_model(&session, context, model, inputs, NULL), expected, "after a failure");
+        expect_close(model, call_model(&session, context, model, inputs, nullptr), expected,
+                     "after a failure");
     }
     ingot_session_release(&session);
 }
 
 TEST(a_bad_id_is_found_in_every_lane_and_in_the_tail) {
     enum { COUNT = 75 };
-    ingot_session session = {0};
+    ingot_session session = {};
     const char *graph = "inputs:\n  t: float32[100]\n  ids: int32[n]\n"
                         "nodes:\n  rows: gather(t, ids)\noutputs: [rows]\n";
-    const ingot_model *model = load_graph(&session, graph, &(ingot_settings){0});
-    ingot_context *context = ingot_new_context(&session, NULL);
+    const ingot_model *model = load_graph(&session, graph, &(ingot_settings){});
+    ingot_context *context = ingot_new_context(&session, nullptr);
     ingot_tensor *inputs = random_inputs(&session, model, text_of("n=%d", COUNT));
     for (int k = COUNT - 1; k >= 0; k--) { /* each is before all the bad ones so far */
         ((int32_t *)inputs[1].data)[k] = 1000 + k;
@@ -57,11 +58,11 @@ TEST(no_kernel_follows_a_wild_id_before_it_is_checked) {
                           "reduce_sum(rows + roll(rows, 1, 0), 1)",
                           "reduce_sum(gather(t, cast(abs(rows[..., 0]) * 99, int32)), 1)"};
     for (size_t k = 0; k < INGOT_COUNT_OF(uses); k++) {
-        ingot_session session = {0};
+        ingot_session session = {};
         const char *graph = text_of("inputs:\n  ids: int64[n, 5]\n  t: float32[size, 16]\n"
                                     "nodes:\n  rows: gather(t, ids)\n  y: %s\noutputs: [y]\n",
                                     uses[k]);
-        const ingot_model *model = load_graph(&session, graph, &(ingot_settings){0});
+        const ingot_model *model = load_graph(&session, graph, &(ingot_settings){});
         ingot_context *context = ingot_new_context(&session, &(ingot_options){.threads = 2});
         ingot_tensor *inputs = random_inputs(&session, model, "n=4000 size=100");
         for (int64_t at = ingot_element_count(inputs) - 1; at > 0; at /= 3) {
@@ -81,8 +82,8 @@ TEST(a_scatter_in_blocks_checks_its_ids_as_it_goes) {
             text_of("inputs:\n  ids: int32[n]\nnodes:\n  rows: %s\noutputs: [rows]\n", uses[k]);
         assert_int_equal(count_in(dump_text(graph, "lower"), "\nkernel "), 2);
         expect_like_reference(graph, "n=0,1,255,16385,100001");
-        ingot_session session = {0};
-        const ingot_model *model = load_graph(&session, graph, &(ingot_settings){0});
+        ingot_session session = {};
+        const ingot_model *model = load_graph(&session, graph, &(ingot_settings){});
         ingot_context *context = ingot_new_context(&session, &(ingot_options){.threads = 2});
         ingot_tensor *inputs = random_inputs(&session, model, "n=100001");
         for (int32_t at = 100000; at > 0; at /= 3) {

@@ -39,7 +39,7 @@ TEST(a_narrow_table_is_not_widened) {
 }
 
 TEST(a_random_draw_is_not_folded) {
-    const char *graph = expression_graph(NULL, "random.uniform([4])");
+    const char *graph = expression_graph(nullptr, "random.uniform([4])");
     assert_null(strstr(dump_text(graph, "fold"), "constant"));
     expect_like_reference(graph, "");
 }

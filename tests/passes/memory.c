@@ -93,18 +93,18 @@ TEST(loops_and_branches_nest) {
 /* ---- Bounds ---- */
 
 static void expect_to_fit_its_buffer(const char *graph, int most) {
-    ingot_session session = {0};
-    const ingot_model *model = load_graph(&session, graph, &(ingot_settings){0});
+    ingot_session session = {};
+    const ingot_model *model = load_graph(&session, graph, &(ingot_settings){});
     size_t bytes = (size_t)ingot_buffer_bytes(model);
     assert_true(bytes > 0);
     void *buffer = allocate_guarded(bytes, true);
-    ingot_context *context, *unbounded = ingot_new_context(&session, NULL);
+    ingot_context *context, *unbounded = ingot_new_context(&session, nullptr);
     assert_int_equal(ingot_context_create_in(buffer, bytes, &context), INGOT_OK);
     const int lengths[] = {1, most, most / 2, most - 1};
     for (size_t k = 0; k < INGOT_COUNT_OF(lengths); k++) {
         const ingot_tensor *inputs = random_inputs(&session, model, text_of("n=%d", lengths[k]));
-        const ingot_tensor *expected = call_model(&session, unbounded, model, inputs, NULL);
-        expect_close(model, call_model(&session, context, model, inputs, NULL), expected, graph);
+        const ingot_tensor *expected = call_model(&session, unbounded, model, inputs, nullptr);
+        expect_close(model, call_model(&session, context, model, inputs, nullptr), expected, graph);
     }
     ingot_context_destroy(context);
     release_guarded(buffer, bytes);
@@ -130,8 +130,8 @@ TEST(what_passes_and_schedules_add_fits_that_buffer_too) {
 }
 
 TEST(a_model_with_an_unbounded_dim_asks_for_no_buffer) {
-    ingot_session session = {0};
-    assert_int_equal(ingot_buffer_bytes(load_graph(&session, chain("", 2), &(ingot_settings){0})), 0);
+    ingot_session session = {};
+    assert_int_equal(ingot_buffer_bytes(load_graph(&session, chain("", 2), &(ingot_settings){})), 0);
     ingot_session_release(&session);
 }
 

@@ -6,8 +6,8 @@
 /* Compares with the reference, as if this processor had spare adders. Returns how many products are paired.
  */
 static int count_paired(const char *weights, const char *types, const char *expression, const char *grid) {
-    ingot_session session = {0};
-    const ingot_machine *machine = ingot_select_machine(&session, NULL, NULL);
+    ingot_session session = {};
+    const ingot_machine *machine = ingot_select_machine(&session, nullptr, nullptr);
     machine->targets[0].has_spare_adders = true;
     char *dump;
     size_t length;

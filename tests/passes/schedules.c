@@ -256,14 +256,14 @@ TEST(prefetching_reads_no_id_past_the_last) {
 TEST(the_narrowest_vectors_give_the_same_results) {
     const char *graph = with_weights(
         "w=37x70", expression_graph("x: float32[n, 37]", "cumsum(transpose(softmax(x @ w))[::2], axis=1)"));
-    ingot_session session = {0};
-    const char *triple = ingot_select_machine(&session, NULL, NULL)->triple;
-    ingot_settings narrowest = {ingot_select_machine(&session, triple, NULL)};
-    const ingot_model *models[] = {load_graph(&session, graph, &(ingot_settings){0}),
+    ingot_session session = {};
+    const char *triple = ingot_select_machine(&session, nullptr, nullptr)->triple;
+    ingot_settings narrowest = {ingot_select_machine(&session, triple, nullptr)};
+    const ingot_model *models[] = {load_graph(&session, graph, &(ingot_settings){}),
                                    load_graph(&session, graph, &narrowest)};
     const ingot_tensor *inputs = random_inputs(&session, models[0], "n=29"), *outputs[2];
     for (int k = 0; k < 2; k++)
-        outputs[k] = call_model(&session, ingot_new_context(&session, NULL), models[k], inputs, NULL);
+        outputs[k] = call_model(&session, ingot_new_context(&session, nullptr), models[k], inputs, nullptr);
     expect_close(models[0], outputs[1], outputs[0], "on the baseline CPU");
     ingot_session_release(&session);
 }

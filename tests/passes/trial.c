@@ -35,7 +35,7 @@ static void *allocate_counting(void *total, size_t bytes) {
     return allocate_guarded(bytes, true);
 }
 
-static void release_counted(__attribute__((unused)) void *total, void *data, size_t bytes) {
+static void release_counted(void *, void *data, size_t bytes) {
     release_guarded(data, bytes);
 }
 
@@ -50,7 +50,7 @@ static ingot_context *guarded_context(ingot_session *session, int threads, atomi
 static int64_t size_named(const char *sizes, const char *name, int64_t otherwise) {
     const char *key = text_of(" %s=", name), *found = strstr(text_of(" %s", sizes), key);
     if (!found && otherwise < 0) fail_msg("\"%s\" gives no size for %s", sizes, name);
-    return found ? strtoll(found + strlen(key), NULL, 10) : otherwise;
+    return found ? strtoll(found + strlen(key), nullptr, 10) : otherwise;
 }
 
 static double random_real(uint64_t *state) {
@@ -100,7 +100,8 @@ ingot_tensor *random_inputs(ingot_session *session, const ingot_model *model, co
     for (int k = 0; k < model->input_count; k++) {
         const ingot_tensor_type *type = &model->inputs[k];
         ingot_tensor *input = &inputs[k];
-        *input = (ingot_tensor){NULL, (int32_t)type->dtype, (int32_t)type->rank, (int32_t)type->ragged_rank};
+        *input =
+            (ingot_tensor){nullptr, (int32_t)type->dtype, (int32_t)type->rank, (int32_t)type->ragged_rank};
         uint64_t rows_state = 2; /* so that ragged inputs have the same rows */
         choose_shape(session, type, sizes, &rows_state, input);
         int64_t count = ingot_element_count(input), limit = size_named(sizes, type->name, INTEGER_LIMIT);
@@ -171,10 +172,11 @@ ingot_tensor *call_model(ingot_session *session, ingot_context *context, const i
 }
 
 size_t measure_scratch(const char *graph, const char *sizes) {
-    ingot_session session = {0};
-    const ingot_model *model = load_graph(&session, graph, &(ingot_settings){0});
+    ingot_session session = {};
+    const ingot_model *model = load_graph(&session, graph, &(ingot_settings){});
     const ingot_tensor *inputs = random_inputs(&session, model, sizes);
-    const ingot_tensor *like = call_model(&session, ingot_new_context(&session, NULL), model, inputs, NULL);
+    const ingot_tensor *like =
+        call_model(&session, ingot_new_context(&session, nullptr), model, inputs, nullptr);
     atomic_size_t total = 0;
     ingot_context *context = guarded_context(&session, 1, &total);
     size_t at_first = total;
@@ -235,12 +237,12 @@ typedef struct pair {
 } pair;
 
 static void compare_at(const pair *p, const char *sizes) {
-    ingot_session session = {0};
+    ingot_session session = {};
     atomic_size_t total = 0;
     const char *what = text_of("at%s of:\n%s", sizes, p->graph);
-    const ingot_tensor *inputs = random_inputs(&session, p->reference, sizes), *alone = NULL;
+    const ingot_tensor *inputs = random_inputs(&session, p->reference, sizes), *alone = nullptr;
     const ingot_tensor *expected =
-        call_model(&session, guarded_context(&session, 1, &total), p->reference, inputs, NULL);
+        call_model(&session, guarded_context(&session, 1, &total), p->reference, inputs, nullptr);
     for (int threads = 1; threads <= MOST_THREADS; threads++) {
         const ingot_tensor *actual =
             call_model(&session, guarded_context(&session, threads, &total), p->optimised, inputs, expected);
@@ -266,11 +268,11 @@ static void compare_over(const pair *p, const char *chosen, const char *grid) {
 }
 
 void expect_like_reference(const char *graph, const char *grid) {
-    expect_like_reference_with(&(ingot_settings){0}, graph, grid);
+    expect_like_reference_with(&(ingot_settings){}, graph, grid);
 }
 
 void expect_like_reference_with(const ingot_settings *settings, const char *graph, const char *grid) {
-    ingot_session session = {0};
+    ingot_session session = {};
     pair p = {graph, load_graph(&session, graph, settings)};
     p.reference = load_graph(&session, graph, &(ingot_settings){.is_reference = true});
     compare_over(&p, "", grid);
@@ -284,5 +286,5 @@ void expect_formula(const char *types, const char *expression, const char *grid)
 /* ---- Reading what the compiler says ---- */
 
 int count_kernels(const char *graph) {
-    return (int)strtol(explain_text(graph), NULL, 10);
+    return (int)strtol(explain_text(graph), nullptr, 10);
 }

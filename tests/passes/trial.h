@@ -30,7 +30,7 @@ size_t measure_scratch(const char *graph, const char *sizes);
 
 const ingot_model *load_graph(ingot_session *session, const char *graph, const ingot_settings *settings);
 ingot_tensor *random_inputs(ingot_session *session, const ingot_model *model, const char *sizes);
-/* Expects success. If `like` is not NULL, the outputs go to buffers that are just as large as those. */
+/* Expects success. If `like` is not null, the outputs go to buffers that are just as large as those. */
 ingot_tensor *call_model(ingot_session *session, ingot_context *context, const ingot_model *model,
                          const ingot_tensor *inputs, const ingot_tensor *like);
 /* `what` describes the call, in case they differ by more than rounding. */

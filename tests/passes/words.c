@@ -2,8 +2,8 @@
 #include "tests/passes/trial.h"
 
 static void expect_on(bool has_bytes, const char *graph, const char *grid, const char *dot) {
-    ingot_session session = {0};
-    const ingot_machine *machine = ingot_select_machine(&session, NULL, NULL);
+    ingot_session session = {};
+    const ingot_machine *machine = ingot_select_machine(&session, nullptr, nullptr);
     ingot_target *target = &machine->targets[0];
     if (has_bytes && !target->has_byte_dot) target->vector_bytes = 8; /* which takes no such instruction */
     if (!target->has_half_dot) target->vector_bytes = 8;
@@ -29,13 +29,13 @@ static void expect_words(const char *weights, const char *types, const char *exp
     const char *graph = expression_graph(types, expression);
     if (weights) graph = with_weights(weights, graph);
     expect_on(true, graph, grid, dot);
-    expect_on(false, graph, grid, dot ? "dot_halves" : NULL);
+    expect_on(false, graph, grid, dot ? "dot_halves" : nullptr);
 }
 
 TEST(bytes_of_either_sign_multiply_in_words) {
     const char *dtypes[] = {"int8", "uint8"};
     for (int k = 0; k < 4; k++)
-        expect_words(NULL, text_of("a: %s[m, k], b: %s[k, n]", dtypes[k / 2], dtypes[k % 2]),
+        expect_words(nullptr, text_of("a: %s[m, k], b: %s[k, n]", dtypes[k / 2], dtypes[k % 2]),
                      "cast(a, int32) @ cast(b, int32)", "m=1,2,9 k=0,1,2,5,64,303 n=1,5,150 a=256 b=256",
                      "dot_bytes");
 }
@@ -48,7 +48,7 @@ TEST(zero_points_may_differ_by_row_and_by_column) {
 }
 
 TEST(words_serve_batches_transposes_and_a_window_of_one) {
-    expect_words(NULL, "a: int8[c, m, 40], b: int8[c, n, 40]",
+    expect_words(nullptr, "a: int8[c, m, 40], b: int8[c, n, 40]",
                  "matmul(a, b, transpose_b=True, output_type=int32)", "c=1,3 m=1,9 n=1,19 a=256 b=256",
                  "dot_bytes");
     expect_words("w=1x1x33x20", "a: uint8[1, h, 5, 33]",
@@ -57,7 +57,7 @@ TEST(words_serve_batches_transposes_and_a_window_of_one) {
 }
 
 TEST(rows_of_halves_meet_columns_of_bytes) {
-    expect_words(NULL, "a: int16[m, 51], b: uint8[51, 70]", "cast(a, int32) @ cast(b, int32)",
+    expect_words(nullptr, "a: int16[m, 51], b: uint8[51, 70]", "cast(a, int32) @ cast(b, int32)",
                  "m=1,9 a=65536 b=256", "dot_halves");
 }
 
@@ -69,8 +69,8 @@ TEST(an_external_weight_is_not_copied_into_words) {
 }
 
 TEST(wider_integers_keep_their_products) {
-    expect_words(NULL, "a: uint16[m, 50], b: int8[50, 70]", "cast(a, int32) @ cast(b, int32)",
-                 "m=9 a=65536 b=256", NULL);
+    expect_words(nullptr, "a: uint16[m, 50], b: int8[50, 70]", "cast(a, int32) @ cast(b, int32)",
+                 "m=9 a=65536 b=256", nullptr);
 }
 
 #ifdef __x86_64__

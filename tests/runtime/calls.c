@@ -26,7 +26,7 @@ static void assert_refused(const ingot_model *model, bags *b, ingot_status statu
     } while (0)
 
 TEST(one_context_takes_every_batch_size) {
-    ingot_context *context = new_context((ingot_options){0});
+    ingot_context *context = new_context((ingot_options){});
     for (int64_t step = 0; step <= MAX_BATCH; step++) {
         bags *b = new_bags(step * 37 % (MAX_BATCH + 1));
         assert_int_equal(call_bags(context, b), INGOT_OK);
@@ -48,15 +48,15 @@ TEST(an_input_of_the_wrong_type_is_named) {
 }
 
 TEST(bad_pointers_are_refused) {
-    ASSERT_BAD_ARGUMENT(b->inputs[IDS].data = NULL, "its data is NULL");
+    ASSERT_BAD_ARGUMENT(b->inputs[IDS].data = nullptr, "its data is NULL");
     ASSERT_BAD_ARGUMENT(b->inputs[IDS].data = (char *)b->ids + 4, "not aligned for int64");
     ASSERT_BAD_ARGUMENT(b->tags[2].length = -1, "string 2 has length -1");
-    ASSERT_BAD_ARGUMENT(b->tags[2].bytes = NULL, "and no bytes");
-    assert_int_equal(call_bags(NULL, new_bags(1)), INGOT_BAD_ARGUMENT);
+    ASSERT_BAD_ARGUMENT(b->tags[2].bytes = nullptr, "and no bytes");
+    assert_int_equal(call_bags(nullptr, new_bags(1)), INGOT_BAD_ARGUMENT);
 }
 
 TEST(malformed_row_splits_are_refused) {
-    ASSERT_BAD_ARGUMENT(b->inputs[IDS].row_splits[0] = NULL, "the row splits of dim 1 are NULL");
+    ASSERT_BAD_ARGUMENT(b->inputs[IDS].row_splits[0] = nullptr, "the row splits of dim 1 are NULL");
     ASSERT_BAD_ARGUMENT(b->splits[0] = -1, "start at -1, not at 0");
     ASSERT_BAD_ARGUMENT(b->splits[2] = 4, "decrease from 4 to 3 at row 2");
     ASSERT_BAD_ARGUMENT(b->splits[2] = INT64_MIN, "decrease from 0 to");
@@ -87,7 +87,7 @@ TEST(another_abi_version_is_refused) {
 
 TEST(the_best_variant_that_the_cpu_can_run_is_chosen) {
     ingot_code_variant variants[] = {
-        {"newest", INGOT_CPU_BIT(AVX512F) | INGOT_CPU_BIT(AVX2), NULL},
+        {"newest", INGOT_CPU_BIT(AVX512F) | INGOT_CPU_BIT(AVX2), nullptr},
         {"older", INGOT_CPU_BIT(FMA) | INGOT_CPU_BIT(AVX2), bags_model.code->variants->entry}};
     ingot_code code = *bags_model.code;
     code.variant_count = 2;

@@ -10,8 +10,8 @@ enum { LONGEST = 300 }; /* past each of the hash's forms, and several blocks int
 
 static uint64_t expected_for(int64_t length) {
     enum { LINE_BYTES = 17 };
-    return strtoull(read_text(INGOT_SOURCE_DIR "/tests/runtime/fingerprints.txt") + LINE_BYTES * length, NULL,
-                    16);
+    return strtoull(read_text(INGOT_SOURCE_DIR "/tests/runtime/fingerprints.txt") + LINE_BYTES * length,
+                    nullptr, 16);
 }
 
 /* Bytes [first, end) of the sample, against a page that faults. */
@@ -47,7 +47,7 @@ TEST(parts_hash_as_if_joined_and_are_not_read_beyond_their_ends) {
 
 /* In memory of exactly its size, so that the sanitizer sees any read beyond it. */
 static ingot_string copy_of(const char *bytes, int64_t length) {
-    return (ingot_string){length ? memcpy(malloc((size_t)length), bytes, (size_t)length) : NULL, length};
+    return (ingot_string){length ? memcpy(malloc((size_t)length), bytes, (size_t)length) : nullptr, length};
 }
 
 TEST(a_fingerprint_does_not_depend_on_where_a_string_is_cut) {

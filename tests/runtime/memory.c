@@ -13,7 +13,7 @@ typedef struct ledger {
 
 static void *allocate(void *user, size_t bytes) {
     ledger *l = user;
-    if (++l->requests == l->refused) return NULL;
+    if (++l->requests == l->refused) return nullptr;
     l->live_bytes += (int64_t)bytes;
     l->misaligned += bytes % 64 != 0;
     return memset(aligned_alloc(64, bytes), 0xa5, bytes);
@@ -71,7 +71,7 @@ TEST(each_allocation_in_turn_may_fail) {
 }
 
 TEST(a_million_calls_allocate_nothing) {
-    ledger l = {0};
+    ledger l = {};
     ingot_context *context = new_context(counted(1, &l));
     bags *good = new_bags(3), *bad = new_bags(3);
     bad->ids[0] = -1;
@@ -86,7 +86,7 @@ TEST(a_million_calls_allocate_nothing) {
 }
 
 TEST(a_size_that_creeps_up_seldom_allocates) {
-    ledger l = {0};
+    ledger l = {};
     ingot_context *context = new_context(counted(1, &l));
     for (int64_t count = 1; count < 100000; count++)
         assert_non_null(ingot_rt_workspace(context->workers, count, 8));
@@ -110,15 +110,15 @@ TEST(bad_options_are_refused) {
     assert_int_equal(ingot_context_create(&(ingot_options){.allocator = {allocate}}, &context),
                      INGOT_BAD_ARGUMENT);
     assert_null(context);
-    ingot_context_destroy(NULL);
+    ingot_context_destroy(nullptr);
 }
 
 TEST(large_blocks_are_aligned_and_whole) {
     for (size_t bytes = 1 << 19; bytes < 5 << 20; bytes += (1 << 18) - 64) {
-        char *block = ingot_system_allocate(NULL, bytes);
+        char *block = ingot_system_allocate(nullptr, bytes);
         assert_int_equal((uintptr_t)block % 64, 0);
         block[0] = block[bytes - 1] = 1;
-        ingot_system_release(NULL, block, bytes);
+        ingot_system_release(nullptr, block, bytes);
     }
 }
 

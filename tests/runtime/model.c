@@ -40,7 +40,7 @@ static void entry(ingot_worker *worker, const ingot_tensor *inputs, ingot_tensor
     outputs[SUMS].shape[0] = outputs[LABELS].shape[0] = outputs[SORTED].shape[0] = batch;
     outputs[SORTED].shape[1] = count;
     captures c = {inputs, outputs, weights[0], ingot_rt_scratch(worker, 0, count, sizeof(int64_t))};
-    int64_t *splits = c.order ? ingot_rt_output(worker, SORTED, 1, batch + 1) : NULL;
+    int64_t *splits = c.order ? ingot_rt_output(worker, SORTED, 1, batch + 1) : nullptr;
     if (!splits || !ingot_rt_output(worker, SORTED, 0, count) || !ingot_rt_output(worker, SUMS, 0, batch) ||
         !ingot_rt_output(worker, LABELS, 0, batch) ||
         ingot_rt_parallel(worker, bag_kernel, &c, batch, batch * CYCLES_A_ROW))
@@ -53,7 +53,7 @@ static void entry(ingot_worker *worker, const ingot_tensor *inputs, ingot_tensor
 }
 
 static const ingot_dim ragged[] = {{INGOT_DIM_VARIABLE, "batch", 0, MAX_BATCH, -1, -1},
-                                   {INGOT_DIM_RAGGED, NULL, 0, INT64_MAX, -1, -1}};
+                                   {INGOT_DIM_RAGGED, nullptr, 0, INT64_MAX, -1, -1}};
 static const ingot_dim flat[] = {{INGOT_DIM_VARIABLE, "batch", 0, MAX_BATCH, IDS, 0}};
 static const ingot_tensor_type inputs[] = {{"ids", INGOT_INT64, 2, 1, ragged},
                                            {"tags", INGOT_STRING, 1, 0, flat}};

@@ -214,11 +214,11 @@ TEST(strings_are_numbered_by_first_appearance) {
     enum { COUNT = 30000, DISTINCT = 9001 };
     ingot_string *strings = until_test_ends(calloc(COUNT, sizeof *strings));
     int64_t *classes = until_test_ends(calloc(COUNT, sizeof *classes));
-    char(*texts)[8] = until_test_ends(calloc(COUNT, sizeof *texts));
-    for (int i = 0; i < COUNT; i++) /* the empty ones stay NULL */
+    char (*texts)[8] = until_test_ends(calloc(COUNT, sizeof *texts));
+    for (int i = 0; i < COUNT; i++) /* the empty ones stay null */
         if (i % DISTINCT)
             strings[i] = (ingot_string){texts[i], snprintf(texts[i], sizeof *texts, "%d", i % DISTINCT)};
-    ingot_context *context = new_context((ingot_options){0});
+    ingot_context *context = new_context((ingot_options){});
     ingot_rt_classify_string(context->workers, strings, COUNT, classes, COUNT);
     for (int i = 0; i < COUNT; i++)
         assert_int_equal(classes[i], i % DISTINCT);
@@ -226,14 +226,14 @@ TEST(strings_are_numbered_by_first_appearance) {
 }
 
 TEST(an_empty_row_touches_nothing_and_too_long_a_row_is_refused) {
-    ingot_context *context = new_context((ingot_options){0});
-    ingot_rt_order_u64(context->workers, NULL, 0, NULL, 0);
-    ingot_rt_sort_f32(context->workers, NULL, 0, NULL, 0, 0);
-    ingot_rt_search(context->workers, NULL, 0, NULL, 0, NULL, 0, INGOT_INT32, 0);
-    ingot_rt_classify_u32(context->workers, NULL, 0, NULL, 0);
-    ingot_rt_classify_string(context->workers, NULL, 0, NULL, 0);
+    ingot_context *context = new_context((ingot_options){});
+    ingot_rt_order_u64(context->workers, nullptr, 0, nullptr, 0);
+    ingot_rt_sort_f32(context->workers, nullptr, 0, nullptr, 0, 0);
+    ingot_rt_search(context->workers, nullptr, 0, nullptr, 0, nullptr, 0, INGOT_INT32, 0);
+    ingot_rt_classify_u32(context->workers, nullptr, 0, nullptr, 0);
+    ingot_rt_classify_string(context->workers, nullptr, 0, nullptr, 0);
     assert_string_equal(ingot_error_message(context), "");
-    ingot_rt_order_u32(context->workers, NULL, INT64_C(1) << 31, NULL, 1);
+    ingot_rt_order_u32(context->workers, nullptr, INT64_C(1) << 31, nullptr, 1);
     assert_contains(ingot_error_message(context), "too long to sort");
     ingot_context_destroy(context);
 }
@@ -260,7 +260,7 @@ TEST(an_empty_row_touches_nothing_and_too_long_a_row_is_refused) {
 
 TEST(search_counts_the_elements_below) {
     enum { LONGEST = 40, VALUES = 29 };
-    ingot_context *context = new_context((ingot_options){0});
+    ingot_context *context = new_context((ingot_options){});
     CHECK_SEARCHES(int32_t, INGOT_INT32)
     CHECK_SEARCHES(int64_t, INGOT_INT64)
     CHECK_SEARCHES(float, INGOT_FLOAT32)

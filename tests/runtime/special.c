@@ -3,7 +3,7 @@
 #include "tests/support/test.h"
 #include <math.h>
 
-#define assert_close(call, wanted) assert_true(fabs((call) / (wanted)-1) < 1e-13)
+#define assert_close(call, wanted) assert_true(fabs((call) / (wanted) - 1) < 1e-13)
 
 TEST(the_zeta_family_is_accurate) {
     assert_close(ingot_rt_digamma(0.001), -1000.5755719318103);

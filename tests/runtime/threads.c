@@ -10,10 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#define LONG_WORK (INT64_C(1) << 40) /* cycles */
+constexpr int64_t LONG_WORK = INT64_C(1) << 40; /* cycles */
 
-static void count_tasks(ingot_worker *worker, const void *counts, int64_t begin, int64_t end) {
-    (void)worker;
+static void count_tasks(ingot_worker *, const void *counts, int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; task++)
         ((int *)counts)[task]++;
 }
@@ -24,7 +23,7 @@ TEST(every_task_runs_once) {
         ingot_context *context = new_context((ingot_options){threads});
         for (int64_t count = 0; count < MOST; count += 1 + count / 16)
             for (int64_t cycles = 1; cycles < LONG_WORK; cycles *= 30) {
-                int counts[MOST] = {0};
+                int counts[MOST] = {};
                 assert_int_equal(ingot_rt_parallel(context->workers, count_tasks, counts, count, cycles), 0);
                 for (int64_t task = 0; task < MOST; task++)
                     assert_int_equal(counts[task], task < count);
@@ -40,8 +39,7 @@ typedef struct meeting {
 } meeting;
 
 /* Task 0 lasts until all the others are done, so another thread has to take the rest of its share. */
-static void meet(ingot_worker *worker, const void *captures, int64_t begin, int64_t end) {
-    (void)worker;
+static void meet(ingot_worker *, const void *captures, int64_t begin, int64_t end) {
     meeting *m = (meeting *)captures;
     volatile float one = 1, tiny = 1e-20f;
     m->wrong_modes += (one + tiny > 1) != (m->mode == FE_UPWARD);
@@ -66,7 +64,7 @@ TEST(a_long_task_holds_up_no_others_and_workers_adopt_the_rounding_mode) {
     ingot_context_destroy(context);
 }
 
-static int64_t process_microseconds(void) {
+static int64_t process_microseconds() {
     struct timespec used;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
     return used.tv_sec * 1000000 + used.tv_nsec / 1000;
@@ -83,12 +81,12 @@ TEST(idle_workers_sleep_and_wake_again) {
     ingot_context_destroy(context);
 }
 
-static int threads_in_process(void) {
-    return (int)strtol(shell(0, text_of("ls /proc/%d/task | wc -l", getpid())), NULL, 10);
+static int threads_in_process() {
+    return (int)strtol(shell(0, text_of("ls /proc/%d/task | wc -l", getpid())), nullptr, 10);
 }
 
 TEST(small_work_starts_no_thread) {
-    int before = threads_in_process(), counts[8] = {0};
+    int before = threads_in_process(), counts[8] = {};
     ingot_context *context = new_context((ingot_options){8});
     for (int i = 0; i < 1000; i++)
         ingot_rt_parallel(context->workers, count_tasks, counts, 8, 5000);
@@ -106,16 +104,16 @@ static void *call_on_own_context(void *is_right) {
     }
     ingot_context_destroy(context);
     free(b);
-    return NULL;
+    return nullptr;
 }
 
 TEST(eight_contexts_run_at_once) {
     pthread_t threads[8];
     bool is_right[8];
     for (int i = 0; i < 8; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, call_on_own_context, &is_right[i]), 0);
+        assert_int_equal(pthread_create(&threads[i], nullptr, call_on_own_context, &is_right[i]), 0);
     for (int i = 0; i < 8; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     for (int i = 0; i < 8; i++)
         assert_true(is_right[i]);
 }
@@ -171,7 +169,7 @@ TEST(the_default_thread_count_follows_the_affinity) {
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
-    ingot_context *context = new_context((ingot_options){0});
+    ingot_context *context = new_context((ingot_options){});
     sched_setaffinity(0, sizeof all, &all);
     assert_int_equal(ingot_thread_count(context), 1);
     ingot_context_destroy(context);

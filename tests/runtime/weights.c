@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 static const int64_t table_shape[] = {TABLE_SIZE};
-static const ingot_external_weight in_npy = {"table.npy", NULL, 0, INGOT_FLOAT32, 1, table_shape};
+static const ingot_external_weight in_npy = {"table.npy", nullptr, 0, INGOT_FLOAT32, 1, table_shape};
 static const float threes[TABLE_SIZE] = {[TABLE_SIZE - 1] = 3}, fives[TABLE_SIZE] = {[TABLE_SIZE - 1] = 5};
 
 /* Row 1 holds just the last id. */
@@ -24,7 +24,7 @@ TEST(a_table_is_mapped_and_can_be_replaced) {
     shell(0, "mkdir newer");
     write_npy("table.npy", "<f4", "(8,)", threes, sizeof threes);
     write_npy("newer/table.npy", "<f4", "(8,)", fives, sizeof fives);
-    assert_int_equal(ingot_map_weights(context, &model, NULL), INGOT_OK);
+    assert_int_equal(ingot_map_weights(context, &model, nullptr), INGOT_OK);
     assert_int_equal(last_entry(context, &model), 3);
     assert_int_equal(ingot_map_weights(context, &model, "newer"), INGOT_OK);
     assert_int_equal(last_entry(context, &model), 5);
@@ -44,11 +44,11 @@ TEST(a_file_that_does_not_match_is_refused_and_the_old_table_stays) {
     assert_int_equal(
         ingot_bind_weights(context, &model, &(ingot_tensor){(void *)threes, INGOT_FLOAT32, 1, 0, {8}}),
         INGOT_OK);
-    assert_int_equal(ingot_map_weights(context, &model, NULL), INGOT_BAD_MODEL);
+    assert_int_equal(ingot_map_weights(context, &model, nullptr), INGOT_BAD_MODEL);
     assert_contains(ingot_error_message(context), "table.npy: No such file");
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         write_npy("table.npy", files[i].descr, files[i].shape, fives, sizeof fives);
-        assert_int_equal(ingot_map_weights(context, &model, NULL), INGOT_BAD_MODEL);
+        assert_int_equal(ingot_map_weights(context, &model, nullptr), INGOT_BAD_MODEL);
         assert_contains(ingot_error_message(context), files[i].message);
         assert_int_equal(last_entry(context, &model), 3);
     }
@@ -56,7 +56,7 @@ TEST(a_file_that_does_not_match_is_refused_and_the_old_table_stays) {
 }
 
 TEST(a_table_is_found_by_its_key) {
-    ingot_io io = {0};
+    ingot_io io = {};
     const ingot_tensor tables[] = {{(void *)threes, INGOT_FLOAT32, 1, 0, {8}},
                                    {(void *)fives, INGOT_FLOAT32, 1, 0, {8}}};
     assert_true(
@@ -69,7 +69,7 @@ TEST(a_table_is_found_by_its_key) {
     assert_int_equal(ingot_map_weights(context, &model, "."), INGOT_OK);
     assert_int_equal(last_entry(context, &model), 5);
     table.key = "c";
-    assert_int_equal(ingot_map_weights(context, &model, NULL), INGOT_BAD_MODEL);
+    assert_int_equal(ingot_map_weights(context, &model, nullptr), INGOT_BAD_MODEL);
     assert_contains(ingot_error_message(context), "w.safetensors: c: there is no such entry");
     ingot_context_destroy(context);
 }

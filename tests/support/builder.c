@@ -2,7 +2,7 @@
 #include "tests/support/random.h"
 #include <stdlib.h>
 
-ingot_builder *start_building(void) {
+ingot_builder *start_building() {
     ingot_session *session = calloc(1, sizeof *session);
     assert_non_null(session);
     return ingot_new_builder(session);
@@ -22,7 +22,8 @@ ingot_statement *add_statement(ingot_builder *b, ingot_block *block, ingot_state
 }
 
 ingot_expr *add_let(ingot_builder *b, ingot_block *block, ingot_expr *value) {
-    return ADD_STATEMENT(b, block, INGOT_LET, ingot_new_var(b, value->type, value->lanes, NULL), value)->var;
+    return ADD_STATEMENT(b, block, INGOT_LET, ingot_new_var(b, value->type, value->lanes, nullptr), value)
+        ->var;
 }
 
 void add_store(ingot_builder *b, ingot_block *block, ingot_expr *pointer, ingot_expr *offset,
@@ -36,9 +37,9 @@ ingot_statement *add_loop(ingot_builder *b, ingot_block *block, ingot_expr *end,
 }
 
 ingot_carry *add_carry(ingot_builder *b, ingot_statement *s, ingot_expr *first, int lanes) {
-    ingot_expr *var = ingot_new_var(b, first->type, lanes, NULL);
+    ingot_expr *var = ingot_new_var(b, first->type, lanes, nullptr);
     INGOT_PUSH(b->session, s->carries,
-               (ingot_carry){var, first, NULL, ingot_new_var(b, first->type, lanes, NULL)});
+               (ingot_carry){var, first, nullptr, ingot_new_var(b, first->type, lanes, nullptr)});
     return &s->carries.items[s->carries.count - 1];
 }
 
@@ -57,7 +58,7 @@ static bool compute(int kind, int64_t x, int64_t y, int64_t z, int64_t *out) {
     switch (kind) {
     case ADD: value = x + y; break;
     case SUB: value = x - y; break;
-    case MUL: value = (__typeof__(value))x * y; break;
+    case MUL: value = (typeof(value))x * y; break;
     case DIV: value = floor_divide(x, y); break;
     case MOD: value = x - floor_divide(x, y) * y; break;
     case MIN: value = x < y ? x : y; break;

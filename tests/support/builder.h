@@ -7,7 +7,7 @@
 #include "tests/support/test.h"
 
 /* A builder with a session of its own, which the test releases. */
-ingot_builder *start_building(void);
+ingot_builder *start_building();
 void finish_building(ingot_builder *b);
 
 /* Appends a statement and returns it: ADD_STATEMENT(b, &block, INGOT_LET, .var = x, .value = y). */

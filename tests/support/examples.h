@@ -19,7 +19,7 @@ static inline void copy_example(const char *name) {
 }
 
 /* Installs Ingot to ./prefix, by way of another place, since an install must survive a move. */
-static inline void install_ingot(void) {
+static inline void install_ingot() {
     shell(0, "cmake --install \"$BUILD\" --prefix \"$PWD/first\" && mv first prefix");
 }
 

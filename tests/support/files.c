@@ -24,15 +24,14 @@ void *until_test_ends(void *memory) {
 const char *text_of(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
+    char *text = nullptr;
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     assert_true(length >= 0);
     return until_test_ends(text);
 }
 
-int ingot_begin_test(void **state) {
-    (void)state;
+int ingot_begin_test(void **) {
     const char *parent = getenv("TMPDIR");
     current.directory = (char *)text_of("%s/ingot-test-XXXXXX", parent ? parent : "/tmp");
     return mkdtemp(current.directory) ? chdir(current.directory) : -1;
@@ -43,8 +42,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-int ingot_end_test(void **state) {
-    (void)state;
+int ingot_end_test(void **) {
     int failed = chdir("/") || nftw(current.directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     while (current.block_count)
         free(current.blocks[--current.block_count]);
@@ -72,7 +70,7 @@ void write_npy(const char *path, const char *descr, const char *shape, const voi
 }
 
 static const char *read_all(FILE *file) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *copy = open_memstream(&text, &size);
     assert_non_null(file);

@@ -4,7 +4,6 @@
 #define INGOT_TESTS_SUPPORT_FILES_H
 
 #include "tests/support/test.h"
-#include <stdbool.h>
 
 /* Frees `memory` when the test ends, and returns it. */
 void *until_test_ends(void *memory);

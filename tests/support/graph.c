@@ -25,14 +25,14 @@ typedef struct trial {
 } trial;
 
 static void call(trial *t, const ingot_model *model) {
-    ingot_io io = {0};
+    ingot_io io = {};
     ingot_context *context;
     assert_int_equal(ingot_context_create(&(ingot_options){.threads = t->threads}, &context), INGOT_OK);
     if (t->inputs)
         write_text("inputs.json", t->keeps_apostrophes ? t->inputs : with_double_quotes(t->inputs));
-    ingot_tensor *inputs = ingot_read_inputs(&io, model, t->inputs ? "inputs.json" : NULL, NULL, 0);
+    ingot_tensor *inputs = ingot_read_inputs(&io, model, t->inputs ? "inputs.json" : nullptr, nullptr, 0);
     ingot_tensor *outputs = INGOT_NEW(&t->session, ingot_tensor, model->output_count);
-    if (inputs && ((model->external_count && ingot_map_weights(context, model, NULL) != INGOT_OK) ||
+    if (inputs && ((model->external_count && ingot_map_weights(context, model, nullptr) != INGOT_OK) ||
                    ingot_call(context, model, inputs, outputs) != INGOT_OK))
         t->call_error = text_of("%s", ingot_error_message(context));
     else if (!inputs ||
@@ -59,7 +59,7 @@ static void perform(void *argument) {
 }
 
 static trial attempt(trial t) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     t.out = t.settings.dump = open_memstream(&text, &size);
     if (!ingot_try(&t.session, perform, &t))

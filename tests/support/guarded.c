@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static size_t page_bytes(void) {
+static size_t page_bytes() {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
@@ -15,7 +15,7 @@ static size_t whole_pages(size_t bytes) {
 
 void *allocate_guarded(size_t bytes, bool at_end) {
     size_t page = page_bytes(), room = whole_pages(bytes);
-    char *start = mmap(NULL, room + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = mmap(nullptr, room + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED || mprotect(start + page, room, PROT_READ | PROT_WRITE) != 0) abort();
     return memset(start + page + (at_end ? room - bytes : 0), 0xA5, bytes);
 }

@@ -2,7 +2,6 @@
 #ifndef INGOT_TESTS_SUPPORT_GUARDED_H
 #define INGOT_TESTS_SUPPORT_GUARDED_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* A block that ends at the page after it, or else starts at the page before it. Its bytes are all 0xA5. */

@@ -37,7 +37,7 @@ static bool leaves_agree(yajl_val actual, yajl_val expected, const tolerance *wi
     return strcmp(show(actual), show(expected)) == 0;
 }
 
-/* `within` is NULL for an exact comparison. */
+/* `within` is null for an exact comparison. */
 static const char *difference(yajl_val actual, yajl_val expected, const tolerance *within) {
     if (!leaves_agree(actual, expected, within))
         return text_of(" is %s, not %s", show(actual), show(expected));
@@ -45,34 +45,34 @@ static const char *difference(yajl_val actual, yajl_val expected, const toleranc
         const char *found = difference(actual->u.array.values[k], expected->u.array.values[k], within);
         if (found) return text_of("[%zu]%s", k, found);
     }
-    return NULL;
+    return nullptr;
 }
 
 static yajl_val member(yajl_val object, const char *key) {
-    return yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_any);
+    return yajl_tree_get(object, (const char *[]){key, nullptr}, yajl_t_any);
 }
 
 static const char *tensor_difference(yajl_val actual, yajl_val expected) {
     if (!actual) return " is missing";
-    const tolerance *within = NULL;
+    const tolerance *within = nullptr;
     for (size_t k = 0; k < sizeof tolerances / sizeof *tolerances; k++)
         if (strstr(tolerances[k].dtypes, member(actual, "dtype")->u.string)) within = &tolerances[k];
     if (!YAJL_IS_OBJECT(expected)) return difference(member(actual, "values"), expected, within);
     for (size_t k = 0; k < expected->u.object.len; k++) {
         const char *key = expected->u.object.keys[k];
         const char *found = difference(member(actual, key), expected->u.object.values[k],
-                                       strcmp(key, "values") == 0 ? within : NULL);
+                                       strcmp(key, "values") == 0 ? within : nullptr);
         if (found) return text_of(".%s%s", key, found);
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *results_difference(const char *actual, const char *expected) {
     char error[256];
     yajl_val got = yajl_tree_parse(actual, error, sizeof error);
-    yajl_val wanted = got ? yajl_tree_parse(expected, error, sizeof error) : NULL;
+    yajl_val wanted = got ? yajl_tree_parse(expected, error, sizeof error) : nullptr;
     const char *found =
-        YAJL_IS_OBJECT(wanted) ? NULL : text_of("not a JSON object: %s", got ? expected : actual);
+        YAJL_IS_OBJECT(wanted) ? nullptr : text_of("not a JSON object: %s", got ? expected : actual);
     for (size_t k = 0; !found && wanted && k < wanted->u.object.len; k++) {
         const char *name = wanted->u.object.keys[k];
         found = tensor_difference(member(got, name), wanted->u.object.values[k]);

@@ -2,7 +2,7 @@
 #ifndef INGOT_TESTS_SUPPORT_JSON_H
 #define INGOT_TESTS_SUPPORT_JSON_H
 
-/* Where `actual`, as `ingot run` prints it, first differs from `expected`; NULL if nowhere. */
+/* Where `actual`, as `ingot run` prints it, first differs from `expected`; null if nowhere. */
 const char *results_difference(const char *actual, const char *expected);
 /* Fails the test on a difference. In `expected`, ' stands for ". */
 void assert_results(const char *actual, const char *expected);

@@ -1,6 +1,5 @@
 /* Runs the TESTs that were linked into the program. */
 #include "tests/support/test.h"
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +32,7 @@ int main(int argc, char **argv) {
     for (const ingot_test *const *test = first_test; wanted && test < end_of_tests; test++)
         if (is_wanted(*test, argc, argv)) wanted[count++] = (*test)->test;
     if (count == 0) fputs("no test matches\n", stderr);
-    bool passed = count > 0 && _cmocka_run_group_tests(argv[0], wanted, count, NULL, NULL) == 0;
+    bool passed = count > 0 && _cmocka_run_group_tests(argv[0], wanted, count, nullptr, nullptr) == 0;
     free(wanted);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,7 +2,6 @@
 #ifndef INGOT_TESTS_SUPPORT_RANDOM_H
 #define INGOT_TESTS_SUPPORT_RANDOM_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* SplitMix64; any state is a seed. */

@@ -30,7 +30,7 @@ int ingot_end_test(void **state);
         __FILE__, cmocka_unit_test_setup_teardown(function, ingot_begin_test, ingot_end_test)};              \
     __attribute__((used, section("ingot_tests"))) static const ingot_test *const function##_entry =          \
         &function##_test;                                                                                    \
-    static void function(__attribute__((unused)) void **state)
+    static void function([[maybe_unused]] void **state)
 
 /* Fails unless `text` holds `part`, and shows both. */
 #define assert_contains(text, part) ingot_assert_contains(text, part, __FILE__, __LINE__)

@@ -100,4 +100,4 @@ const onnx_op onnx_attention_ops[] = {
      .convert = convert_attention, .since = 23},
     {"RotaryEmbedding", "x cos sin positions? ; interleaved=0 num_heads? rotary_embedding_dim=0",
      .convert = convert_rotary_embedding, .since = 23},
-    {0}};
+    {}};

@@ -8,7 +8,7 @@ static onnx_values values_between(onnx_values values, int first, int end) {
 
 onnx_body onnx_begin_body(onnx_node *n, onnx_values state, const char *const *names) {
     onnx_require_tensors(n, state);
-    ingot_nodes initial = {0};
+    ingot_nodes initial = {};
     for (int k = 0; k < state.count; k++)
         onnx_push(n, initial, state.items[k]->node);
     onnx_body body = {ingot_begin_loop(n->s->b, state.count, initial.items)};
@@ -42,7 +42,7 @@ static void convert_if(onnx_node *n) {
     onnx_run(n, "condition = reshape($condition, [])");
     const ingot_expr *condition = onnx_read_items(n, "condition", 1).items[0].value;
     if (ingot_is_constant(condition)) {
-        give_all(n, onnx_walk(n, onnx_graph(n, branches[!condition->integer]), (onnx_values){0}));
+        give_all(n, onnx_walk(n, onnx_graph(n, branches[!condition->integer]), (onnx_values){}));
         return;
     }
     const char *lambdas[2];
@@ -62,7 +62,7 @@ static void convert_if(onnx_node *n) {
 static const char *const *input_names(onnx_node *n, const Onnx__GraphProto *graph, int count) {
     if (graph->n_input != (size_t)count)
         onnx_fail(n, "its graph takes %zu inputs, not %d", graph->n_input, count);
-    ingot_words names = {0};
+    ingot_words names = {};
     for (int k = 0; k < count; k++)
         onnx_push(n, names, onnx_text(graph->input[k]->name));
     return names.items;
@@ -82,7 +82,7 @@ static bool is_true(const onnx_value *value) {
 /* The body's results for one step: whether to go on, as a scalar; the next state; and what is stacked. */
 static onnx_values take_step(onnx_node *n, const char *counter, onnx_values state) {
     const Onnx__GraphProto *graph = onnx_graph(n, "body");
-    onnx_values inputs = {0};
+    onnx_values inputs = {};
     input_names(n, graph, state.count + 2);
     onnx_push(n, inputs, as_declared(n, counter, graph->input[0]));
     onnx_push(n, inputs, as_declared(n, "constant(True)", graph->input[1]));
@@ -98,7 +98,7 @@ static onnx_values take_step(onnx_node *n, const char *counter, onnx_values stat
 /* Spells out each step of a loop that the graph file has no form for, which `problem` describes. */
 static void unroll(onnx_node *n, const char *problem) {
     enum { MAX_STEPS = 1024 };
-    const ingot_expr *trips = onnx_has(n, "trips") ? onnx_read_items(n, "trips", 1).items[0].value : NULL;
+    const ingot_expr *trips = onnx_has(n, "trips") ? onnx_read_items(n, "trips", 1).items[0].value : nullptr;
     const onnx_value *condition = onnx_value_of(n, "condition");
     onnx_values state = n->parts;
     int outputs = (int)onnx_graph(n, "body")->n_output - 1;
@@ -173,8 +173,8 @@ static void convert_scan(onnx_node *n) {
     const Onnx__GraphProto *graph = onnx_graph(n, "body");
     int64_t scanned = onnx_int(n, "num_scan_inputs");
     if (scanned < 1 || scanned > n->parts.count) onnx_fail(n, "'num_scan_inputs' is out of range");
-    onnx_values state = values_between(n->parts, 0, n->parts.count - (int)scanned), rows = {0}, inputs = {0};
-    const char *trips = NULL;
+    onnx_values state = values_between(n->parts, 0, n->parts.count - (int)scanned), rows = {}, inputs = {};
+    const char *trips = nullptr;
     for (int k = 0; k < scanned; k++) {
         onnx_set(n, "x", n->parts.items[state.count + k]);
         int axis = scan_axis(n, "scan_input_axes", (int)scanned, k);
@@ -208,4 +208,4 @@ const onnx_op onnx_control_ops[] = {
      "parts* ; body num_scan_inputs scan_input_axes? scan_input_directions? scan_output_axes? "
      "scan_output_directions?",
      .convert = convert_scan, .since = 9},
-    {0}};
+    {}};

@@ -134,16 +134,15 @@ static void convert_dropout(onnx_node *n) {
     onnx_run(n, "$x; ones_like($x, %s)", n->opset < 10 ? "$x.dtype" : "bool");
 }
 
-#define EACH(type, signature, program, ...)                                                                  \
-    { type, signature, program, .layout = ONNX_ALL_FOLLOW, __VA_ARGS__ }
+#define EACH(type, signature, program, ...) {type, signature, program, .layout = ONNX_ALL_FOLLOW, __VA_ARGS__}
 #define UNARY(type, function) EACH(type, "x", function "($x)")
 #define BINARY(type, symbol) EACH(type, "a b", "$a " symbol " #b")
 #define CAST_ATTRIBUTES "saturate=1 round_mode=up|down|nearest" /* which only the 8-bit floats heed */
 
 const onnx_op onnx_elementwise_ops[] = {
-    EACH("Abs", "x", NULL, .convert = convert_abs),
+    EACH("Abs", "x", nullptr, .convert = convert_abs),
     UNARY("Neg", "negative"),
-    EACH("Sign", "x", NULL, .convert = convert_sign),
+    EACH("Sign", "x", nullptr, .convert = convert_sign),
     UNARY("Reciprocal", "reciprocal"),
     UNARY("Sqrt", "sqrt"),
     UNARY("Exp", "exp"),
@@ -187,10 +186,10 @@ const onnx_op onnx_elementwise_ops[] = {
     BINARY("BitwiseOr", "|"),
     BINARY("BitwiseXor", "^"),
     EACH("Equal", "a b", "equal($a, #b)"),
-    EACH("Div", "a b", NULL, .convert = convert_div),
+    EACH("Div", "a b", nullptr, .convert = convert_div),
     EACH("Mod", "a b ; fmod=0", "if fmod: truncatemod($a, #b); if not fmod: $a % #b"),
-    EACH("Pow", "x y", NULL, .convert = convert_pow),
-    EACH("BitShift", "x y ; direction=LEFT|RIGHT", NULL, .convert = convert_bit_shift),
+    EACH("Pow", "x y", nullptr, .convert = convert_pow),
+    EACH("BitShift", "x y ; direction=LEFT|RIGHT", nullptr, .convert = convert_bit_shift),
     EACH("Sum", "parts*", "$y + #x", .convert = convert_variadic),
     EACH("Max", "parts*", "maximum($y, #x)", .convert = convert_variadic),
     EACH("Min", "parts*", "minimum($y, #x)", .convert = convert_variadic),
@@ -220,8 +219,8 @@ const onnx_op onnx_elementwise_ops[] = {
          "where($wide > $lambd, $wide - $bias, 0)), $x.dtype)"),
 
     EACH("Identity", "x", "$x"),
-    EACH("Cast", "x ; to " CAST_ATTRIBUTES, NULL, .convert = convert_cast),
-    EACH("BitCast", "x ; to", NULL, .convert = convert_bit_cast),
+    EACH("Cast", "x ; to " CAST_ATTRIBUTES, nullptr, .convert = convert_cast),
+    EACH("BitCast", "x ; to", nullptr, .convert = convert_bit_cast),
     {"CastLike", "x like ; " CAST_ATTRIBUTES, .convert = convert_cast_like, ONNX_FIRST_STAYS},
     {"Dropout", "x ratio=0.5 training_mode=False ; seed?", .convert = convert_dropout, ONNX_FIRST_STAYS, 7},
 
@@ -240,4 +239,4 @@ const onnx_op onnx_elementwise_ops[] = {
      convert_random},
     {"EyeLike", "x ; dtype? k=0", "cast(equal(range($x.shape[0])[:, None] + $k, range($x.shape[1])), $dtype)",
      convert_with_dtype},
-    {0}};
+    {}};

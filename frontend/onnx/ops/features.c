@@ -2,12 +2,12 @@
 #include "frontend/onnx/ops/ops.h"
 #include <string.h>
 
-/* The one argument that is given among those whose names start with `prefix`, or NULL. */
+/* The one argument that is given among those whose names start with `prefix`, or null. */
 static const onnx_value *one_of(onnx_node *n, const char *prefix) {
     for (int k = 0; k < n->arguments.count; k++)
         if (n->arguments.items[k].value && strncmp(n->arguments.items[k].name, prefix, strlen(prefix)) == 0)
             return n->arguments.items[k].value;
-    return NULL;
+    return nullptr;
 }
 
 /* A key that is not found has the position -1, and so takes the default from the front. */
@@ -42,4 +42,4 @@ const onnx_op onnx_feature_ops[] = {
     {"ai.onnx.ml.Binarizer", "x ; threshold=0.0", "cast(cast($x, float64) > $threshold, $x.dtype)"},
     {"ai.onnx.ml.Scaler", "x ; offset scale", "(cast($x, float32) - $offset) * $scale"},
     {"StringConcat", "a b", "$a + $b"},
-    {0}};
+    {}};

@@ -67,7 +67,7 @@ static void convert_scatter_elements(onnx_node *n) {
     int rank = onnx_rank(n, "x"), axis = onnx_axis(n, "axis", rank);
     onnx_require_rank(n, "indices", rank, rank);
     wrap_positions(n, "indices", onnx_dim(n, "x", axis));
-    ingot_words coordinates = {0};
+    ingot_words coordinates = {};
     for (int k = 0; k < rank; k++) {
         const char *own = onnx_format(n->s, "zeros_like($indices) + range(%s, dtype=$indices.dtype)%s",
                                       onnx_dim(n, "indices", k), onnx_along(n->s, k, rank));
@@ -140,7 +140,7 @@ static void convert_non_max_suppression(onnx_node *n) {
                 "if least_score: is_left = $scores > $least_score; "
                 "if not least_score: is_left = ones_like($scores, bool)");
     const onnx_value *start = onnx_let(n, "is_left", "$is_left");
-    onnx_values state = {&start, 1}, results = {0};
+    onnx_values state = {&start, 1}, results = {};
     onnx_body body = onnx_begin_body(n, state, (const char *[]){"is_left"});
     onnx_set(n, "is_left", body.parameters.items[1]);
     onnx_run(n, "best = argmax(where($is_left, $scores, -inf), 2); "
@@ -179,4 +179,4 @@ const onnx_op onnx_indexing_ops[] = {
     {"Unique", "x ; axis? sorted=1", .convert = convert_unique},
     {"NonMaxSuppression", "boxes scores most_boxes=0 most_overlap=0.0 least_score? ; center_point_box=0",
      .convert = convert_non_max_suppression},
-    {0}};
+    {}};

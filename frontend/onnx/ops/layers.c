@@ -35,11 +35,11 @@ static void convert_einsum(onnx_node *n) {
 
 /* ---- Normalisation. The statistics of 16-bit floats are kept in float32. ---- */
 
-/* Sets `wide` to `x`, and returns the dtype to go back to, or NULL. */
+/* Sets `wide` to `x`, and returns the dtype to go back to, or null. */
 static const char *widen(onnx_node *n) {
     ingot_type dtype = onnx_tensor(n, "x")->dtype;
     onnx_run(n, ingot_is_half(dtype) ? "wide = cast($x, float32)" : "wide = $x");
-    return ingot_is_half(dtype) ? ingot_type_name(dtype) : NULL;
+    return ingot_is_half(dtype) ? ingot_type_name(dtype) : nullptr;
 }
 
 /* Sets `y` to `x` with a mean of 0 and a variance of 1 over some axes, and `mean` and `factor` on the way. */
@@ -166,4 +166,4 @@ const onnx_op onnx_layer_ops[] = {
     {"LRN", "x ; size alpha=1e-4 beta=0.75 bias=1.0", .convert = convert_lrn, ONNX_CHANNELS_LAST},
     {"NegativeLogLikelihoodLoss", LOSS, .convert = give_loss, ONNX_CHANNELS_LAST},
     {"SoftmaxCrossEntropyLoss", LOSS, .convert = convert_cross_entropy, ONNX_CHANNELS_LAST},
-    {0}};
+    {}};

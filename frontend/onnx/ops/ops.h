@@ -22,7 +22,7 @@ typedef enum onnx_pad_mode {
     ONNX_PAD_WRAP
 } onnx_pad_mode;
 /* Pads argument `name` along `axes`, with all the widths before and then all those after; a negative one
- * crops. `fill` is NULL for zeros. */
+ * crops. `fill` is null for zeros. */
 void onnx_pad(onnx_node *n, const char *name, ingot_ints axes, onnx_items widths, onnx_pad_mode mode,
               const char *fill);
 

@@ -23,7 +23,7 @@ static void crop(onnx_node *n, const char *name, ingot_ints axes, onnx_items wid
 void onnx_pad(onnx_node *n, const char *name, ingot_ints axes, onnx_items widths, onnx_pad_mode mode,
               const char *fill) {
     if (mode != ONNX_PAD_CONSTANT) crop(n, name, axes, widths);
-    ingot_words pairs = {0};
+    ingot_words pairs = {};
     for (int k = 0; k < onnx_rank(n, name); k++)
         onnx_push(n, pairs, "[0, 0]");
     bool grows = false;
@@ -54,7 +54,7 @@ static void convert_pad(onnx_node *n) {
     onnx_tensor(n, "pads");
     onnx_run(n, "if value: value = cast(reshape($value, []), $x.dtype)");
     onnx_pad(n, "x", axes, onnx_read_items(n, "pads", 2 * axes.count), (onnx_pad_mode)onnx_int(n, "mode"),
-             onnx_has(n, "value") ? "#value" : NULL);
+             onnx_has(n, "value") ? "#value" : nullptr);
     onnx_run(n, "$x");
 }
 
@@ -65,11 +65,11 @@ static void convert_center_crop_pad(onnx_node *n) {
              "before = truncatediv($total, 2); "
              "pads = concat([$before, $total - $before], 0)",
              onnx_list_of_ints(n->s, axes.count, axes.items));
-    onnx_pad(n, "x", axes, onnx_read_items(n, "pads", 2 * axes.count), ONNX_PAD_CONSTANT, NULL);
+    onnx_pad(n, "x", axes, onnx_read_items(n, "pads", 2 * axes.count), ONNX_PAD_CONSTANT, nullptr);
     onnx_run(n, "$x");
 }
 
 const onnx_op onnx_padding_ops[] = {{"Pad", "x pads value? axes? ; mode=constant|reflect|edge|wrap",
                                      .convert = convert_pad, ONNX_FIRST_STAYS},
                                     {"CenterCropPad", "x shape ; axes?", .convert = convert_center_crop_pad},
-                                    {0}};
+                                    {}};

@@ -114,4 +114,4 @@ const onnx_op onnx_quantised_ops[] = {
     {"QLinearMatMul", "a a_scale a_zero b b_scale b_zero y_scale y_zero", .convert = convert_qlinear_matmul},
     {"QLinearConv", "x x_scale x_zero w w_scale w_zero y_scale y_zero bias? ; " ONNX_CONV_ATTRIBUTES,
      .convert = convert_qlinear_conv, ONNX_CHANNELS_LAST},
-    {0}};
+    {}};

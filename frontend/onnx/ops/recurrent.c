@@ -111,7 +111,7 @@ static void run_direction(onnx_node *n, const cell *kind, const activation *f, b
                 "if not b: biases = zeros([2, $recurrence.shape[0]], $x.dtype); "
                 "recurrent_bias = $biases[1]; "
                 "inputs = matmul($steps, $w[$side], transpose_b=True) + $biases[0]");
-    onnx_values state = {0}, results = {0};
+    onnx_values state = {}, results = {};
     for (int k = 0; k < kind->states; k++) {
         const char *initial = onnx_format(n->s, "initial_%s", names[k]);
         const char *dims = onnx_format(n->s, "[%s, %s]", onnx_dim(n, "x", 1), onnx_dim(n, "r", 2));
@@ -155,7 +155,7 @@ static void convert_recurrent(onnx_node *n, const cell *kind) {
     onnx_run(n, "if layout: x = transpose($x, [1, 0, 2]); "
                 "if layout: if initial_h: initial_h = transpose($initial_h, [1, 0, 2]); "
                 "if layout: if initial_c: initial_c = transpose($initial_c, [1, 0, 2])");
-    onnx_values outputs[3] = {0};
+    onnx_values outputs[3] = {};
     for (int k = 0; k < directions; k++) {
         onnx_set_text(n, "side", k ? "1" : "0");
         run_direction(n, kind, k ? f + kind->activation_count : f, k || direction == REVERSE, outputs);
@@ -188,4 +188,4 @@ const onnx_op onnx_recurrent_ops[] = {
     {"RNN", INPUTS ATTRIBUTES, .convert = convert_rnn, .since = 7},
     {"GRU", INPUTS ATTRIBUTES "linear_before_reset=0", .convert = convert_gru, .since = 7},
     {"LSTM", INPUTS "initial_c? p? " ATTRIBUTES "input_forget=0", .convert = convert_lstm, .since = 7},
-    {0}};
+    {}};

@@ -68,14 +68,11 @@ static void convert_from_axis(onnx_node *n) {
 }
 
 #define REDUCTION "x axes? ; keepdims=1 noop_with_empty_axes=0"
-#define REDUCE(type, program)                                                                                \
-    { type, REDUCTION, program, convert_reduce, ONNX_FIRST_STAYS }
-#define GLOBAL(type, signature, program)                                                                     \
-    { type, signature, program, convert_global_pool, ONNX_FIRST_STAYS }
+#define REDUCE(type, program) {type, REDUCTION, program, convert_reduce, ONNX_FIRST_STAYS}
+#define GLOBAL(type, signature, program) {type, signature, program, convert_global_pool, ONNX_FIRST_STAYS}
 #define SOFTMAX(type, program)                                                                               \
-    {type, "x ; axis=1", program, convert_from_axis}, {                                                      \
-        type, "x ; axis=-1", program, convert_along_axis, ONNX_FIRST_STAYS, 13                               \
-    }
+    {type, "x ; axis=1", program, convert_from_axis},                                                        \
+        {type, "x ; axis=-1", program, convert_along_axis, ONNX_FIRST_STAYS, 13}
 
 const onnx_op onnx_reduction_ops[] = {
     REDUCE("ReduceSum", "reduce_sum($x, $over)"),
@@ -107,4 +104,4 @@ const onnx_op onnx_reduction_ops[] = {
      "centred = $x - reduce_mean($x, #axes, True); "
      "$centred / (sqrt(reduce_mean(square($centred), #axes, True)) + 1e-9)",
      .since = 9},
-    {0}};
+    {}};

@@ -221,4 +221,4 @@ const onnx_op onnx_resize_ops[] = {
      "x grid ; align_corners=0 mode=linear|nearest|cubic|bilinear|nearest|bicubic "
      "padding_mode=zeros|border|reflection",
      .convert = convert_grid_sample, ONNX_CHANNELS_LAST},
-    {0}};
+    {}};

@@ -42,7 +42,7 @@ static void convert_length(onnx_node *n) {
 
 /* Inserts `x` if there is one, and otherwise erases. */
 static void convert_edit(onnx_node *n) {
-    onnx_values items = read_sequence(n), edited = {0};
+    onnx_values items = read_sequence(n), edited = {};
     bool inserts = onnx_has(n, "x");
     int position = read_position(n, items.count - !inserts);
     for (int k = 0; k <= items.count; k++) {
@@ -54,7 +54,7 @@ static void convert_edit(onnx_node *n) {
 
 static void convert_split_to_sequence(onnx_node *n) {
     int axis = onnx_axis(n, "axis", onnx_rank(n, "x"));
-    onnx_values items = {0};
+    onnx_values items = {};
     if (onnx_has(n, "split") && onnx_rank(n, "split") > 0) {
         onnx_run(n, "parts = split($x, #split, %d)", axis);
         for (int k = 0, count = onnx_read_items(n, "split", -1).count; k < count; k++)
@@ -88,4 +88,4 @@ const onnx_op onnx_sequence_ops[] = {
     {"SequenceErase", "sequence position?", .convert = convert_edit},
     {"SplitToSequence", "x split? ; axis=0 keepdims=1", .convert = convert_split_to_sequence},
     {"ConcatFromSequence", "sequence ; axis new_axis=0", .convert = convert_concat_from_sequence},
-    {0}};
+    {}};

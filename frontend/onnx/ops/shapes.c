@@ -3,7 +3,7 @@
 
 /* An empty subscript for each axis, to fill in and pass to onnx_list. */
 static ingot_words whole_axes(onnx_node *n, int rank) {
-    ingot_words subscripts = {0};
+    ingot_words subscripts = {};
     for (int k = 0; k < rank; k++)
         onnx_push(n, subscripts, ":");
     return subscripts;
@@ -33,7 +33,7 @@ static int clamped(int64_t position, int size) {
 
 static void convert_shape(onnx_node *n) {
     int rank = onnx_rank(n, "x"), end = onnx_has(n, "end") ? clamped(onnx_int(n, "end"), rank) : rank;
-    ingot_words dims = {0};
+    ingot_words dims = {};
     for (int k = clamped(onnx_int(n, "start"), rank); k < end; k++)
         onnx_push(n, dims, onnx_dim(n, "x", k));
     onnx_run(n, "constant(%s, int64)", onnx_list(n->s, dims));
@@ -42,7 +42,7 @@ static void convert_shape(onnx_node *n) {
 /* A 0 copies the input's dim. A size made of dims is 0 only in an empty tensor, and stays as it is. */
 static void convert_reshape(onnx_node *n) {
     onnx_items sizes = onnx_read_items(n, "shape", -1);
-    ingot_words dims = {0};
+    ingot_words dims = {};
     for (int k = 0; k < sizes.count; k++) {
         onnx_item size = sizes.items[k];
         bool copies = !onnx_is_set(n, "allowzero");
@@ -89,10 +89,10 @@ static void convert_transpose(onnx_node *n) {
 static void convert_expand(onnx_node *n) {
     onnx_items sizes = onnx_read_items(n, "shape", -1);
     const ingot_shape *shape = &onnx_tensor(n, "x")->shape;
-    ingot_words dims = {0};
+    ingot_words dims = {};
     for (int k = sizes.count > shape->rank ? sizes.count : shape->rank; k > 0; k--) {
-        const onnx_item *size = k <= sizes.count ? &sizes.items[sizes.count - k] : NULL;
-        const ingot_expr *dim = k <= shape->rank ? shape->dims[shape->rank - k] : NULL;
+        const onnx_item *size = k <= sizes.count ? &sizes.items[sizes.count - k] : nullptr;
+        const ingot_expr *dim = k <= shape->rank ? shape->dims[shape->rank - k] : nullptr;
         if (!size || (dim && ingot_is_int(size->value, 1))) {
             onnx_push(n, dims, onnx_dim(n, "x", shape->rank - k));
         } else if (!dim || ingot_is_int(dim, 1) || dim == size->value || size->value->min > 1) {
@@ -118,7 +118,7 @@ static void convert_split(onnx_node *n) {
     } else if (onnx_has(n, "num_outputs") && count > 0) {
         if (onnx_int(n, "num_outputs") != count) onnx_fail(n, "'num_outputs' is not the number of outputs");
         onnx_run(n, "size = constant((%s + %d) // %d, int64)", onnx_dim(n, "x", axis), count - 1, count);
-        ingot_words sizes = {0};
+        ingot_words sizes = {};
         for (int k = 0; k < count; k++)
             onnx_push(n, sizes, k < count - 1 ? "#size" : "-1");
         onnx_run(n, "parts = split($x, %s, %d)", onnx_list(n->s, sizes), axis);
@@ -154,7 +154,7 @@ static void convert_slice(onnx_node *n) {
     ingot_words subscripts = whole_axes(n, onnx_rank(n, "x"));
     for (int k = 0; k < axes.count; k++)
         subscripts.items[axes.items[k]] = slice_text(n, (int)axes.items[k], starts.items[k], ends.items[k],
-                                                     steps.count ? &steps.items[k] : NULL);
+                                                     steps.count ? &steps.items[k] : nullptr);
     onnx_run(n, "$x%s", axes.count ? onnx_list(n->s, subscripts) : "");
 }
 
@@ -202,4 +202,4 @@ const onnx_op onnx_shape_ops[] = {
      "if not upper: where($offset <= #k, $x, zeros_like($x))"},
     {"ReverseSequence", "x lengths ; batch_axis=1 time_axis=0",
      "reverse_sequence($x, $lengths, $time_axis, $batch_axis)"},
-    {0}};
+    {}};

@@ -55,8 +55,7 @@ static void convert_window(onnx_node *n) {
              n->op->program, ingot_type_name(dtype));
 }
 
-#define WINDOW(type, formula)                                                                                \
-    { type, "size ; output_datatype=1 periodic=1", formula, convert_window }
+#define WINDOW(type, formula) {type, "size ; output_datatype=1 periodic=1", formula, convert_window}
 
 const onnx_op onnx_signal_ops[] = {
     {"DFT", "x length? ; axis=1 inverse=0 onesided=0", .convert = convert_dft},
@@ -65,4 +64,4 @@ const onnx_op onnx_signal_ops[] = {
     WINDOW("HannWindow", "0.5 - 0.5 * cos($angle)"),
     WINDOW("HammingWindow", "25 / 46 - 21 / 46 * cos($angle)"),
     WINDOW("BlackmanWindow", "0.42 - 0.5 * cos($angle) + 0.08 * cos(2 * $angle)"),
-    {0}};
+    {}};

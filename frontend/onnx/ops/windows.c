@@ -22,7 +22,7 @@ static ingot_ints read_window(onnx_node *n) {
     onnx_ints(n, "dilations", rank);
     onnx_ints(n, "pads", 2 * rank);
     onnx_run(n, "size = shape($x, int64)[1:-1]; span = ($kernel_shape - 1) * $dilations + 1");
-    ingot_ints axes = {0};
+    ingot_ints axes = {};
     for (int k = 1; k <= rank; k++)
         onnx_push(n, axes, k);
     return axes;
@@ -48,13 +48,13 @@ static ingot_ints place_window(onnx_node *n) {
     return axes;
 }
 
-/* `pads` as the argument `padding`, or NULL if that cannot say it. */
+/* `pads` as the argument `padding`, or null if that cannot say it. */
 static const char *padding_text(onnx_node *n, ingot_ints axes) {
     onnx_items widths = onnx_read_items(n, "pads", -1);
-    ingot_words pairs = {0};
+    ingot_words pairs = {};
     bool is_zero = true;
     for (int k = 0; k < widths.count; k++) {
-        if (!ingot_is_constant(widths.items[k].value) || widths.items[k].value->integer < 0) return NULL;
+        if (!ingot_is_constant(widths.items[k].value) || widths.items[k].value->integer < 0) return nullptr;
         is_zero &= widths.items[k].value->integer == 0;
         if (k < axes.count)
             onnx_push(n, pairs,
@@ -98,7 +98,7 @@ void onnx_convolve(onnx_node *n) {
         onnx_fail(n, "the input's %lld channels do not fit the filter and the groups",
                   (long long)channels->integer);
     turn_filter(n, axes.count);
-    const char *padding = padding_or_pad(n, axes, NULL);
+    const char *padding = padding_or_pad(n, axes, nullptr);
     onnx_run(n, "y = convolution($x, $w, #strides, %s%s)", padding, dilations_text(n));
 }
 
@@ -113,7 +113,7 @@ static void spread_groups(onnx_node *n, int rank) {
     onnx_run(n, "shape = concat([[%s], $full, [%s]], 0)", onnx_dim(n, "x", 0), onnx_dim(n, "w", 1));
     turn_filter(n, rank);
     if (groups != 1) onnx_run(n, "x = split($x, $group, -1); w = split($w, $group, -1)");
-    ingot_words parts = {0};
+    ingot_words parts = {};
     for (int64_t k = 0; k < groups; k++) {
         const char *part = groups == 1 ? "" : onnx_format(n->s, "[%lld]", (long long)k);
         onnx_push(n, parts,
@@ -141,7 +141,7 @@ static void convert_conv_transpose(onnx_node *n) {
     } else {
         onnx_run(n, "pads = concat([zeros_like($full), $output_padding], 0) - $pads");
     }
-    pad_image(n, "y", axes, NULL);
+    pad_image(n, "y", axes, nullptr);
     onnx_run(n, "if bias: $y + $bias; if not bias: $y");
 }
 
@@ -168,7 +168,7 @@ static const char *pool_text(onnx_node *n, const char *name, const char *kind, c
 
 /* Sets `y`. Padding counts as zeros if `counts_padding`, but the overhang never counts. */
 static void average(onnx_node *n, ingot_ints axes, bool counts_padding) {
-    if (counts_padding) pad_image(n, "x", axes, NULL);
+    if (counts_padding) pad_image(n, "x", axes, nullptr);
     onnx_run(n, counts_padding ? "pads = $overhang" : "pads = $pads + $overhang");
     const char *padding = padding_text(n, axes);
     if (padding) {
@@ -176,8 +176,8 @@ static void average(onnx_node *n, ingot_ints axes, bool counts_padding) {
         return;
     }
     onnx_run(n, "inside = ones(concat([[1], shape($x)[1:-1], [1]], 0), $x.dtype)");
-    pad_image(n, "x", axes, NULL);
-    pad_image(n, "inside", axes, NULL);
+    pad_image(n, "x", axes, nullptr);
+    pad_image(n, "inside", axes, nullptr);
     onnx_run(n, "y = %s / %s", pool_text(n, "x", "AVG", "\"VALID\""),
              pool_text(n, "inside", "AVG", "\"VALID\""));
 }
@@ -203,7 +203,7 @@ static void give_positions(onnx_node *n, ingot_ints axes, const char *lowest) {
              onnx_moving(n->s, last + 1, 1, last));
     pad_image(n, "x", axes, lowest);
     pad_image(n, "at", axes, "size($image, int64)");
-    ingot_ints taps = {0};
+    ingot_ints taps = {};
     for (int k = axes.count - 1; k >= 0; k--) {
         onnx_run(n,
                  "taps = range(%s, dtype=int64)[:, None] * $strides[%d] + "
@@ -249,4 +249,4 @@ const onnx_op onnx_window_ops[] = {
     {"LpPool", "x ; p=2 " POOL_ATTRIBUTES, .convert = convert_lp_pool, ONNX_CHANNELS_LAST, 2},
     {"MaxPool", "x ; storage_order=0 " POOL_ATTRIBUTES, .convert = convert_max_pool, ONNX_CHANNELS_LAST},
     {"MaxUnpool", "x indices ; kernel_shape strides? pads?", .convert = convert_max_unpool},
-    {0}};
+    {}};

@@ -13,14 +13,14 @@ static ingot_node *split_axis(ingot_builder *b, ingot_node *x, int axis, ingot_e
 
 /* Divides dim `space` by `block`; the position within a block becomes the major part of dim `store`. */
 static ingot_node *fold_blocks(ingot_builder *b, ingot_node *x, int space, int store, ingot_expr *block) {
-    ingot_require_product(b, NULL, x->shape.dims[store], block);
+    ingot_require_product(b, nullptr, x->shape.dims[store], block);
     x = split_axis(b, x, space, ingot_require_quotient(b, x->shape.dims[space], block), block);
     return ingot_merge_axis_pair(b, ingot_move_axis(b, x, space + 1, store), store);
 }
 
 /* The inverse. */
 static ingot_node *unfold_blocks(ingot_builder *b, ingot_node *x, int space, int store, ingot_expr *block) {
-    ingot_require_product(b, NULL, x->shape.dims[space], block);
+    ingot_require_product(b, nullptr, x->shape.dims[space], block);
     x = split_axis(b, x, store, block, ingot_require_quotient(b, x->shape.dims[store], block));
     return ingot_merge_axis_pair(b, ingot_move_axis(b, x, store, space + 1), space);
 }
@@ -63,7 +63,7 @@ static ingot_node *op_batch_to_space(ingot_builder *b, const ingot_args *args) {
     for (int k = 0; k < blocks.rank; k++) {
         x = unfold_blocks(b, x, k + 1, 0, blocks.dims[k]);
         ingot_expr *kept = ingot_sub(b, x->shape.dims[k + 1], ingot_add(b, crops.before[k], crops.after[k]));
-        kept = ingot_require_size(b, NULL, kept, "a cropped dim");
+        kept = ingot_require_size(b, nullptr, kept, "a cropped dim");
         x = ingot_slice_axis(b, x, k + 1, crops.before[k], kept, ingot_index(b, 1));
     }
     return x;
@@ -79,4 +79,4 @@ const ingot_op ingot_block_ops[] = {
      .tensor = op_space_to_batch, .aliases = "space_to_batch_nd nn.space_to_batch"},
     {"batch_to_space", "input, block_shape, crops", "Images interleaved into blocks, then cropped.",
      .tensor = op_batch_to_space},
-    {0}};
+    {}};

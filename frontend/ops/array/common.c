@@ -4,7 +4,7 @@
 #include "runtime/abi.h"
 
 ingot_shape ingot_leading_axes(ingot_builder *b, const ingot_node *x, int rank, ingot_expr **index) {
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     ingot_copy_axes(b, &shape, &x->shape, 0, rank, index);
     return shape;
 }
@@ -33,12 +33,12 @@ ingot_node *ingot_spread(ingot_builder *b, ingot_node *x, int axis, ingot_expr *
 ingot_expr *ingot_end_of_positions(ingot_builder *b, ingot_node *positions) {
     ingot_node *largest =
         ingot_reduce(b, &positions->shape, 0, INGOT_COMBINE_MAX, ingot_element(b, positions));
-    ingot_expr *last = ingot_load_index(b, largest, NULL);
+    ingot_expr *last = ingot_load_index(b, largest, nullptr);
     return ingot_plus(b, ingot_clamp(b, last, ingot_index(b, -1), ingot_index(b, INGOT_MAX_SIZE)), 1);
 }
 
 const ingot_shape *ingot_domain_of(const ingot_shape *shape, const ingot_expr *e) {
-    return e->var_count > 0 ? shape : NULL;
+    return e->var_count > 0 ? shape : nullptr;
 }
 
 ingot_expr *ingot_require_same_dim(ingot_builder *b, const ingot_shape *leading, ingot_expr *x, ingot_expr *y,
@@ -68,7 +68,7 @@ ingot_expr *ingot_require_quotient(ingot_builder *b, ingot_expr *dim, ingot_expr
     ingot_expr *zero = ingot_index(b, 0);
     ingot_expr *positive = ingot_clamp(b, divisor, ingot_index(b, 1), ingot_index(b, INGOT_MAX_SIZE));
     ingot_expr *divides = ingot_eq(b, ingot_mod(b, dim, positive), zero);
-    ingot_require(b, NULL, ingot_and(b, ingot_eq(b, divisor, positive), divides),
+    ingot_require(b, nullptr, ingot_and(b, ingot_eq(b, divisor, positive), divides),
                   "a dim of size {} is not divisible by {}", INGOT_EXPRS(dim, divisor));
     return ingot_div(b, dim, positive);
 }
@@ -98,10 +98,10 @@ ingot_shape ingot_read_coordinates(ingot_builder *b, ingot_node *indices, const 
 const ingot_args *ingot_fix_length(const ingot_args *args, const char *name, int count) {
     ingot_builder *b = args->b;
     const ingot_value *value = ingot_arg(args, name);
-    ingot_node *x = value->kind == INGOT_VALUE_TENSOR ? value->tensor : NULL;
+    ingot_node *x = value->kind == INGOT_VALUE_TENSOR ? value->tensor : nullptr;
     if (!x || x->shape.rank != 1 || ingot_is_constant(x->count)) return args;
     ingot_expr *length = ingot_index(b, count);
-    ingot_require_equal(b, NULL, x->count, length,
+    ingot_require_equal(b, nullptr, x->count, length,
                         ingot_format(b->session, "the length of '%s' is {}, but must be {}", name));
     ingot_shape shape = ingot_make_shape(b, 1, &length);
     return ingot_rebind(args, name, ingot_tensor_value(b, ingot_map(b, &shape, ingot_load(b, x, shape.at))));
@@ -134,15 +134,15 @@ ingot_margins ingot_arg_margins(const ingot_args *args, const char *name, int co
         ingot_fail_arg(args, name, "must have shape [%d, 2], but is %s", count, ingot_tensor_text(b, matrix));
     const int64_t dims[] = {count, 2};
     for (int k = 0; k < 2; k++)
-        ingot_require_equal(b, NULL, matrix->shape.dims[k], ingot_index(b, dims[k]),
+        ingot_require_equal(b, nullptr, matrix->shape.dims[k], ingot_index(b, dims[k]),
                             ingot_format(b->session, "dim %d of '%s' is {}, but must be {}", k, name));
 
-    ingot_margins margins = {0};
+    ingot_margins margins = {};
     for (int k = 0; k < count; k++)
         for (int side = 0; side < 2; side++) {
             ingot_expr *index[] = {ingot_index(b, k), ingot_index(b, side)};
             ingot_expr *width = ingot_as_size(b, ingot_load(b, matrix, index));
-            (side ? margins.after : margins.before)[k] = ingot_require_size(b, NULL, width, "a width");
+            (side ? margins.after : margins.before)[k] = ingot_require_size(b, nullptr, width, "a width");
         }
     return margins;
 }
@@ -154,10 +154,10 @@ ingot_open_sizes ingot_arg_open_sizes(const ingot_args *args, const char *name, 
                              INGOT_NEW(b->session, ingot_expr *, given.count), ingot_bool(b, false)};
     for (int k = 0; k < given.count; k++) {
         ingot_expr *is_open = ingot_eq(b, given.items[k], ingot_index(b, -1));
-        ingot_require(b, NULL, ingot_not(b, ingot_and(b, open.any_open, is_open)), "only one size may be -1",
-                      0, NULL);
+        ingot_require(b, nullptr, ingot_not(b, ingot_and(b, open.any_open, is_open)),
+                      "only one size may be -1", 0, nullptr);
         ingot_expr *size = ingot_select(b, is_open, ingot_index(b, stand_in), given.items[k]);
-        open.sizes[k] = ingot_require_size(b, NULL, size, "a size");
+        open.sizes[k] = ingot_require_size(b, nullptr, size, "a size");
         open.is_open[k] = is_open;
         open.any_open = ingot_or(b, open.any_open, is_open);
     }

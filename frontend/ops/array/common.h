@@ -25,7 +25,7 @@ ingot_expr *ingot_end_of_positions(ingot_builder *b, ingot_node *positions);
 
 /* ---- Checks ---- */
 
-/* The domain for a check on `e`. It is NULL unless `e` uses an axis, so that the check holds for an empty
+/* The domain for a check on `e`. It is null unless `e` uses an axis, so that the check holds for an empty
  * tensor too. */
 const ingot_shape *ingot_domain_of(const ingot_shape *shape, const ingot_expr *e);
 /* Requires that two candidates for the next dim of `leading` are equal, and returns one. */

@@ -15,28 +15,25 @@ static ingot_node *op_constant(ingot_builder *b, const ingot_args *args) {
     if (!ingot_has_arg(args, "shape")) return value;
     ingot_shape shape = ingot_arg_shape(args, "shape");
     if (ingot_is_int(value->count, 1))
-        return ingot_broadcast_to(b, ingot_reshape(b, value, &(ingot_shape){0}), &shape);
-    ingot_require_equal(b, NULL, value->count, ingot_flat_count(b, &shape, shape.rank),
+        return ingot_broadcast_to(b, ingot_reshape(b, value, &(ingot_shape){}), &shape);
+    ingot_require_equal(b, nullptr, value->count, ingot_flat_count(b, &shape, shape.rank),
                         "{} values cannot fill a shape of {} elements");
     return ingot_reshape(b, value, &shape);
 }
 
-static ingot_node *op_convert_to_tensor(ingot_builder *b, const ingot_args *args) {
-    (void)b;
+static ingot_node *op_convert_to_tensor(ingot_builder *, const ingot_args *args) {
     if (ingot_has_arg(args, "dtype") || !ingot_has_arg(args, "dtype_hint"))
         return read_as_asked(args, "value");
     return ingot_arg_hinted(args, "value", INGOT_ANY_DTYPE,
                             ingot_arg_dtype(args, "dtype_hint", INGOT_ANY_DTYPE));
 }
 
-static ingot_node *op_variable(ingot_builder *b, const ingot_args *args) {
-    (void)b;
+static ingot_node *op_variable(ingot_builder *, const ingot_args *args) {
     (void)ingot_arg_bool(args, "trainable"); /* only checked, since nothing is trained */
     return ingot_variable(read_as_asked(args, "initial_value"));
 }
 
-static ingot_node *op_identity(ingot_builder *b, const ingot_args *args) {
-    (void)b;
+static ingot_node *op_identity(ingot_builder *, const ingot_args *args) {
     return ingot_arg_tensor(args, "input", INGOT_ANY_DTYPE);
 }
 
@@ -120,8 +117,8 @@ static const ingot_value *op_meshgrid(ingot_builder *b, const ingot_args *args) 
     bool swapped = ingot_arg_choice(args, "indexing", "xy ij") == 0 && lines.count > 1;
 
     ingot_node *grids[INGOT_MAX_RANK];
-    ingot_expr *axes[INGOT_MAX_RANK] = {0};
-    ingot_shape shape = {0};
+    ingot_expr *axes[INGOT_MAX_RANK] = {};
+    ingot_shape shape = {};
     for (int k = 0; k < lines.count; k++) {
         int line = swapped && k < 2 ? 1 - k : k;
         axes[line] = ingot_add_axis(b, &shape, lines.items[line]->count);
@@ -129,7 +126,7 @@ static const ingot_value *op_meshgrid(ingot_builder *b, const ingot_args *args) 
     ingot_require_addressable(b, &shape);
     for (int k = 0; k < lines.count; k++)
         grids[k] = ingot_map(b, &shape, ingot_load(b, ingot_flatten(b, lines.items[k]), &axes[k]));
-    return ingot_tensors_value(b, NULL, lines.count, grids);
+    return ingot_tensors_value(b, nullptr, lines.count, grids);
 }
 
 const ingot_op ingot_create_ops[] = {
@@ -155,4 +152,4 @@ const ingot_op ingot_create_ops[] = {
      "A new last dim that is true for the first `lengths` positions.", .tensor = op_sequence_mask},
     {"meshgrid", "*args, indexing='xy'", "Each vector repeated across the grid that they span together.",
      .value = op_meshgrid},
-    {0}};
+    {}};

@@ -5,7 +5,7 @@
 static ingot_node *op_eye(ingot_builder *b, const ingot_args *args) {
     ingot_type dtype = ingot_arg_dtype(args, "dtype", INGOT_NUMBERS | INGOT_BOOLS);
     ingot_shape shape =
-        ingot_has_arg(args, "batch_shape") ? ingot_arg_shape(args, "batch_shape") : (ingot_shape){0};
+        ingot_has_arg(args, "batch_shape") ? ingot_arg_shape(args, "batch_shape") : (ingot_shape){};
     ingot_expr *row = ingot_add_axis(b, &shape, ingot_arg_size(args, "num_rows"));
     ingot_expr *column = ingot_add_axis(
         b, &shape, ingot_arg_size(args, ingot_has_arg(args, "num_columns") ? "num_columns" : "num_rows"));
@@ -22,7 +22,7 @@ static ingot_expr *is_in_reach(const ingot_args *args, const char *name, const i
                                int near) {
     ingot_builder *b = args->b;
     ingot_expr *reach = ingot_arg_index(args, name);
-    ingot_require(b, NULL, ingot_le(b, reach, shape->dims[far]),
+    ingot_require(b, nullptr, ingot_le(b, reach, shape->dims[far]),
                   ingot_format(b->session, "'%s' is {}, but must be at most {}", name),
                   INGOT_EXPRS(reach, shape->dims[far]));
     ingot_expr *unlimited = ingot_lt(b, reach, ingot_index(b, 0));
@@ -70,7 +70,7 @@ static void fit_band(ingot_builder *b, diagonal_band *band, const ingot_node *ma
     ingot_expr *low_fits =
         ingot_or(b, ingot_bool(b, band->low == 0), ingot_lt(b, ingot_neg(b, low), band->rows));
     ingot_expr *high_fits = ingot_or(b, ingot_bool(b, band->high == 0), ingot_lt(b, high, band->columns));
-    ingot_require(b, NULL, ingot_and(b, low_fits, high_fits),
+    ingot_require(b, nullptr, ingot_and(b, low_fits, high_fits),
                   "diagonals {} to {} are not all in a {} by {} matrix",
                   INGOT_EXPRS(low, high, band->rows, band->columns));
 }
@@ -110,10 +110,10 @@ static ingot_node *unpack_band(ingot_builder *b, ingot_node *matrices, ingot_nod
     int batch = shape->rank - 2;
     int last = packed->shape.rank - 1;
     ingot_expr *count = ingot_index(b, band->high - band->low + 1);
-    ingot_require_equal(b, NULL, packed->shape.dims[last], packed_length(b, band),
+    ingot_require_equal(b, nullptr, packed->shape.dims[last], packed_length(b, band),
                         "the diagonals have length {}, but the matrix needs {}");
     if (last > batch)
-        ingot_require_equal(b, NULL, packed->shape.dims[batch], count,
+        ingot_require_equal(b, nullptr, packed->shape.dims[batch], count,
                             "there are {} diagonals, but 'k' spans {}");
 
     ingot_expr *d = ingot_sub(b, shape->at[batch + 1], shape->at[batch]);
@@ -126,9 +126,9 @@ static ingot_node *unpack_band(ingot_builder *b, ingot_node *matrices, ingot_nod
     return ingot_map(b, shape, ingot_cases(b, inside, element, ingot_element(b, matrices)));
 }
 
-/* The size in argument `name`, or NULL for -1. */
+/* The size in argument `name`, or null for -1. */
 static ingot_expr *optional_size(const ingot_args *args, const char *name) {
-    return ingot_is_int(ingot_arg_index(args, name), -1) ? NULL : ingot_arg_size(args, name);
+    return ingot_is_int(ingot_arg_index(args, name), -1) ? nullptr : ingot_arg_size(args, name);
 }
 
 static ingot_node *op_diag(ingot_builder *b, const ingot_args *args) {
@@ -203,7 +203,7 @@ static ingot_node *op_tensor_diag_part(ingot_builder *b, const ingot_args *args)
         ingot_fail_arg(args, "input", "must have an even rank, but is %s", ingot_tensor_text(b, x));
     int half = x->shape.rank / 2;
     ingot_expr *index[INGOT_MAX_AXES];
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int k = 0; k < half; k++) {
         ingot_expr *dim = ingot_require_same_dim(b, &shape, x->shape.dims[k], x->shape.dims[half + k],
                                                  "the halves of the shape");
@@ -229,4 +229,4 @@ const ingot_op ingot_diagonal_ops[] = {
      .tensor = op_tensor_diag},
     {"linalg.tensor_diag_part", "input", "The elements at which both halves of the index agree.",
      .tensor = op_tensor_diag_part},
-    {0}};
+    {}};

@@ -76,4 +76,4 @@ const ingot_op ingot_gather_ops[] = {
      "The items at the given positions along an axis.", .tensor = op_gather, .ragged = true},
     {"gather_nd", "params, indices, batch_dims=0",
      "The items at the coordinates in the last dim of `indices`.", .tensor = op_gather_nd, .ragged = true},
-    {0}};
+    {}};

@@ -51,7 +51,7 @@ static int place_parts(ingot_builder *b, ingot_shape *shape, int count, ingot_no
 
 static ingot_node *concat_few(ingot_builder *b, int count, ingot_node *const *nodes, int axis,
                               int ragged_rank) {
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     while (shape.rank < axis)
         ingot_add_axis(b, &shape, common_dim(b, &shape, count, nodes));
     part *parts = INGOT_NEW(b->session, part, count);
@@ -77,7 +77,7 @@ ingot_node *ingot_concat(ingot_builder *b, int count, ingot_node *const *nodes, 
     for (int p = 0; p < count; p++)
         if (nodes[p]->shape.ragged_rank > ragged_rank) ragged_rank = nodes[p]->shape.ragged_rank;
     if (count <= INGOT_WIDEST_MAP) return concat_few(b, count, nodes, axis, ragged_rank);
-    ingot_nodes groups = {0};
+    ingot_nodes groups = {};
     for (int first = 0; first < count; first += INGOT_WIDEST_MAP) {
         int size = count - first < INGOT_WIDEST_MAP ? count - first : INGOT_WIDEST_MAP;
         INGOT_PUSH(b->session, groups, concat_few(b, size, nodes + first, axis, ragged_rank));
@@ -117,7 +117,7 @@ static ingot_node *mirror_axis(ingot_builder *b, ingot_node *x, int axis, ingot_
                                ingot_expr *after, int skipped) {
     ingot_expr *room = ingot_plus(b, x->shape.dims[axis], -skipped);
     ingot_expr *widest = ingot_max(b, before, after);
-    ingot_require(b, NULL, ingot_le(b, widest, room), "cannot mirror {} items of a dim of size {}",
+    ingot_require(b, nullptr, ingot_le(b, widest, room), "cannot mirror {} items of a dim of size {}",
                   INGOT_EXPRS(widest, x->shape.dims[axis]));
     ingot_expr *backwards = ingot_index(b, -1);
     ingot_node *head = ingot_slice_axis(b, x, axis, ingot_plus(b, before, skipped - 1), before, backwards);
@@ -189,4 +189,4 @@ const ingot_op ingot_join_ops[] = {
     {"roll", "input, shift, axis",
      "The items moved on by `shift` along each axis, wrapping round at the end.", .tensor = op_roll,
      .ragged = true},
-    {0}};
+    {}};

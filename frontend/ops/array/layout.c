@@ -16,7 +16,7 @@ ingot_node *ingot_transpose(ingot_builder *b, ingot_node *x, const int *permutat
 
 ingot_node *ingot_move_axis(ingot_builder *b, ingot_node *x, int from, int to) {
     if (from == to) return x;
-    int permutation[INGOT_MAX_AXES] = {0};
+    int permutation[INGOT_MAX_AXES] = {};
     for (int k = 0; k < x->shape.rank; k++) {
         int among_others = k - (k > to);
         permutation[k] = k == to ? from : among_others + (among_others >= from);
@@ -60,7 +60,7 @@ static ingot_node *conjugated_if_asked(const ingot_args *args, ingot_node *x) {
 static ingot_node *op_transpose(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "a", INGOT_ANY_DTYPE);
     int rank = x->shape.rank;
-    int permutation[INGOT_MAX_AXES] = {0};
+    int permutation[INGOT_MAX_AXES] = {};
     for (int k = 0; k < rank; k++)
         permutation[k] = rank - 1 - k;
     if (ingot_has_arg(args, "perm")) {
@@ -133,4 +133,4 @@ const ingot_op ingot_layout_ops[] = {
      .ragged = true},
     {"squeeze", "input, axis=None", "The input without the given dims of size 1, or without all such dims.",
      .tensor = op_squeeze, .ragged = true},
-    {0}};
+    {}};

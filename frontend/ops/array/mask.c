@@ -30,7 +30,7 @@ static ingot_node *keep_flattened(ingot_builder *b, ingot_node *x, ingot_node *m
         ingot_fail(b, "the mask %s has too many dims for %s at axis %d", ingot_tensor_text(b, mask),
                    ingot_tensor_text(b, x), axis);
     for (int k = 0; k < rank; k++)
-        ingot_require_equal(b, NULL, mask->shape.dims[k], x->shape.dims[axis + k],
+        ingot_require_equal(b, nullptr, mask->shape.dims[k], x->shape.dims[axis + k],
                             "the mask has a dim of size {} where the tensor has {}");
     x = ingot_merge_axes(b, x, axis, rank);
     return keep_items(b, x, ingot_flatten(b, mask), axis);
@@ -55,7 +55,7 @@ static const ingot_value *op_dynamic_partition(ingot_builder *b, const ingot_arg
     int count = ingot_part_count(args, "num_partitions", ingot_arg_int(args, "num_partitions"), 1);
     ingot_expr *id = ingot_load_index(b, ids, ids->shape.at);
     ingot_require_position(b, &ids->shape, id, ingot_index(b, count));
-    ingot_node **parts = INGOT_NEW(b->session, ingot_node *, count), *rows = NULL;
+    ingot_node **parts = INGOT_NEW(b->session, ingot_node *, count), *rows = nullptr;
     if (x->shape.ragged_rank > 0 || ids->shape.ragged_rank > 0)
         rows = ingot_tensor_op(args, "ragged.stack_dynamic_partitions",
                                INGOT_TENSORS(x, ids, ingot_scalar(b, ingot_index(b, count))));
@@ -64,7 +64,7 @@ static const ingot_value *op_dynamic_partition(ingot_builder *b, const ingot_arg
         parts[k] = rows ? ingot_pick(b, rows, 0, part)
                         : keep_flattened(b, x, ingot_map(b, &ids->shape, ingot_eq(b, id, part)), 0);
     }
-    return ingot_tensors_value(b, NULL, count, parts);
+    return ingot_tensors_value(b, nullptr, count, parts);
 }
 
 static ingot_node *true_coordinates(ingot_builder *b, ingot_node *mask) {
@@ -119,7 +119,7 @@ static ingot_node *classify(ingot_builder *b, ingot_node *x) {
         routine = &classify_u32;
         if (ingot_type_bytes(x->dtype) < 4) key = ingot_cast(b, INGOT_UINT32, key);
     }
-    return ingot_apply_rows(b, routine, INGOT_INT64, ingot_map(b, &x->shape, key), x->count, 0, NULL);
+    return ingot_apply_rows(b, routine, INGOT_INT64, ingot_map(b, &x->shape, key), x->count, 0, nullptr);
 }
 
 static const ingot_value *op_unique(ingot_builder *b, const ingot_args *args) {
@@ -128,7 +128,7 @@ static const ingot_value *op_unique(ingot_builder *b, const ingot_args *args) {
     ingot_type dtype = ingot_arg_dtype(args, "out_idx", INGOT_INDICES);
     const ingot_shape *domain = &x->shape;
     ingot_node *classes = classify(b, x);
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     ingot_add_axis(b, &shape, ingot_min(b, ingot_end_of_positions(b, classes), x->count));
 
     /* Backwards, so that the first appearance wins: 0 and -0 are one value. */
@@ -136,12 +136,13 @@ static const ingot_value *op_unique(ingot_builder *b, const ingot_args *args) {
     ingot_expr *class = ingot_load_index(b, classes, &mirror);
     ingot_expr *value = ingot_load(b, x, &mirror);
     ingot_node *results[3];
-    results[0] =
-        ingot_scatter(b, &shape, ingot_zero(b, x->dtype), domain, NULL, &class, INGOT_COMBINE_REPLACE, value);
+    results[0] = ingot_scatter(b, &shape, ingot_zero(b, x->dtype), domain, nullptr, &class,
+                               INGOT_COMBINE_REPLACE, value);
     class = ingot_load_index(b, classes, domain->at);
     results[1] = ingot_map(b, domain, ingot_cast(b, dtype, class));
     ingot_expr *one = ingot_int(b, dtype, 1);
-    results[2] = ingot_scatter(b, &shape, ingot_zero(b, dtype), domain, NULL, &class, INGOT_COMBINE_ADD, one);
+    results[2] =
+        ingot_scatter(b, &shape, ingot_zero(b, dtype), domain, nullptr, &class, INGOT_COMBINE_ADD, one);
     return ingot_tensors_value(b, fields, args->op->variant, results);
 }
 
@@ -160,4 +161,4 @@ const ingot_op ingot_mask_ops[] = {
      .value = op_unique, .variant = 2},
     {"unique_with_counts", "x, out_idx=int32", "The results of `unique`, and the `count` of each value.",
      .value = op_unique, .variant = 3},
-    {0}};
+    {}};

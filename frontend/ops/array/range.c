@@ -30,7 +30,7 @@ static ingot_expr *count_steps(ingot_builder *b, ingot_expr *start, ingot_expr *
 ingot_expr *ingot_range_length(ingot_builder *b, const ingot_shape *domain, ingot_expr *start,
                                ingot_expr *limit, ingot_expr *delta) {
     ingot_require(b, domain, ingot_ne(b, delta, ingot_zero(b, delta->type)), "a range's delta must not be 0",
-                  0, NULL);
+                  0, nullptr);
     ingot_expr *length;
     if (ingot_is_integer(start->type)) {
         length = count_steps(b, ingot_as_size(b, start), ingot_as_size(b, limit), ingot_as_size(b, delta));
@@ -72,10 +72,10 @@ static ingot_expr *read_bound(const ingot_args *args, const char *name) {
 
 /* The dtypes that a range takes are numbered in the order of its promotions. */
 static ingot_type promoted(ingot_type x, ingot_type y) {
-    _Static_assert(INGOT_INT32 < INGOT_INT64 && INGOT_INT64 < INGOT_FLOAT16 &&
-                       INGOT_FLOAT16 < INGOT_BFLOAT16 && INGOT_BFLOAT16 < INGOT_FLOAT32 &&
-                       INGOT_FLOAT32 < INGOT_FLOAT64,
-                   "the order of promotion");
+    static_assert(INGOT_INT32 < INGOT_INT64 && INGOT_INT64 < INGOT_FLOAT16 &&
+                      INGOT_FLOAT16 < INGOT_BFLOAT16 && INGOT_BFLOAT16 < INGOT_FLOAT32 &&
+                      INGOT_FLOAT32 < INGOT_FLOAT64,
+                  "the order of promotion");
     return x > y ? x : y;
 }
 
@@ -89,13 +89,13 @@ static ingot_node *op_range(ingot_builder *b, const ingot_args *args) {
     limit = ingot_cast(b, dtype, limit);
     delta = ingot_cast(b, dtype, delta);
 
-    ingot_expr *length = ingot_range_length(b, NULL, start, limit, delta);
+    ingot_expr *length = ingot_range_length(b, nullptr, start, limit, delta);
     bool exact = ingot_is_integer(dtype);
     ingot_expr *from = exact ? ingot_as_size(b, start) : start;
     ingot_expr *to = exact ? ingot_as_size(b, limit) : limit;
     ingot_expr *rising = ingot_gt(b, delta, ingot_zero(b, dtype));
-    ingot_require(b, NULL, ingot_select(b, rising, ingot_le(b, from, to), ingot_ge(b, from, to)),
-                  "a range's delta leads away from its limit", 0, NULL);
+    ingot_require(b, nullptr, ingot_select(b, rising, ingot_le(b, from, to), ingot_ge(b, from, to)),
+                  "a range's delta leads away from its limit", 0, nullptr);
     ingot_shape shape = ingot_make_shape(b, 1, &length);
     return ingot_map(b, &shape, ingot_range_element(b, start, delta, shape.at[0]));
 }
@@ -127,4 +127,4 @@ const ingot_op ingot_range_ops[] = {
      "The numbers from `start` up to `limit`, in steps of `delta`.", .tensor = op_range},
     {"linspace", "start, stop, num, axis=0",
      "`num` evenly spaced numbers from `start` to `stop`, both included.", .tensor = op_linspace},
-    {0}};
+    {}};

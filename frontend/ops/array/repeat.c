@@ -3,7 +3,7 @@
 
 /* Multiplies dim `axis` by `times`. The copies lie along a new dim at `new_axis`, just before or after it. */
 static ingot_node *multiply_axis(ingot_builder *b, ingot_node *x, int axis, int new_axis, ingot_expr *times) {
-    times = ingot_require_size(b, NULL, times, "a number of copies");
+    times = ingot_require_size(b, nullptr, times, "a number of copies");
     if (ingot_is_int(times, 1)) return x;
     ingot_shape leading = x->shape;
     leading.rank = axis;
@@ -23,7 +23,7 @@ static ingot_node *op_tile(ingot_builder *b, const ingot_args *args) {
 /* Each position below `size`, as often as `counts` says: the row numbers of a ragged shape. */
 static ingot_node *repeated_positions(ingot_builder *b, ingot_expr *size, ingot_node *counts) {
     ingot_expr *given = counts->count;
-    ingot_require(b, NULL, ingot_or(b, ingot_eq(b, given, size), ingot_eq(b, given, ingot_index(b, 1))),
+    ingot_require(b, nullptr, ingot_or(b, ingot_eq(b, given, size), ingot_eq(b, given, ingot_index(b, 1))),
                   "there are {} counts for {} items", INGOT_EXPRS(given, size));
     ingot_shape shape = ingot_make_shape(b, 1, &size);
     ingot_expr *from = ingot_broadcast_index(b, given, shape.at[0]);
@@ -50,4 +50,4 @@ const ingot_op ingot_repeat_ops[] = {
      .ragged = true},
     {"repeat", "input, repeats, axis=None",
      "Each item along an axis, as many times in a row as `repeats` says.", .tensor = op_repeat},
-    {0}};
+    {}};

@@ -55,7 +55,7 @@ static ingot_node *apply_updates(ingot_builder *b, const ingot_args *args, ingot
         return join_at(args, &x->shape, &domain, target, value);
     bool is_or = x->dtype == INGOT_BOOL && rule->combiner == INGOT_COMBINE_ADD;
     if (rule->negated) value = ingot_neg(b, value);
-    return scatter(b, &x->shape, ingot_element(b, x), &domain, NULL, target,
+    return scatter(b, &x->shape, ingot_element(b, x), &domain, nullptr, target,
                    is_or ? INGOT_COMBINE_MAX : rule->combiner, value);
 }
 
@@ -90,9 +90,9 @@ static ingot_node *op_dynamic_stitch(ingot_builder *b, const ingot_args *args) {
     ingot_node *places = ingot_concat(b, indices.count, indices.items, 0);
     ingot_node *items = ingot_concat(b, data.count, data.items, 0);
 
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     ingot_add_axis(b, &shape,
-                   ingot_require_size(b, NULL, ingot_end_of_positions(b, places), "the result's length"));
+                   ingot_require_size(b, nullptr, ingot_end_of_positions(b, places), "the result's length"));
     ingot_require_position(b, &places->shape, ingot_load_index(b, places, places->shape.at), shape.dims[0]);
     ingot_shape target = items->shape;
     for (int k = 1; k <= item_rank; k++)
@@ -100,7 +100,7 @@ static ingot_node *op_dynamic_stitch(ingot_builder *b, const ingot_args *args) {
     ingot_require_addressable(b, &shape);
     target.at[0] = ingot_load_index(b, places, items->shape.at);
     ingot_expr *item = ingot_element(b, items);
-    return scatter(b, &shape, ingot_zero(b, items->dtype), &items->shape, NULL, target.at,
+    return scatter(b, &shape, ingot_zero(b, items->dtype), &items->shape, nullptr, target.at,
                    INGOT_COMBINE_REPLACE, item);
 }
 
@@ -111,7 +111,7 @@ static ingot_node *op_invert_permutation(ingot_builder *b, const ingot_args *arg
     ingot_require_position(b, shape, place, shape->dims[0]);
     ingot_expr *origin = ingot_cast(b, x->dtype, shape->at[0]);
     ingot_node *inverse =
-        scatter(b, shape, ingot_zero(b, x->dtype), shape, NULL, &place, INGOT_COMBINE_REPLACE, origin);
+        scatter(b, shape, ingot_zero(b, x->dtype), shape, nullptr, &place, INGOT_COMBINE_REPLACE, origin);
     ingot_require(b, shape, ingot_eq(b, ingot_load(b, inverse, &place), origin),
                   "{} appears twice in the permutation", INGOT_EXPRS(place));
     return inverse;
@@ -132,7 +132,7 @@ static ingot_expr *bin_count(ingot_builder *b, const ingot_args *args, ingot_nod
     ingot_expr *count = ingot_end_of_positions(b, bins);
     if (ingot_has_arg(args, "minlength")) count = ingot_max(b, count, ingot_arg_index(args, "minlength"));
     if (ingot_has_arg(args, "maxlength")) count = ingot_min(b, count, ingot_arg_index(args, "maxlength"));
-    return ingot_require_size(b, NULL, count, "the number of bins");
+    return ingot_require_size(b, nullptr, count, "the number of bins");
 }
 
 static ingot_node *op_bincount(ingot_builder *b, const ingot_args *args) {
@@ -158,7 +158,7 @@ static ingot_node *op_bincount(ingot_builder *b, const ingot_args *args) {
     ingot_require_addressable(b, &shape);
     target[last] = ingot_load_index(b, bins, bins->shape.at);
     ingot_expr *counted =
-        ingot_has_arg(args, "maxlength") ? ingot_lt(b, target[last], shape.dims[last]) : NULL;
+        ingot_has_arg(args, "maxlength") ? ingot_lt(b, target[last], shape.dims[last]) : nullptr;
     return scatter(b, &shape, ingot_zero(b, weight->type), &bins->shape, counted, target,
                    is_binary ? INGOT_COMBINE_REPLACE : INGOT_COMBINE_ADD, weight);
 }
@@ -187,7 +187,7 @@ static ingot_node *op_confusion_matrix(ingot_builder *b, const ingot_args *args)
         ingot_require_position(b, domain, ingot_max(b, target[0], target[1]), classes);
     } else {
         ingot_node *larger = ingot_map(b, domain, ingot_max(b, target[0], target[1]));
-        classes = ingot_require_size(b, NULL, ingot_end_of_positions(b, larger), "the number of classes");
+        classes = ingot_require_size(b, nullptr, ingot_end_of_positions(b, larger), "the number of classes");
     }
     ingot_expr *weight = ingot_int(b, dtype, 1);
     if (ingot_has_arg(args, "weights"))
@@ -197,7 +197,7 @@ static ingot_node *op_confusion_matrix(ingot_builder *b, const ingot_args *args)
                            b, ingot_arg_ranked(args, "weights", INGOT_NUMBERS | INGOT_BOOLS, 1, 1), domain));
     ingot_shape shape = ingot_make_shape(b, INGOT_EXPRS(classes, classes));
     ingot_require_addressable(b, &shape);
-    return scatter(b, &shape, ingot_zero(b, dtype), domain, NULL, target, INGOT_COMBINE_ADD, weight);
+    return scatter(b, &shape, ingot_zero(b, dtype), domain, nullptr, target, INGOT_COMBINE_ADD, weight);
 }
 
 const ingot_op ingot_scatter_ops[] = {
@@ -231,4 +231,4 @@ const ingot_op ingot_scatter_ops[] = {
      .tensor = op_bincount, .ragged = true},
     {"math.confusion_matrix", "labels, predictions, num_classes=None, weights=None, dtype=int32",
      "How often each label, a row, meets each prediction, a column.", .tensor = op_confusion_matrix},
-    {0}};
+    {}};

@@ -7,7 +7,7 @@ static ingot_expr *reported(const ingot_args *args, ingot_expr *size) {
     ingot_builder *b = args->b;
     ingot_type dtype = ingot_arg_dtype_or(args, "out_type", INGOT_INDICES, INGOT_INT32);
     if (dtype == INGOT_INT32)
-        ingot_require(b, NULL, ingot_le(b, size, ingot_index(b, INT32_MAX)),
+        ingot_require(b, nullptr, ingot_le(b, size, ingot_index(b, INT32_MAX)),
                       "the size {} does not fit int32; pass out_type=int64", INGOT_EXPRS(size));
     return ingot_cast(b, dtype, size);
 }
@@ -58,7 +58,7 @@ static ingot_expr *infer_size(ingot_builder *b, const ingot_node *x, const ingot
         total = ingot_select(b, ingot_eq(b, known, ingot_index(b, 0)),
                              product_of_nonzero(b, x->shape.rank, x->shape.dims), total);
     ingot_expr *size = ingot_div(b, total, product_of_nonzero(b, open->count, open->sizes));
-    return known->min > 0 ? size : ingot_require_size(b, NULL, size, "a size");
+    return known->min > 0 ? size : ingot_require_size(b, nullptr, size, "a size");
 }
 
 static ingot_node *op_reshape(ingot_builder *b, const ingot_args *args) {
@@ -71,11 +71,11 @@ static ingot_node *op_reshape(ingot_builder *b, const ingot_args *args) {
     ingot_expr *known = ingot_flat_count(b, &given, given.rank);
     ingot_expr *inferred = ingot_is_int(open.any_open, 0) ? known : infer_size(b, x, &open, known);
 
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int k = 0; k < open.count; k++)
         ingot_add_axis(b, &shape, ingot_select(b, open.is_open[k], inferred, open.sizes[k]));
     ingot_expr *room = ingot_flat_count(b, &shape, shape.rank);
-    ingot_require(b, NULL, ingot_eq(b, room, x->count),
+    ingot_require(b, nullptr, ingot_eq(b, room, x->count),
                   ingot_is_int(open.any_open, 1) ? "cannot reshape {} elements into a multiple of {}"
                                                  : "cannot reshape {} elements into {}",
                   INGOT_EXPRS(x->count, known));
@@ -90,7 +90,7 @@ static ingot_node *op_broadcast_to(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_ensure_shape(ingot_builder *b, const ingot_args *args) {
     const ingot_value *dims = ingot_arg_list(args, "shape");
     ingot_node *x = ingot_arg_ranked(args, "x", INGOT_ANY_DTYPE, dims->count, dims->count);
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int k = 0; k < dims->count; k++) {
         const ingot_args *item = ingot_rebind(args, "shape", dims->items[k]);
         ingot_expr *dim = x->shape.dims[k];
@@ -115,4 +115,4 @@ const ingot_op ingot_shape_ops[] = {
      .tensor = op_broadcast_to},
     {"ensure_shape", "x, shape", "The input, once it is checked against a shape in which None is any size.",
      .tensor = op_ensure_shape},
-    {0}};
+    {}};

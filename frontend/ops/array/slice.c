@@ -29,13 +29,13 @@ static ingot_node *op_slice(ingot_builder *b, const ingot_args *args) {
     ingot_expr **sizes = ingot_arg_counted(args, "size", x->shape.rank);
     for (int k = 0; k < x->shape.rank; k++) {
         ingot_expr *dim = x->shape.dims[k];
-        ingot_expr *first = ingot_require_size(b, NULL, begin[k], "a slice's start");
+        ingot_expr *first = ingot_require_size(b, nullptr, begin[k], "a slice's start");
         ingot_expr *rest = ingot_sub(b, dim, first);
-        ingot_require(b, NULL, ingot_and(b, ingot_le(b, first, dim), ingot_le(b, sizes[k], rest)),
+        ingot_require(b, nullptr, ingot_and(b, ingot_le(b, first, dim), ingot_le(b, sizes[k], rest)),
                       "a slice from {} of size {} does not fit a dim of size {}",
                       INGOT_EXPRS(first, sizes[k], dim));
         ingot_expr *count = ingot_select(b, ingot_eq(b, sizes[k], ingot_index(b, -1)), rest, sizes[k]);
-        count = ingot_require_size(b, NULL, count, "a slice's size");
+        count = ingot_require_size(b, nullptr, count, "a slice's size");
         x = ingot_slice_axis(b, x, k, first, count, ingot_index(b, 1));
     }
     return x;
@@ -53,7 +53,7 @@ static int cut_axis(const ingot_args *args, const ingot_node *x) {
 static ingot_exprs equal_sizes(ingot_builder *b, const ingot_args *args, ingot_expr *dim) {
     int count = ingot_part_count(args, "num_or_size_splits", ingot_arg_int(args, "num_or_size_splits"), 1);
     ingot_expr *size = ingot_require_quotient(b, dim, ingot_index(b, count));
-    ingot_exprs sizes = {0};
+    ingot_exprs sizes = {};
     while (sizes.count < count)
         INGOT_PUSH(b->session, sizes, size);
     return sizes;
@@ -65,10 +65,11 @@ static ingot_exprs listed_sizes(ingot_builder *b, const ingot_args *args, ingot_
     ingot_expr *total = ingot_index(b, 0);
     for (int k = 0; k < open.count; k++)
         total = ingot_add(b, total, open.sizes[k]);
-    ingot_require(b, NULL, ingot_select(b, open.any_open, ingot_le(b, total, dim), ingot_eq(b, total, dim)),
+    ingot_require(b, nullptr,
+                  ingot_select(b, open.any_open, ingot_le(b, total, dim), ingot_eq(b, total, dim)),
                   "parts that add up to {} cannot split a dim of size {}", INGOT_EXPRS(total, dim));
     ingot_expr *rest = ingot_max(b, ingot_sub(b, dim, total), ingot_index(b, 0));
-    ingot_exprs sizes = {0};
+    ingot_exprs sizes = {};
     for (int k = 0; k < open.count; k++)
         INGOT_PUSH(b->session, sizes, ingot_select(b, open.is_open[k], rest, open.sizes[k]));
     return sizes;
@@ -91,7 +92,7 @@ static const ingot_value *op_split(ingot_builder *b, const ingot_args *args) {
         parts[k] = ingot_slice_axis(b, x, axis, first, sizes.items[k], ingot_index(b, 1));
         first = ingot_add(b, first, sizes.items[k]);
     }
-    return ingot_tensors_value(b, NULL, sizes.count, parts);
+    return ingot_tensors_value(b, nullptr, sizes.count, parts);
 }
 
 static const ingot_value *op_unstack(ingot_builder *b, const ingot_args *args) {
@@ -104,12 +105,13 @@ static const ingot_value *op_unstack(ingot_builder *b, const ingot_args *args) {
                        ingot_tensor_text(b, x));
     int count = ingot_part_count(args, is_given ? "num" : "value",
                                  is_given ? ingot_arg_int(args, "num") : dim->integer, 0);
-    ingot_require_equal(b, NULL, dim, ingot_index(b, count), "cannot unstack a dim of size {} into {} parts");
+    ingot_require_equal(b, nullptr, dim, ingot_index(b, count),
+                        "cannot unstack a dim of size {} into {} parts");
 
     ingot_node **parts = INGOT_NEW(b->session, ingot_node *, count);
     for (int k = 0; k < count; k++)
         parts[k] = ingot_pick(b, x, axis, ingot_index(b, k));
-    return ingot_tensors_value(b, NULL, count, parts);
+    return ingot_tensors_value(b, nullptr, count, parts);
 }
 
 static ingot_node *op_reverse(ingot_builder *b, const ingot_args *args) {
@@ -128,7 +130,8 @@ static ingot_node *op_reverse_sequence(ingot_builder *b, const ingot_args *args)
     int axis = ingot_arg_axis(args, "seq_axis", shape->rank);
     int batch = ingot_arg_axis_or(args, "batch_axis", shape->rank, 0);
     if (axis == batch) ingot_fail_arg(args, "seq_axis", "must differ from 'batch_axis'");
-    ingot_require_equal(b, NULL, lengths->count, shape->dims[batch], "there are {} lengths for {} sequences");
+    ingot_require_equal(b, nullptr, lengths->count, shape->dims[batch],
+                        "there are {} lengths for {} sequences");
     ingot_expr *each = ingot_load_index(b, lengths, lengths->shape.at);
     ingot_require_of_data(b, &lengths->shape, ingot_within(b, each, ingot_plus(b, shape->dims[axis], 1)),
                           "length {} is not in [0, {}]", INGOT_EXPRS(each, shape->dims[axis]));
@@ -154,4 +157,4 @@ const ingot_op ingot_slice_ops[] = {
     {"reverse_sequence", "input, seq_lengths, seq_axis=None, batch_axis=None",
      "Each sequence of a batch, with its first `seq_lengths` items backwards.",
      .tensor = op_reverse_sequence},
-    {0}};
+    {}};

@@ -10,7 +10,7 @@ typedef enum subscript_kind { ITEM, SPAN, NEW_AXIS, ELLIPSIS } subscript_kind;
 
 typedef struct subscript {
     subscript_kind kind;
-    ingot_expr *start, *stop, *step; /* of a SPAN, each perhaps NULL; an ITEM is at `start` */
+    ingot_expr *start, *stop, *step; /* of a SPAN, each perhaps null; an ITEM is at `start` */
 } subscript;
 
 /* A bound with the same effect on a dim of `size`, near enough to it that no arithmetic overflows. */
@@ -42,7 +42,7 @@ static ingot_node *take_span(ingot_builder *b, ingot_node *x, int axis, const su
     ingot_expr *size = x->shape.dims[axis];
     ingot_expr *zero = ingot_index(b, 0);
     ingot_expr *step = span->step ? span->step : ingot_index(b, 1);
-    ingot_require(b, NULL, ingot_ne(b, step, zero), "a slice's step must not be 0", 0, NULL);
+    ingot_require(b, nullptr, ingot_ne(b, step, zero), "a slice's step must not be 0", 0, nullptr);
     step = ingot_clamp(b, step, ingot_index(b, -INGOT_MAX_SIZE), ingot_index(b, INGOT_MAX_SIZE));
 
     ingot_expr *front = lower_end(b, span->start, size, zero);
@@ -63,14 +63,14 @@ static ingot_node *take_item(ingot_builder *b, ingot_node *x, int axis, ingot_ex
                       "slice, such as 0:1");
     ingot_expr *size = x->shape.dims[axis];
     ingot_expr *inside = ingot_and(b, ingot_ge(b, position, ingot_neg(b, size)), ingot_lt(b, position, size));
-    ingot_require_of_data(b, NULL, inside, "index {} is out of range for a dim of size {}",
+    ingot_require_of_data(b, nullptr, inside, "index {} is out of range for a dim of size {}",
                           INGOT_EXPRS(position, size));
     ingot_expr *from_end = ingot_lt(b, position, ingot_index(b, 0));
     return ingot_pick(b, x, axis, ingot_select(b, from_end, ingot_add(b, position, size), position));
 }
 
 static ingot_node *apply_subscripts(ingot_builder *b, ingot_node *x, int count, const subscript *subscripts) {
-    int tally[ELLIPSIS + 1] = {0};
+    int tally[ELLIPSIS + 1] = {};
     for (int k = 0; k < count; k++)
         tally[subscripts[k].kind]++;
     int skipped = x->shape.rank - tally[ITEM] - tally[SPAN];
@@ -93,9 +93,9 @@ static ingot_node *apply_subscripts(ingot_builder *b, ingot_node *x, int count, 
     return x;
 }
 
-/* An integer in the key, or NULL for None. */
+/* An integer in the key, or null for None. */
 static ingot_expr *read_integer(const ingot_args *args, const ingot_value *value) {
-    if (value->kind == INGOT_VALUE_NONE) return NULL;
+    if (value->kind == INGOT_VALUE_NONE) return nullptr;
     if (value->kind == INGOT_VALUE_LIST ||
         (value->kind == INGOT_VALUE_TENSOR && value->tensor->shape.rank > 0))
         ingot_fail(
@@ -138,7 +138,7 @@ static ingot_node *op_strided_slice(ingot_builder *b, const ingot_args *args) {
     ingot_exprs begin = ingot_arg_indices(args, "begin");
     ingot_expr **end = ingot_arg_counted(args, "end", begin.count);
     ingot_expr **strides =
-        ingot_has_arg(args, "strides") ? ingot_arg_counted(args, "strides", begin.count) : NULL;
+        ingot_has_arg(args, "strides") ? ingot_arg_counted(args, "strides", begin.count) : nullptr;
     subscript *subscripts = INGOT_NEW(b->session, subscript, begin.count);
     for (int k = 0; k < begin.count; k++) {
         if (is_masked(args, "ellipsis_mask", k))
@@ -148,9 +148,9 @@ static ingot_node *op_strided_slice(ingot_builder *b, const ingot_args *args) {
         else if (is_masked(args, "shrink_axis_mask", k))
             subscripts[k] = (subscript){.kind = ITEM, .start = begin.items[k]};
         else
-            subscripts[k] =
-                (subscript){SPAN, is_masked(args, "begin_mask", k) ? NULL : begin.items[k],
-                            is_masked(args, "end_mask", k) ? NULL : end[k], strides ? strides[k] : NULL};
+            subscripts[k] = (subscript){SPAN, is_masked(args, "begin_mask", k) ? nullptr : begin.items[k],
+                                        is_masked(args, "end_mask", k) ? nullptr : end[k],
+                                        strides ? strides[k] : nullptr};
     }
     return apply_subscripts(b, x, begin.count, subscripts);
 }
@@ -164,4 +164,4 @@ const ingot_op ingot_subscript_ops[] = {
      "shrink_axis_mask=0",
      "Indexing, with the slices given as vectors and the other kinds of index as bit masks.",
      .tensor = op_strided_slice},
-    {0}};
+    {}};

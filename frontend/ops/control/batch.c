@@ -19,9 +19,9 @@ typedef struct lifter {
     ingot_shape shape; /* the step, and then the nest's own dims */
 } lifter;
 
-/* Whether `e` reads a node of `region`, or any node if that is NULL. */
+/* Whether `e` reads a node of `region`, or any node if that is null. */
 static bool reads_from(ingot_builder *b, ingot_expr *e, const ingot_region *region) {
-    ingot_expr_set parts = {0};
+    ingot_expr_set parts = {};
     ingot_collect(b, &parts, e);
     for (int k = 0; k < parts.list.count; k++) {
         const ingot_expr *part = parts.list.items[k];
@@ -40,14 +40,14 @@ bool ingot_results_are_uniform(ingot_builder *b, const ingot_region *body) {
     return true;
 }
 
-static _Noreturn void refuse(ingot_builder *b, const char *what) {
+[[noreturn]] static void refuse(ingot_builder *b, const char *what) {
     ingot_fail(b, "a function whose results are ragged, or differ in size from row to row, cannot %s", what);
 }
 
 static ingot_expr *lift_read(ingot_rewriter *rewriter, ingot_expr *e) {
     const lifter *l = rewriter->context;
     ingot_builder *b = rewriter->b;
-    if (!ingot_reads_node(e) || e->node->region != l->all->body) return NULL;
+    if (!ingot_reads_node(e) || e->node->region != l->all->body) return nullptr;
     if (e->node->primitive == INGOT_STATE) return ingot_cast(b, e->type, l->shape.at[0]);
     if (e->op == INGOT_ADDRESS) refuse(b, "build a table; build it outside the function");
 
@@ -80,7 +80,7 @@ static void begin_nest(lifter *l, const batch *all, const ingot_shape *nest, boo
     for (int axis = 0; axis < nest->rank; axis++) {
         ingot_expr *dim = lift(l, nest->dims[axis]);
         /* With no steps, what a shared dim reads is neither computed nor checked. */
-        if (!dim->var_count && reads_from(b, dim, NULL))
+        if (!dim->var_count && reads_from(b, dim, nullptr))
             dim = ingot_cases(b, ingot_lt(b, zero, all->trips), dim, zero);
         ingot_table_put(b->scratch, &l->rewriter.done, nest->at[axis], ingot_add_axis(b, &l->shape, dim));
     }
@@ -89,7 +89,7 @@ static void begin_nest(lifter *l, const batch *all, const ingot_shape *nest, boo
 
 /* The step, and then the node's arguments. */
 static ingot_exprs lift_arguments(lifter *l, const ingot_node *node) {
-    ingot_exprs list = {0};
+    ingot_exprs list = {};
     INGOT_PUSH(l->all->b->session, list, l->shape.at[0]);
     for (int k = 0; k < node->arguments.count; k++)
         INGOT_PUSH(l->all->b->session, list, lift(l, node->arguments.items[k]));
@@ -102,7 +102,7 @@ static ingot_node *stack_of(const batch *all, ingot_node *node, bool varies) {
     return ingot_map(all->b, &l.shape, lift(&l, ingot_load(all->b, node, node->shape.at)));
 }
 
-/* NULL for a check. */
+/* Null for a check. */
 static ingot_node *lift_node(const batch *all, ingot_node *node, bool varies) {
     ingot_builder *b = all->b;
     lifter out, in;
@@ -128,7 +128,7 @@ static ingot_node *lift_node(const batch *all, ingot_node *node, bool varies) {
     default:
         ingot_require_of_data(b, &in.shape, condition, node->message, node->arguments.count,
                               arguments.items + 1);
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -148,8 +148,8 @@ static void add_unseen(const batch *all, ingot_nodes *list, ingot_table *seen, i
 
 /* The body's nodes that its checks and results need, in the order that they were built. */
 static ingot_nodes needed_nodes(const batch *all) {
-    ingot_nodes list = {0};
-    ingot_table seen = {0};
+    ingot_nodes list = {};
+    ingot_table seen = {};
     add_unseen(all, &list, &seen, all->body->effects);
     add_unseen(all, &list, &seen, all->body->results);
     for (int k = 0; k < list.count; k++)
@@ -162,13 +162,13 @@ ingot_nodes ingot_end_batch(ingot_builder *b, ingot_region *body, ingot_expr *tr
     b->region = body->parent;
     batch all = {b, body, trips};
     ingot_location here = b->session->at;
-    ingot_nodes nodes = needed_nodes(&all), results = {0};
+    ingot_nodes nodes = needed_nodes(&all), results = {};
     for (int k = 0; k < nodes.count; k++) {
         ingot_node *node = nodes.items[k];
         ingot_nodes operands = ingot_operands_of(b, node);
         bool is_counter = node->primitive == INGOT_STATE, varies = is_counter;
         for (int j = 0; j < operands.count; j++)
-            varies |= ingot_table_get(&all.varying, operands.items[j]) != NULL;
+            varies |= ingot_table_get(&all.varying, operands.items[j]) != nullptr;
         if (varies) ingot_table_put(b->scratch, &all.varying, node, node);
         b->session->at = node->location;
         if (!is_counter) ingot_table_put(b->scratch, &all.lifted, node, lift_node(&all, node, varies));

@@ -27,7 +27,7 @@ static ingot_nodes branch(ingot_builder *b, ingot_expr *condition, ingot_region 
     ingot_nodes results = ingot_branch(b, condition, arms[0], arms[1]);
     for (int k = 0, splits = count; k < count; k++) {
         if (!ragged_ranks[k]) continue;
-        ingot_shape shape = {0};
+        ingot_shape shape = {};
         ingot_expr *fence_count = results.items[splits]->shape.dims[0];
         ingot_add_axis(b, &shape, ingot_max(b, ingot_plus(b, fence_count, -1), ingot_index(b, 0)));
         while (shape.rank <= ragged_ranks[k])
@@ -42,13 +42,14 @@ static const ingot_value *op_cond(ingot_builder *b, const ingot_args *args) {
     static const char *const names[] = {"true_fn", "false_fn"};
     ingot_expr *condition = ingot_arg_truth(args, "pred", ingot_arg(args, "pred"));
     /* As when run eagerly, the other arm need not even be valid. */
-    if (ingot_is_constant(condition)) return ingot_call_arg(args, names[!condition->integer], NULL, 0, NULL);
+    if (ingot_is_constant(condition))
+        return ingot_call_arg(args, names[!condition->integer], nullptr, 0, nullptr);
 
     ingot_region *outside = b->region, *arms[2];
     const ingot_value *results[2];
     for (int k = 0; k < 2; k++) {
         arms[k] = ingot_begin_region(b);
-        results[k] = ingot_call_arg(args, names[k], NULL, 0, NULL);
+        results[k] = ingot_call_arg(args, names[k], nullptr, 0, nullptr);
         b->region = outside;
     }
     /* A Python value in one arm takes the dtype of the tensor in the other. */
@@ -64,4 +65,4 @@ static const ingot_value *op_cond(ingot_builder *b, const ingot_args *args) {
 const ingot_op ingot_branch_ops[] = {{"cond", "pred, true_fn, false_fn",
                                       "The result of one function of no arguments; the other does not run.",
                                       .value = op_cond},
-                                     {0}};
+                                     {}};

@@ -11,7 +11,7 @@ typedef struct structure {
 } structure;
 
 static structure structure_of(const ingot_args *args, const char *name, const ingot_value *value) {
-    structure result = {0};
+    structure result = {};
     ingot_add_leaves(args, name, value, value, &result.leaves);
     result.value = ingot_with_leaves(args->b, value, result.leaves.items);
     return result;
@@ -30,11 +30,11 @@ static structure first_state(const ingot_args *args, const char *name, const ing
                              const char *step, int count, const ingot_value *const *arguments) {
     if (!holds_number(initial)) return structure_of(args, name, initial);
     ingot_builder *b = args->b;
-    ingot_nodes stepped = {0};
+    ingot_nodes stepped = {};
     ingot_region *trial = ingot_begin_region(b);
-    ingot_add_leaves(args, step, ingot_call_arg(args, step, NULL, count, arguments), initial, &stepped);
+    ingot_add_leaves(args, step, ingot_call_arg(args, step, nullptr, count, arguments), initial, &stepped);
     b->region = trial->parent;
-    structure state = {0};
+    structure state = {};
     ingot_add_leaves(args, name, initial, ingot_with_leaves(b, initial, stepped.items), &state.leaves);
     state.value = ingot_with_leaves(b, initial, state.leaves.items);
     return state;
@@ -48,7 +48,7 @@ static ingot_node *flat_values(ingot_builder *b, ingot_node *x) {
 
 /* What a loop carries into its first step. */
 static ingot_nodes carried_first(ingot_builder *b, const structure *state) {
-    ingot_nodes carried = {0};
+    ingot_nodes carried = {};
     for (int k = 0; k < state->leaves.count; k++)
         INGOT_PUSH(b->session, carried, flat_values(b, state->leaves.items[k]));
     return carried;
@@ -56,7 +56,7 @@ static ingot_nodes carried_first(ingot_builder *b, const structure *state) {
 
 /* The state that a loop carries as `carried`. */
 static const ingot_value *state_of(ingot_builder *b, const structure *state, ingot_node *const *carried) {
-    ingot_nodes leaves = {0};
+    ingot_nodes leaves = {};
     for (int k = 0; k < state->leaves.count; k++) {
         const ingot_shape *shape = &state->leaves.items[k]->shape;
         INGOT_PUSH(b->session, leaves, shape->ragged_rank ? ingot_reshape(b, carried[k], shape) : carried[k]);
@@ -112,7 +112,7 @@ static rows arg_rows(const ingot_args *args) {
         const ingot_shape *shape = &r.elems.leaves.items[k]->shape;
         if (!shape->rank) ingot_fail_arg(args, "elems", "must have a first dim, but holds a scalar");
         r.count =
-            k ? ingot_require_equal(b, NULL, r.count, shape->dims[0],
+            k ? ingot_require_equal(b, nullptr, r.count, shape->dims[0],
                                     "the tensors in 'elems' must be equally long, but have {} and {} rows")
               : shape->dims[0];
     }
@@ -120,14 +120,14 @@ static rows arg_rows(const ingot_args *args) {
 }
 
 static const ingot_value *row_at(ingot_builder *b, const rows *r, ingot_expr *position) {
-    ingot_nodes leaves = {0};
+    ingot_nodes leaves = {};
     for (int k = 0; k < r->elems.leaves.count; k++)
         INGOT_PUSH(b->session, leaves, ingot_pick(b, r->elems.leaves.items[k], 0, position));
     return ingot_with_leaves(b, r->elems.value, leaves.items);
 }
 
 static ingot_expr *counter_of(ingot_builder *b, const ingot_region *body) {
-    return ingot_load_index(b, body->states.items[0], NULL);
+    return ingot_load_index(b, body->states.items[0], nullptr);
 }
 
 /* What was carried for the leaf `first`, stacked, as `count` tensors of its shape. */
@@ -148,8 +148,8 @@ static const ingot_value *fold_rows(ingot_builder *b, const ingot_args *args, bo
     bool starts_from_row = initial->kind == INGOT_VALUE_NONE;
     ingot_expr *zero = ingot_index(b, 0), *trips = r.count;
     if (starts_from_row) {
-        ingot_require_of_data(b, NULL, ingot_lt(b, zero, r.count),
-                              "'elems' is empty, and there is no initializer", 0, NULL);
+        ingot_require_of_data(b, nullptr, ingot_lt(b, zero, r.count),
+                              "'elems' is empty, and there is no initializer", 0, nullptr);
         trips = ingot_max(b, ingot_plus(b, r.count, -1), zero);
         initial = row_at(b, &r, reverse ? trips : zero);
     }
@@ -161,7 +161,7 @@ static const ingot_value *fold_rows(ingot_builder *b, const ingot_args *args, bo
     ingot_region *body = ingot_begin_loop(b, count, carried.items);
     const ingot_value *row = row_at(b, &r, ingot_plus(b, counter_of(b, body), starts_from_row && !reverse));
     const ingot_value *current = state_of(b, &state, body->states.items + 1);
-    carry_on(args, "fn", &state, ingot_call_arg(args, "fn", NULL, INGOT_VALUES(current, row)), body);
+    carry_on(args, "fn", &state, ingot_call_arg(args, "fn", nullptr, INGOT_VALUES(current, row)), body);
     /* Each step's state is stacked as it leaves the step; the loop checks that it keeps its shape. */
     for (int k = 0; stacks && k < count; k++)
         INGOT_PUSH(b->session, body->results, body->results.items[k]);
@@ -193,13 +193,13 @@ static const ingot_value *op_fold(ingot_builder *b, const ingot_args *args) {
 /* `signature` is None, or the structure of dtypes that `fn` must give. */
 static const ingot_value *map_rows(ingot_builder *b, const ingot_args *args, const ingot_value *signature) {
     rows r = arg_rows(args);
-    ingot_region *body = ingot_begin_loop(b, 0, NULL);
+    ingot_region *body = ingot_begin_loop(b, 0, nullptr);
     const ingot_value *row = row_at(b, &r, counter_of(b, body));
-    const ingot_value *result = ingot_call_arg(args, "fn", NULL, 1, &row);
+    const ingot_value *result = ingot_call_arg(args, "fn", nullptr, 1, &row);
     if (signature->kind == INGOT_VALUE_NONE) signature = result;
     ingot_add_leaves(args, "fn", result, signature, &body->results);
     ingot_nodes stacks = ingot_results_are_uniform(b, body)
-                             ? ingot_end_loop(b, body, NULL, r.count, false, -1)
+                             ? ingot_end_loop(b, body, nullptr, r.count, false, -1)
                              : ingot_end_batch(b, body, r.count);
     return ingot_with_leaves(b, signature, stacks.items);
 }
@@ -212,7 +212,7 @@ static const ingot_value *arg_signature(const ingot_args *args, const char *name
     const ingot_value **items = INGOT_NEW(args->b->session, const ingot_value *, (size_t)given->count);
     for (int k = 0; k < given->count; k++)
         items[k] = arg_signature(ingot_rebind(args, name, given->items[k]), name);
-    return ingot_tuple_value(args->b, NULL, given->count, items);
+    return ingot_tuple_value(args->b, nullptr, given->count, items);
 }
 
 static const ingot_value *op_map_fn(ingot_builder *b, const ingot_args *args) {
@@ -231,7 +231,7 @@ static const ingot_value *op_vectorized_map(ingot_builder *b, const ingot_args *
 /* ---- Loops on a condition ---- */
 
 static ingot_node *goes_on(const ingot_args *args, const ingot_value *state) {
-    const ingot_value *answer = ingot_call_arg(args, "cond", NULL, state->count, state->items);
+    const ingot_value *answer = ingot_call_arg(args, "cond", nullptr, state->count, state->items);
     return ingot_scalar(args->b, ingot_arg_truth(args, "cond", answer));
 }
 
@@ -250,7 +250,7 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
         ingot_fail_arg(args, "loop_vars", "must be a list of one or more values, not %s",
                        ingot_value_text(b, initial));
     ingot_expr *trips =
-        ingot_has_arg(args, "maximum_iterations") ? trip_limit(args, "maximum_iterations") : NULL;
+        ingot_has_arg(args, "maximum_iterations") ? trip_limit(args, "maximum_iterations") : nullptr;
     structure state = first_state(args, "loop_vars", initial, "body", initial->count, initial->items);
     int count = state.leaves.count;
     ingot_nodes carried = carried_first(b, &state);
@@ -258,7 +258,7 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
 
     ingot_region *body = ingot_begin_loop(b, count + 1, carried.items);
     const ingot_value *current = state_of(b, &state, body->states.items + 1);
-    const ingot_value *next = ingot_call_arg(args, "body", NULL, current->count, current->items);
+    const ingot_value *next = ingot_call_arg(args, "body", nullptr, current->count, current->items);
     carry_on(args, "body", &state, next, body);
     INGOT_PUSH(b->session, body->results, goes_on(args, state_of(b, &state, body->results.items)));
     ingot_nodes last = ingot_end_loop(b, body, carried.items, trips, false, count);
@@ -270,8 +270,8 @@ static const ingot_value *op_while_loop(ingot_builder *b, const ingot_args *args
 static ingot_region *begin_steps(const ingot_args *args, const ingot_nodes *initial, int count) {
     ingot_builder *b = args->b;
     ingot_region *body = ingot_begin_loop(b, initial->count, initial->items);
-    const ingot_value *current = ingot_tensors_value(b, NULL, count + 1, body->states.items);
-    const ingot_value *next = ingot_call_arg(args, "body", NULL, current->count, current->items);
+    const ingot_value *current = ingot_tensors_value(b, nullptr, count + 1, body->states.items);
+    const ingot_value *next = ingot_call_arg(args, "body", nullptr, current->count, current->items);
     if (next->kind != INGOT_VALUE_LIST) next = ingot_list_value(b, 1, &next);
     int first = initial->count > count;
     if (next->count < first + count)
@@ -298,20 +298,20 @@ static const ingot_value *op_loop(ingot_builder *b, const ingot_args *args) {
                    ingot_scalar(b, ingot_arg_truth(args, "condition", ingot_arg(args, "condition"))));
         INGOT_PUSH(b->session, initial, ingot_scalar(b, ingot_index(b, 0)));
     }
-    ingot_expr *trips = stop < 0 || ingot_has_arg(args, "trips") ? trip_limit(args, "trips") : NULL;
+    ingot_expr *trips = stop < 0 || ingot_has_arg(args, "trips") ? trip_limit(args, "trips") : nullptr;
     int first_stream = b->stream_count;
     ingot_region *body = begin_steps(args, &initial, count);
     if (!trips && body->results.count > initial.count) {
         body->results.count = initial.count;
-        ingot_node *steps = ingot_end_loop(b, body, initial.items, NULL, false, stop).items[count + 1];
-        trips = ingot_require_size(b, NULL, ingot_load(b, steps, NULL), "the number of steps");
+        ingot_node *steps = ingot_end_loop(b, body, initial.items, nullptr, false, stop).items[count + 1];
+        trips = ingot_require_size(b, nullptr, ingot_load(b, steps, nullptr), "the number of steps");
         b->stream_count = first_stream;
         body = begin_steps(args, &initial, count);
     }
-    ingot_nodes all = ingot_end_loop(b, body, initial.items, trips, false, stop), results = {0};
+    ingot_nodes all = ingot_end_loop(b, body, initial.items, trips, false, stop), results = {};
     for (int k = 0; k < all.count; k++)
         if (k < count || k >= initial.count) INGOT_PUSH(b->session, results, all.items[k]);
-    return ingot_tensors_value(b, NULL, results.count, results.items);
+    return ingot_tensors_value(b, nullptr, results.count, results.items);
 }
 
 #define FOLD_PARAMETERS                                                                                      \
@@ -342,4 +342,4 @@ const ingot_op ingot_loop_ops[] = {
      "loop_vars, and then any values to stack; the result is the last loop_vars and the stacks. TensorFlow "
      "has no such op.",
      .value = op_loop},
-    {0}};
+    {}};

@@ -37,5 +37,5 @@ ingot_expr *ingot_arg_truth(const ingot_args *args, const char *name, const ingo
     ingot_node *truth = ingot_arg_tensor(ingot_rebind(args, name, value), name, INGOT_BOOLS | INGOT_INTEGERS);
     if (!ingot_is_int(truth->count, 1))
         ingot_fail_arg(args, name, "must give one bool, but gives %s", ingot_value_text(b, value));
-    return ingot_cast(b, INGOT_BOOL, ingot_load(b, ingot_reshape(b, truth, &(ingot_shape){0}), NULL));
+    return ingot_cast(b, INGOT_BOOL, ingot_load(b, ingot_reshape(b, truth, &(ingot_shape){}), nullptr));
 }

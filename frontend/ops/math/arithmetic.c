@@ -29,7 +29,8 @@ static ingot_expr *reciprocal(ingot_builder *b, ingot_expr *x) {
 
 static void require_divisor(ingot_builder *b, const ingot_shape *shape, ingot_expr *y) {
     if (ingot_is_integer(y->type))
-        ingot_require_of_data(b, shape, ingot_not(b, equals(b, y, 0)), "integer division by zero", 0, NULL);
+        ingot_require_of_data(b, shape, ingot_not(b, equals(b, y, 0)), "integer division by zero", 0,
+                              nullptr);
 }
 
 static ingot_expr *floor_divide(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
@@ -149,7 +150,7 @@ static ingot_node *op_add_n(ingot_builder *b, const ingot_args *args) {
     ingot_nodes inputs = ingot_arg_tensors(args, "inputs", INGOT_NUMBERS);
     ingot_shape shape = inputs.items[0]->shape;
     ingot_type dtype = inputs.items[0]->dtype;
-    ingot_expr *sum = NULL;
+    ingot_expr *sum = nullptr;
     for (int k = 0; k < inputs.count; k++) {
         ingot_node *input = inputs.items[k];
         ingot_expr *term = ingot_widen(b, ingot_matching_load(b, input, &shape));
@@ -177,7 +178,7 @@ static ingot_node *op_scalar_mul(ingot_builder *b, const ingot_args *args) {
 }
 
 static ingot_node *op_polyval(ingot_builder *b, const ingot_args *args) {
-    ingot_node *x = ingot_arg_tensor(args, "x", INGOT_NUMBERS), *sum = NULL;
+    ingot_node *x = ingot_arg_tensor(args, "x", INGOT_NUMBERS), *sum = nullptr;
     const ingot_value *coeffs = ingot_arg_list(args, "coeffs");
     for (int k = 0; k < coeffs->count; k++) {
         ingot_node *term =
@@ -261,4 +262,4 @@ const ingot_op ingot_arithmetic_ops[] = {
     {"math.scalar_mul", "scalar, x", "A tensor times a scalar.", .tensor = op_scalar_mul, .ragged = true},
     {"math.polyval", "coeffs, x", "A polynomial, from a list of coefficients with the highest power first.",
      .tensor = op_polyval, .ragged = true},
-    {0}};
+    {}};

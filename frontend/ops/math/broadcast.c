@@ -3,7 +3,7 @@
 
 /* A dim of the result, as far as the operands seen so far settle it. */
 typedef struct extent {
-    ingot_expr *dim; /* NULL while every one has been 1 */
+    ingot_expr *dim; /* Null while every one has been 1 */
     bool stretches;  /* it may turn out to be 1, and then gives way to the others */
 } extent;
 
@@ -58,7 +58,7 @@ static extent merge(ingot_builder *b, const ingot_shape *rows, extent x, extent 
     }
     ingot_expr *gives_way = is_one(b, x.dim), *agree = ingot_eq(b, x.dim, y.dim);
     agree = ingot_or(b, agree, ingot_or(b, gives_way, is_one(b, y.dim)));
-    ingot_require(b, NULL, agree, mismatch, INGOT_EXPRS(y.dim, x.dim));
+    ingot_require(b, nullptr, agree, mismatch, INGOT_EXPRS(y.dim, x.dim));
     return (extent){ingot_select(b, gives_way, y.dim, x.dim), true};
 }
 
@@ -73,10 +73,10 @@ ingot_shape ingot_broadcast_leading(ingot_builder *b, int count, ingot_node *con
     for (int k = 0; k < count; k++)
         if (nodes[k]->shape.rank > full_rank) full_rank = nodes[k]->shape.rank;
 
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     extent *parts = INGOT_NEW(b->session, extent, count);
     for (int axis = 0; axis < full_rank - kept; axis++) {
-        extent whole = {0};
+        extent whole = {};
         for (int k = 0; k < count; k++) {
             int own = axis - (full_rank - nodes[k]->shape.rank);
             if (own < 0) continue;
@@ -103,7 +103,7 @@ ingot_shape ingot_broadcast(ingot_builder *b, int count, ingot_node *const *node
 
 static ingot_expr *load_within(ingot_builder *b, ingot_node *node, const ingot_shape *shape, bool stretch,
                                const char *message) {
-    ingot_expr *index[INGOT_MAX_AXES] = {0};
+    ingot_expr *index[INGOT_MAX_AXES] = {};
     ingot_shape rows = *shape;
     for (int own = 0; own < node->shape.rank; own++) {
         rows.rank = own + shape->rank - node->shape.rank;

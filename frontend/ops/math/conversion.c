@@ -97,10 +97,10 @@ static ingot_node *op_bitcast(ingot_builder *b, const ingot_args *args) {
     } else if (given < wanted) {
         if (shape.rank == 0) ingot_fail_arg(args, "input", "needs a last dim of %d", wanted / given);
         shape.rank--;
-        ingot_require_equal(b, NULL, read.dims[shape.rank], ingot_index(b, wanted / given),
+        ingot_require_equal(b, nullptr, read.dims[shape.rank], ingot_index(b, wanted / given),
                             "the last dim is {}, but {} elements make one of the wider type");
     }
-    ingot_expr *units[16] = {0};
+    ingot_expr *units[16] = {};
     for (int k = 0; k < wanted; k++) {
         if (given < wanted) read.at[shape.rank] = ingot_index(b, k / given);
         ingot_expr *position = ingot_plus(b, first, k % given);
@@ -138,4 +138,4 @@ const ingot_op ingot_conversion_ops[] = {
     {"math.imag", "input", "The imaginary part.", UNARY(INGOT_NUMBERS, imaginary_part)},
     {"math.conj", "x", "The complex conjugate.", UNARY(INGOT_NUMBERS, ingot_conj)},
     {"math.angle", "input", "The argument, from -pi to pi.", UNARY(INGOT_INEXACT, angle)},
-    {0}};
+    {}};

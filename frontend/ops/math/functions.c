@@ -64,4 +64,4 @@ const ingot_op ingot_function_ops[] = {
      ROUTINE("y0", 150)},
     {"math.special.bessel_y1", "x", "The Bessel function of the second kind and order 1.",
      ROUTINE("y1", 150)},
-    {0}};
+    {}};

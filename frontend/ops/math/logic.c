@@ -47,4 +47,4 @@ const ingot_op ingot_logic_ops[] = {
     {"Tensor.__or__", "x, y", "x | y, of bools or integers.", BINARY(BITS, ingot_or)},
     {"Tensor.__xor__", "x, y", "x ^ y, of bools or integers.", BINARY(BITS, ingot_xor)},
     {"Tensor.__invert__", "x", "~x, of bools or integers.", UNARY(BITS, ingot_not)},
-    {0}};
+    {}};

@@ -131,4 +131,4 @@ const ingot_op ingot_pointwise_nn_ops[] = {
     {"nn.batch_normalization", "x, mean, variance, offset, scale, variance_epsilon",
      "(x - mean) / sqrt(variance + epsilon) * scale + offset; the last two may be None.",
      .tensor = op_batch_normalization, .ragged = true},
-    {0}};
+    {}};

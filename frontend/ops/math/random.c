@@ -24,7 +24,8 @@ static ingot_expr *draw(ingot_builder *b, ingot_expr *key, ingot_expr *position)
 
 static ingot_expr *stateless_key(ingot_builder *b, const ingot_args *args) {
     ingot_node *seed = ingot_arg_ranked(args, "seed", INGOT_INDICES, 1, 1);
-    ingot_require_equal(b, NULL, seed->shape.dims[0], ingot_index(b, 2), "the seed has {} integers, not {}");
+    ingot_require_equal(b, nullptr, seed->shape.dims[0], ingot_index(b, 2),
+                        "the seed has {} integers, not {}");
     ingot_expr *key = word(b, 0);
     for (int k = 0; k < 2; k++)
         key = draw(b, key, ingot_load(b, seed, (ingot_expr *[]){ingot_index(b, k)}));
@@ -100,7 +101,7 @@ static ingot_expr *uniform_integer(ingot_builder *b, const ingot_args *args, ing
     ingot_expr *low = ingot_arg_scalar(args, "minval", dtype),
                *high = ingot_arg_scalar(args, "maxval", dtype);
     ingot_expr *empty = equals(b, ingot_flat_count(b, shape, shape->rank), 0);
-    ingot_require(b, NULL, ingot_or(b, empty, ingot_lt(b, low, high)), "minval {} must be below maxval {}",
+    ingot_require(b, nullptr, ingot_or(b, empty, ingot_lt(b, low, high)), "minval {} must be below maxval {}",
                   INGOT_EXPRS(low, high));
     ingot_expr *span = ingot_cast(b, INGOT_UINT64, high);
     span = ingot_sub(b, span, ingot_cast(b, INGOT_UINT64, low));
@@ -134,7 +135,7 @@ static ingot_node *op_categorical(ingot_builder *b, const ingot_args *args) {
     ingot_node *logits = ingot_arg_ranked(args, "logits", INGOT_FLOATS, 2, 2);
     ingot_type dtype = ingot_arg_dtype_or(args, "dtype", INGOT_INDICES, INGOT_INT64);
     ingot_expr *last = ingot_plus(b, logits->shape.dims[1], -1);
-    ingot_require(b, NULL, above(b, last, -1), "there are no classes to draw from", 0, NULL);
+    ingot_require(b, nullptr, above(b, last, -1), "there are no classes to draw from", 0, nullptr);
 
     ingot_expr *logit = ingot_cast(b, INGOT_FLOAT64, ingot_element(b, logits));
     ingot_node *peak = ingot_reduce(b, &logits->shape, 1, INGOT_COMBINE_MAX, logit);
@@ -156,7 +157,8 @@ static ingot_node *op_dropout(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_arg_tensor(args, "x", INGOT_FLOATS);
     ingot_expr *rate = ingot_widen(b, ingot_arg_scalar(args, "rate", x->dtype));
     ingot_expr *valid = ingot_le(b, like(b, rate, 0), rate);
-    ingot_require(b, NULL, ingot_and(b, valid, below(b, rate, 1)), "the rate must be in [0, 1)", 0, NULL);
+    ingot_require(b, nullptr, ingot_and(b, valid, below(b, rate, 1)), "the rate must be in [0, 1)", 0,
+                  nullptr);
 
     ingot_shape noise = ingot_has_arg(args, "noise_shape") ? ingot_arg_shape(args, "noise_shape") : x->shape;
     ingot_expr *dropped = ingot_lt(b, open_unit(b, rate->type, random_bits(b, args, &noise)), rate);
@@ -188,4 +190,4 @@ const ingot_op ingot_random_ops[] = {
      "As uniform, but decided by two integers alone.", .tensor = op_uniform, .variant = STATELESS},
     {"random.stateless_categorical", "logits, num_samples, seed, dtype=int64",
      "As categorical, but decided by two integers alone.", .tensor = op_categorical, .variant = STATELESS},
-    {0}};
+    {}};

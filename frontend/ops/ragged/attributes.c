@@ -89,7 +89,7 @@ static const ingot_value *op_nested_partition(ingot_builder *b, const ingot_args
     ingot_node *levels[INGOT_MAX_AXES];
     for (int axis = 1; axis <= shape->ragged_rank; axis++)
         levels[axis - 1] = kind->of(b, shape, axis);
-    return ingot_tensors_value(b, NULL, shape->ragged_rank, levels);
+    return ingot_tensors_value(b, nullptr, shape->ragged_rank, levels);
 }
 
 static ingot_node *op_row_lengths(ingot_builder *b, const ingot_args *args) {
@@ -131,7 +131,7 @@ static ingot_exprs wanted_sizes(ingot_builder *b, const ingot_args *args, int ra
     const ingot_value *given = ingot_arg(args, "shape");
     if (given->kind != INGOT_VALUE_NONE && given->kind != INGOT_VALUE_LIST)
         return ingot_arg_indices(args, "shape");
-    ingot_exprs sizes = {0};
+    ingot_exprs sizes = {};
     for (int axis = 0; axis < (given->kind == INGOT_VALUE_LIST ? given->count : rank); axis++) {
         const ingot_args *item =
             given->kind == INGOT_VALUE_LIST ? ingot_rebind(args, "shape", given->items[axis]) : args;
@@ -145,15 +145,15 @@ static ingot_shape dense_shape(ingot_builder *b, const ingot_args *args, const i
     ingot_exprs sizes = wanted_sizes(b, args, ragged->rank);
     if (sizes.count != ragged->rank)
         ingot_fail_arg(args, "shape", "must have %d sizes, not %d", ragged->rank, sizes.count);
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int axis = 0; axis < ragged->rank; axis++) {
         ingot_expr *is_open = ingot_eq(b, sizes.items[axis], ingot_index(b, -1));
         ingot_expr *dim = ingot_select(b, is_open, longest_row(b, ragged, axis), sizes.items[axis]);
         if (axis > ragged->ragged_rank)
-            dim = ingot_require_equal(b, NULL, ragged->dims[axis], dim,
+            dim = ingot_require_equal(b, nullptr, ragged->dims[axis], dim,
                                       "an inner dim of size {} cannot become {}");
         ingot_add_axis(b, &shape,
-                       ingot_is_int(is_open, true) ? dim : ingot_require_size(b, NULL, dim, "a dim"));
+                       ingot_is_int(is_open, true) ? dim : ingot_require_size(b, nullptr, dim, "a dim"));
     }
     ingot_require_addressable(b, &shape);
     return shape;
@@ -212,4 +212,4 @@ const ingot_op ingot_ragged_attribute_ops[] = {
      "The smallest dense shape that holds every row.", .tensor = op_bounding_shape, .ragged = true},
     {"RaggedTensor.to_tensor", "self, default_value=None, shape=None",
      "A dense tensor, with each row padded or cut.", .tensor = op_to_tensor, .ragged = true},
-    {0}};
+    {}};

@@ -23,7 +23,7 @@ static ingot_shape followed_by_lengths(ingot_builder *b, ingot_node *lengths) {
     return rows;
 }
 
-/* The rows into which a partition cuts `count` values. `row_count` may be NULL. */
+/* The rows into which a partition cuts `count` values. `row_count` may be null. */
 static ingot_shape rows_of(ingot_builder *b, partition_kind kind, ingot_node *partition, ingot_expr *count,
                            ingot_expr *row_count) {
     ingot_expr *zero = ingot_index(b, 0), *one = ingot_index(b, 1);
@@ -42,7 +42,8 @@ static ingot_shape rows_of(ingot_builder *b, partition_kind kind, ingot_node *pa
                       INGOT_EXPRS(partition->shape.at[0], element, count));
         return followed_by_lengths(b, partition);
     case VALUE_ROWIDS:
-        ingot_require_equal(b, NULL, partition->shape.dims[0], count, "there are {} row ids, but {} values");
+        ingot_require_equal(b, nullptr, partition->shape.dims[0], count,
+                            "there are {} row ids, but {} values");
         partition = ingot_splits_of_sorted_ids(b, partition, row_count);
         break;
     }
@@ -55,7 +56,7 @@ static ingot_node *cut_by_arg(ingot_builder *b, const ingot_args *args, ingot_no
     partition_kind kind = (partition_kind)args->op->variant;
     ingot_node *partition = arg_vector(args, args->items[1].name);
     bool has_count = kind == VALUE_ROWIDS && ingot_has_arg(args, row_count_name);
-    ingot_expr *row_count = has_count ? ingot_arg_size(args, row_count_name) : NULL;
+    ingot_expr *row_count = has_count ? ingot_arg_size(args, row_count_name) : nullptr;
     ingot_shape rows = rows_of(b, kind, partition, values->shape.dims[0], row_count);
     return ingot_cut_rows(b, values, &rows);
 }
@@ -68,7 +69,7 @@ static ingot_node *op_from_partition(ingot_builder *b, const ingot_args *args) {
 static ingot_node *op_from_nested(ingot_builder *b, const ingot_args *args) {
     ingot_arg_bool(args, "validate");
     const char *name = args->items[1].name;
-    const ingot_value *partitions = ingot_arg_list(args, name), *counts = NULL;
+    const ingot_value *partitions = ingot_arg_list(args, name), *counts = nullptr;
     if (args->op->variant == VALUE_ROWIDS && ingot_has_arg(args, "nested_nrows")) {
         counts = ingot_arg_list(args, "nested_nrows");
         if (counts->count != partitions->count)
@@ -91,7 +92,7 @@ static ingot_node *op_from_uniform_row_length(ingot_builder *b, const ingot_args
     ingot_expr *count = ingot_has_arg(args, "nrows")
                             ? ingot_arg_size(args, "nrows")
                             : ingot_div(b, values->shape.dims[0], ingot_max(b, length, ingot_index(b, 1)));
-    ingot_require_product(b, NULL, count, length);
+    ingot_require_product(b, nullptr, count, length);
     ingot_shape rows = ingot_make_shape(b, INGOT_EXPRS(count, length));
     return ingot_cut_rows(b, values, &rows);
 }
@@ -113,7 +114,7 @@ static ingot_expr *unpadded_length(ingot_builder *b, const ingot_args *args, ing
 static ingot_expr *given_length(ingot_builder *b, const ingot_args *args, const ingot_shape *rows,
                                 ingot_expr *longest) {
     ingot_node *lengths = arg_vector(args, "lengths");
-    ingot_require_equal(b, NULL, lengths->shape.dims[0], ingot_flat_count(b, rows, rows->rank),
+    ingot_require_equal(b, nullptr, lengths->shape.dims[0], ingot_flat_count(b, rows, rows->rank),
                         "there are {} lengths, but {} rows");
     ingot_expr *row = ingot_flat_index(b, rows, rows->rank, rows->at);
     ingot_expr *length = ingot_load_index(b, lengths, &row);
@@ -143,7 +144,7 @@ static ingot_node *op_from_tensor(ingot_builder *b, const ingot_args *args) {
     if (ragged_rank < 1 || ragged_rank >= x->shape.rank)
         ingot_fail(b, "%s cannot have %lld ragged dims", ingot_tensor_text(b, x), (long long)ragged_rank);
 
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     for (int axis = 0; axis < x->shape.rank; axis++) {
         ingot_expr *dim = x->shape.dims[axis];
         if (nested && axis >= 1 && axis <= ragged_rank)
@@ -165,7 +166,7 @@ static ingot_node *op_from_tensor(ingot_builder *b, const ingot_args *args) {
 static const ingot_value *unnest(ingot_builder *b, const ingot_args *args, const ingot_value *list,
                                  ingot_shape *rows) {
     int64_t count = list->count + 1, *splits = INGOT_NEW(b->session, int64_t, (size_t)count);
-    INGOT_LIST(const ingot_value *) items = {0};
+    INGOT_LIST(const ingot_value *) items = {};
     for (int k = 0; k < list->count; k++) {
         const ingot_value *row = list->items[k];
         if (row->kind != INGOT_VALUE_LIST)
@@ -284,4 +285,4 @@ const ingot_op ingot_ragged_constructor_ops[] = {
      .tensor = op_row_splits_to_segment_ids},
     {"ragged.segment_ids_to_row_splits", "segment_ids, num_segments=None, out_type=None",
      "The row splits that give each id as many values as it has.", .tensor = op_segment_ids_to_row_splits},
-    {0}};
+    {}};

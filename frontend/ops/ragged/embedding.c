@@ -26,9 +26,9 @@ static shards join_shards(ingot_builder *b, const ingot_args *args, const char *
             parts.items[k]->shape.ragged_rank)
             ingot_fail_arg(args, name, "must be a dense table or a list of its shards, but holds %s",
                            ingot_tensor_text(b, parts.items[k]));
-    shards s = {ingot_concat(b, parts.count, parts.items, 0), NULL, parts.count, by, true, true};
+    shards s = {ingot_concat(b, parts.count, parts.items, 0), nullptr, parts.count, by, true, true};
     ingot_expr *total = s.joined->shape.dims[0], *start = ingot_index(b, 0);
-    ingot_exprs starts = {0};
+    ingot_exprs starts = {};
     for (int k = 0; k < parts.count; k++) {
         const ingot_node *part = parts.items[k];
         INGOT_PUSH(b->session, starts, ingot_cast(b, INGOT_INT64, start));
@@ -98,13 +98,13 @@ static ingot_node *look_up(ingot_builder *b, const ingot_args *args, ingot_dtype
                            strategy by) {
     bool clips = ingot_has_arg(args, "max_norm");
     shards s = join_shards(b, args, args->items[0].name, clips ? INGOT_FLOATS : allowed, by);
-    ingot_expr *max_norm = clips ? ingot_arg_scalar(args, "max_norm", s.joined->dtype) : NULL;
+    ingot_expr *max_norm = clips ? ingot_arg_scalar(args, "max_norm", s.joined->dtype) : nullptr;
     /* Clipping and ordering a constant table are work for compile time, which leaves a plain gather. */
     bool clips_table = clips && s.are_embedded && ingot_is_constant(max_norm);
-    ingot_node *table = clip_rows(b, s.joined, 1, clips_table ? max_norm : NULL);
+    ingot_node *table = clip_rows(b, s.joined, 1, clips_table ? max_norm : nullptr);
     ingot_node *rows = s.are_even ? ingot_gather(b, in_id_order(b, &s, table), ids, 0, 0)
                                   : ingot_take(b, table, checked_rows(b, &s, ids), 0, 0);
-    return clip_rows(b, rows, ids->shape.rank, clips_table ? NULL : max_norm);
+    return clip_rows(b, rows, ids->shape.rank, clips_table ? nullptr : max_norm);
 }
 
 static ingot_node *op_embedding_lookup(ingot_builder *b, const ingot_args *args) {
@@ -116,7 +116,7 @@ static ingot_node *op_embedding_lookup(ingot_builder *b, const ingot_args *args)
 
 typedef struct bags {
     ingot_node *ids;
-    ingot_node *weights; /* of the same shape, or NULL */
+    ingot_node *weights; /* of the same shape, or null */
     combiner combiner;
 } bags;
 
@@ -216,4 +216,4 @@ const ingot_op ingot_embedding_ops[] = {
      "allow_fast_lookup=False",
      "embedding_lookup_sparse that drops negative ids and has a default for empty rows.",
      .tensor = op_safe_embedding_lookup_sparse, .ragged = true},
-    {0}};
+    {}};

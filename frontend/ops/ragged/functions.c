@@ -95,7 +95,7 @@ static ingot_node *put_rows_back(ingot_builder *b, ingot_node *x, ingot_shape *r
 }
 
 static const ingot_value *op_map_flat_values(ingot_builder *b, const ingot_args *args) {
-    ingot_shape rows = {0};
+    ingot_shape rows = {};
     const ingot_value *positional = change_tensors(b, ingot_arg(args, "args"), take_rows_off, &rows);
     const ingot_value *keywords = change_tensors(b, ingot_arg(args, "kwargs"), take_rows_off, &rows);
     const ingot_value *result = ingot_call_arg(args, "op", keywords, positional->count, positional->items);
@@ -115,4 +115,4 @@ const ingot_op ingot_ragged_function_ops[] = {
     {"ragged.map_flat_values", "op, *args, **kwargs",
      "Calls op on the flat values of ragged arguments, and puts their rows back.",
      .value = op_map_flat_values, .ragged = true},
-    {0}};
+    {}};

@@ -54,7 +54,7 @@ ingot_node *ingot_merge_dims(ingot_builder *b, ingot_node *x, int outer, int inn
 
 ingot_node *ingot_cut_rows(ingot_builder *b, ingot_node *values, const ingot_shape *rows) {
     if (values->shape.rank == 0) ingot_fail(b, "a ragged tensor's values cannot be a scalar");
-    ingot_require_equal(b, NULL, ingot_flat_count(b, rows, rows->rank), values->shape.dims[0],
+    ingot_require_equal(b, nullptr, ingot_flat_count(b, rows, rows->rank), values->shape.dims[0],
                         "the rows hold {} items, but there are {} values");
     ingot_shape shape = *rows;
     shape.ragged_rank = rows->rank - 1;
@@ -64,18 +64,18 @@ ingot_node *ingot_cut_rows(ingot_builder *b, ingot_node *values, const ingot_sha
 ingot_shape ingot_rows_of_splits(ingot_builder *b, ingot_node *splits) {
     splits = converted(b, INGOT_INT64, splits);
     ingot_expr *zero = ingot_index(b, 0), *count = splits->shape.dims[0];
-    ingot_require(b, NULL, ingot_lt(b, zero, count), "row splits cannot be empty", 0, NULL);
+    ingot_require(b, nullptr, ingot_lt(b, zero, count), "row splits cannot be empty", 0, nullptr);
     ingot_expr *first = ingot_load(b, splits, &zero);
-    ingot_require(b, NULL, ingot_eq(b, first, ingot_zero(b, INGOT_INT64)),
+    ingot_require(b, nullptr, ingot_eq(b, first, ingot_zero(b, INGOT_INT64)),
                   "the first row starts at {}, not 0", INGOT_EXPRS(first));
 
-    ingot_shape rows = {0};
+    ingot_shape rows = {};
     ingot_expr *row = ingot_add_axis(b, &rows, ingot_max(b, ingot_plus(b, count, -1), zero));
     ingot_expr *next = ingot_plus(b, row, 1);
     ingot_expr *start = ingot_load(b, splits, &row), *end = ingot_load(b, splits, &next);
     ingot_require(b, &rows, ingot_le(b, start, end), "row {} starts at {}, but ends at {}",
                   INGOT_EXPRS(row, start, end));
-    ingot_require_size(b, NULL, ingot_load(b, splits, rows.dims), "the last row's end");
+    ingot_require_size(b, nullptr, ingot_load(b, splits, rows.dims), "the last row's end");
     ingot_add_ragged_axis(b, &rows, splits);
     return rows;
 }

@@ -15,7 +15,7 @@ typedef struct nest {
     ingot_shape domain;
     char labels[INGOT_MAX_AXES];                    /* of the domain's axes; 0 for a batch dim */
     bool is_pending[INGOT_MAX_AXES];                /* some dim with that label is still to be checked */
-    ingot_expr *index[MAX_FACTORS][INGOT_MAX_AXES]; /* into each factor; NULL until the axis is in the nest */
+    ingot_expr *index[MAX_FACTORS][INGOT_MAX_AXES]; /* into each factor; null until the axis is in the nest */
 } nest;
 
 static int batch_rank(const ingot_factor *factor) {
@@ -36,17 +36,17 @@ static const char *operands_text(ingot_builder *b, const nest *n) {
     return ingot_format(b->session, "%s and %s", first, ingot_tensor_text(b, n->factors[1].node));
 }
 
-static _Noreturn void fail_ragged(ingot_builder *b, const nest *n) {
+[[noreturn]] static void fail_ragged(ingot_builder *b, const nest *n) {
     ingot_fail(b, "cannot contract %s this way: a ragged dim would come before a dim that it depends on",
                operands_text(b, n));
 }
 
-/* A dim of factor `f` in terms of the nest, or NULL if it is not usable yet. */
+/* A dim of factor `f` in terms of the nest, or null if it is not usable yet. */
 static ingot_expr *dim_in_nest(ingot_builder *b, const nest *n, int f, int axis) {
     const ingot_shape *shape = &n->factors[f].node->shape;
     ingot_expr *index[INGOT_MAX_AXES];
     for (int k = 0; k < axis; k++) {
-        if (!n->index[f][k] && ingot_uses(shape->dims[axis], shape->at[k])) return NULL;
+        if (!n->index[f][k] && ingot_uses(shape->dims[axis], shape->at[k])) return nullptr;
         index[k] = n->index[f][k] ? n->index[f][k] : ingot_index(b, 0);
     }
     return ingot_dim_at(b, shape, axis, index);
@@ -80,7 +80,7 @@ static ingot_expr *require_equal(ingot_builder *b, const nest *n, ingot_expr *x,
     return ingot_require_equal(b, &rows, x, y, message);
 }
 
-/* The size of the label at `position`, given `size` so far, which may be NULL, and its usable dims. */
+/* The size of the label at `position`, given `size` so far, which may be null, and its usable dims. */
 static ingot_expr *size_of_label(ingot_builder *b, nest *n, int position, ingot_expr *size) {
     for (int f = 0; f < n->count; f++)
         for (int k = 0; k < n->factors[f].node->shape.rank; k++) {
@@ -99,7 +99,7 @@ static void add_label(ingot_builder *b, nest *n, char label, bool is_output) {
     if (memchr(n->labels, label, sizeof n->labels)) return;
     int position = n->domain.rank;
     n->labels[position] = label;
-    ingot_expr *axis = ingot_add_axis(b, &n->domain, size_of_label(b, n, position, NULL));
+    ingot_expr *axis = ingot_add_axis(b, &n->domain, size_of_label(b, n, position, nullptr));
     for (int f = 0; f < n->count; f++) {
         const ingot_shape *shape = &n->factors[f].node->shape;
         for (int k = 0; k < shape->rank; k++) {

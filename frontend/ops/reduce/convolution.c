@@ -7,7 +7,7 @@
 
 enum { DTYPES = INGOT_FLOATS | INGOT_ONLY(INGOT_INT32) };
 
-/* What the ops of this file call their parameters; NULL for one that an op lacks. */
+/* What the ops of this file call their parameters; null for one that an op lacks. */
 typedef struct spelling {
     const char *image, *filter, *strides, *dilations, *format;
 } spelling;
@@ -82,7 +82,7 @@ static ingot_expr *require_multiple(ingot_builder *b, ingot_expr *whole, ingot_e
     ingot_expr *quotient = whole == part ? one : ingot_div(b, whole, divisor);
     ingot_expr *is_positive = ingot_ge(b, part, one),
                *is_exact = ingot_eq(b, ingot_mul(b, quotient, part), whole);
-    ingot_require(b, NULL, ingot_and(b, is_positive, is_exact), message, INGOT_EXPRS(whole, part));
+    ingot_require(b, nullptr, ingot_and(b, is_positive, is_exact), message, INGOT_EXPRS(whole, part));
     return quotient;
 }
 
@@ -98,7 +98,7 @@ static ingot_node *op_convolution(ingot_builder *b, const ingot_args *args) {
 }
 
 static ingot_expr *require_channels(ingot_builder *b, const ingot_node *image, ingot_expr *channels) {
-    return ingot_require_equal(b, NULL, channels_of(image), channels,
+    return ingot_require_equal(b, nullptr, channels_of(image), channels,
                                "the input has {} channels, but the filter takes {}");
 }
 
@@ -160,10 +160,10 @@ static ingot_node *op_transposed(ingot_builder *b, const ingot_args *args) {
     ingot_place_window(args, &c.window, &domain);
     int rank = domain.rank, first = window->first;
     for (int k = 0; k < rank - 1; k++)
-        ingot_require_equal(b, NULL, window->places.dims[k], c.image->shape.dims[k],
+        ingot_require_equal(b, nullptr, window->places.dims[k], c.image->shape.dims[k],
                             "'output_shape' goes with an input dim of {}, not {}");
     ingot_expr *outputs =
-        ingot_require_equal(b, NULL, domain.dims[rank - 1], c.filter->shape.dims[window->rank],
+        ingot_require_equal(b, nullptr, domain.dims[rank - 1], c.filter->shape.dims[window->rank],
                             "'output_shape' has {} channels, but the filter gives {}");
     ingot_node *patches = spread_pixels(b, &c, outputs);
 
@@ -191,7 +191,7 @@ static const spelling usual = {"input", "filters", "strides", "dilations", "data
 static const spelling one_dim = {"input", "filters", "stride", "dilations", "data_format"};
 static const spelling depthwise = {"input", "filter", "strides", "dilations", "data_format"};
 static const spelling separable = {"input", "depthwise_filter", "strides", "dilations", "data_format"};
-static const spelling atrous = {"value", "filters", NULL, "rate", NULL};
+static const spelling atrous = {"value", "filters", nullptr, "rate", nullptr};
 
 const ingot_op ingot_convolution_ops[] = {
     {"nn.conv1d", "input, filters, stride, padding: str, data_format='NWC', dilations=None",
@@ -232,4 +232,4 @@ const ingot_op ingot_convolution_ops[] = {
     {"nn.conv_transpose",
      "input, filters, output_shape, strides, padding='SAME', data_format: str=None, dilations=None",
      "The transpose of convolution.", .tensor = op_transposed, .data = &usual},
-    {0}};
+    {}};

@@ -101,7 +101,7 @@ static void surviving_labels(const equation *e, int first, int second, char *out
     out_labels[0] = 0;
     for (int side = 0, count = 0; side < 2; side++)
         for (const char *label = e->factors[side ? second : first].labels; *label; label++) {
-            bool is_needed = strchr(e->output.labels, *label) != NULL;
+            bool is_needed = strchr(e->output.labels, *label) != nullptr;
             for (int f = 0; f < e->count && !is_needed; f++)
                 is_needed = f != first && f != second && strchr(e->factors[f].labels, *label);
             if (!is_needed || strchr(out_labels, *label)) continue;
@@ -142,7 +142,7 @@ static void contract_smallest_pair(ingot_builder *b, equation *e) {
 }
 
 static ingot_node *op_einsum(ingot_builder *b, const ingot_args *args) {
-    equation e = {0};
+    equation e = {};
     read_equation(args, &e);
     for (int f = 0; e.count > 1 && f < e.count; f++)
         contract_early(b, &e, f, f);
@@ -161,4 +161,4 @@ const ingot_op ingot_einsum_ops[] = {
     {"linalg.einsum", "equation: str, *inputs",
      "The sum of products that an equation such as 'bij,bjk->bik' describes.", .tensor = op_einsum,
      .ragged = true},
-    {0}};
+    {}};

@@ -85,7 +85,7 @@ static ingot_expr *count_sorted_rows(ingot_builder *b, ingot_node *ids, ingot_ex
                           count ? "id {} is not in [0, {})" : "id {} is negative or too large", count ? 2 : 1,
                           (ingot_expr *[]){id, limit});
 
-    ingot_shape pairs = {0};
+    ingot_shape pairs = {};
     ingot_expr *at = ingot_add_axis(b, &pairs, ingot_max(b, ingot_plus(b, length, -1), zero));
     ingot_expr *earlier = ingot_load_index(b, ids, &at),
                *later = ingot_load_index(b, ids, (ingot_expr *[]){ingot_plus(b, at, 1)});
@@ -95,19 +95,19 @@ static ingot_expr *count_sorted_rows(ingot_builder *b, ingot_node *ids, ingot_ex
 
     ingot_expr *last = ingot_clamp(b, ingot_load_index(b, ids, pairs.dims), zero, ingot_plus(b, limit, -1));
     ingot_expr *rows = ingot_cases(b, ingot_gt(b, length, zero), ingot_plus(b, last, 1), zero);
-    return ingot_require_size(b, NULL, ingot_load_index(b, ingot_scalar(b, rows), NULL),
+    return ingot_require_size(b, nullptr, ingot_load_index(b, ingot_scalar(b, rows), nullptr),
                               "the number of rows");
 }
 
 /* Each id marks where its row has got to; the last mark stays, and an empty row ends where the one before it
  * did. Unlike counting, this makes no update wait for another. */
 static ingot_node *split_sorted_ids(ingot_builder *b, ingot_node *ids, ingot_expr *count) {
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     ingot_add_axis(b, &shape, ingot_plus(b, count, 1));
     ingot_expr *id = ingot_clamp(b, ingot_load_index(b, ids, ids->shape.at), ingot_index(b, 0), count);
     ingot_expr *target = ingot_plus(b, id, 1);
     ingot_expr *end = ingot_cast(b, INGOT_INT64, ingot_plus(b, ids->shape.at[0], 1));
-    ingot_node *ends = ingot_scatter(b, &shape, ingot_zero(b, INGOT_INT64), &ids->shape, NULL, &target,
+    ingot_node *ends = ingot_scatter(b, &shape, ingot_zero(b, INGOT_INT64), &ids->shape, nullptr, &target,
                                      INGOT_COMBINE_REPLACE, end);
     return ingot_scan(b, &shape, 0, INGOT_COMBINE_MAX, false, ingot_element(b, ends));
 }
@@ -166,12 +166,12 @@ ingot_expr *ingot_of_group(ingot_builder *b, const ingot_grouping *g, ingot_node
     return ingot_load(b, per_group, g->group);
 }
 
-/* The product of the dims from `first` on, or NULL if one of them depends on another. */
+/* The product of the dims from `first` on, or null if one of them depends on another. */
 static ingot_expr *box_size(ingot_builder *b, const ingot_shape *domain, int first) {
     ingot_expr *size = ingot_index(b, 1);
     for (int k = first; k < domain->rank; k++) {
         for (int earlier = first; earlier < k; earlier++)
-            if (ingot_uses(domain->dims[k], domain->at[earlier])) return NULL;
+            if (ingot_uses(domain->dims[k], domain->at[earlier])) return nullptr;
         size = ingot_mul(b, size, domain->dims[k]);
     }
     return size;
@@ -202,7 +202,7 @@ ingot_node *ingot_fold_axes(ingot_builder *b, ingot_node *x, ingot_axis_set axes
 
 ingot_node *ingot_keep_axes(ingot_builder *b, ingot_node *folded, ingot_axis_set axes) {
     if (!axes) return folded;
-    ingot_shape shape = {0};
+    ingot_shape shape = {};
     ingot_expr *index[INGOT_MAX_AXES];
     for (int k = 0; k < folded->shape.rank || axes >> shape.rank;) {
         if (axes & INGOT_AXIS(shape.rank)) {

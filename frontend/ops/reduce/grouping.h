@@ -11,7 +11,7 @@ typedef struct ingot_grouping {
     ingot_shape elements, groups;
     ingot_axis_set folded;             /* of the elements; their other axes end the groups' shape */
     ingot_expr *group[INGOT_MAX_AXES]; /* of the element at elements.at */
-    ingot_expr *is_member;             /* whether that element has a group; NULL if all do */
+    ingot_expr *is_member;             /* whether that element has a group; null if all do */
     ingot_node *splits;                /* if set, the first axis is cut into runs at these row splits */
     bool scatters;
 } ingot_grouping;

@@ -43,7 +43,7 @@ static ingot_node *operator_norm(ingot_builder *b, ingot_node *x, ingot_axis_set
 static ingot_node *take_norm(const ingot_args *args, ingot_node *x, ingot_grouping *out_groups) {
     ingot_builder *b = args->b;
     int rank = x->shape.rank;
-    ingot_ints axes = ingot_has_arg(args, "axis") ? ingot_arg_axis_list(args, "axis", rank) : (ingot_ints){0};
+    ingot_ints axes = ingot_has_arg(args, "axis") ? ingot_arg_axis_list(args, "axis", rank) : (ingot_ints){};
     if (axes.count > 2) ingot_fail_arg(args, "axis", "must be one axis or two, not %d", axes.count);
     ingot_grouping *g = out_groups;
     *g = ingot_group_by_axes(b, &x->shape, ingot_arg_axes(args, "axis", rank));
@@ -82,7 +82,7 @@ static const ingot_value *op_normalize(ingot_builder *b, const ingot_args *args)
     ingot_node *norm = converted(b, x->dtype, take_norm(args, x, &g));
     ingot_expr *divisor = ingot_of_group(b, &g, norm);
     ingot_node *unit = ingot_map(b, &x->shape, ingot_div(b, ingot_element(b, x), divisor));
-    return ingot_tensors_value(b, NULL, INGOT_TENSORS(unit, ingot_keep_axes(b, norm, g.folded)));
+    return ingot_tensors_value(b, nullptr, INGOT_TENSORS(unit, ingot_keep_axes(b, norm, g.folded)));
 }
 
 static ingot_node *op_l2_normalize(ingot_builder *b, const ingot_args *args) {
@@ -144,7 +144,7 @@ static ingot_node *op_global_norm(ingot_builder *b, const ingot_args *args) {
 }
 
 static const ingot_value *op_clip_by_global_norm(ingot_builder *b, const ingot_args *args) {
-    ingot_nodes tensors = ingot_arg_tensors(args, "t_list", INGOT_FLOATS), clipped = {0};
+    ingot_nodes tensors = ingot_arg_tensors(args, "t_list", INGOT_FLOATS), clipped = {};
     ingot_type dtype = tensors.items[0]->dtype;
     ingot_node *norm = ingot_has_arg(args, "use_norm")
                            ? ingot_scalar(b, ingot_arg_scalar(args, "use_norm", dtype))
@@ -158,8 +158,8 @@ static const ingot_value *op_clip_by_global_norm(ingot_builder *b, const ingot_a
         ingot_node *x = tensors.items[k];
         INGOT_PUSH(b->session, clipped, map_as(b, dtype, &x->shape, ingot_mul(b, widened(b, x), scale)));
     }
-    const ingot_value *list = ingot_tensors_value(b, NULL, clipped.count, clipped.items);
-    return ingot_tuple_value(b, NULL, INGOT_VALUES(list, ingot_tensor_value(b, norm)));
+    const ingot_value *list = ingot_tensors_value(b, nullptr, clipped.count, clipped.items);
+    return ingot_tuple_value(b, nullptr, INGOT_VALUES(list, ingot_tensor_value(b, norm)));
 }
 
 static ingot_node *op_local_response_normalization(ingot_builder *b, const ingot_args *args) {
@@ -205,4 +205,4 @@ const ingot_op ingot_norm_ops[] = {
     {"nn.local_response_normalization", "input, depth_radius=5, bias=1, alpha=1, beta=0.5",
      "Divides by a power of the sum of squares of the nearby channels.",
      .tensor = op_local_response_normalization, .aliases = "nn.lrn"},
-    {0}};
+    {}};

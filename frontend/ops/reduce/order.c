@@ -100,7 +100,7 @@ ingot_node *ingot_order_rows(ingot_builder *b, ingot_node *x, bool descending, i
                                 INGOT_EXPRS(ingot_index(b, descending)));
     ingot_node *keys = order_keys(b, x, descending);
     const ingot_routine *order = keys->dtype == INGOT_UINT32 ? &order_u32 : &order_u64;
-    return ingot_apply_rows(b, order, INGOT_INT64, keys, count, 0, NULL);
+    return ingot_apply_rows(b, order, INGOT_INT64, keys, count, 0, nullptr);
 }
 
 /* The elements of `x` at the positions that `order` has along the last dim. */
@@ -121,7 +121,7 @@ static ingot_node *sort_rows(ingot_builder *b, ingot_node *x, bool descending) {
                                           INGOT_EXPRS(ingot_index(b, descending))));
     }
     ingot_node *keys = order_keys(b, x, descending);
-    keys = ingot_apply_rows(b, &sort_u32, INGOT_UINT32, keys, length, 0, NULL);
+    keys = ingot_apply_rows(b, &sort_u32, INGOT_UINT32, keys, length, 0, nullptr);
     ingot_expr *flips = key_flips(b, x->dtype, descending);
     return map_as(b, x->dtype, &keys->shape,
                   ingot_xor(b, ingot_cast(b, flips->type, ingot_element(b, keys)), flips));
@@ -133,7 +133,7 @@ static void require_positions(ingot_builder *b, const ingot_shape *rows, ingot_e
     ingot_expr *limit = ingot_plus(b, ingot_cast(b, INGOT_INDEX, ingot_highest(b, dtype)), 1);
     const char *message =
         ingot_format(b->session, "{} positions are too many for %s", ingot_type_name(dtype));
-    ingot_require(b, end->var_count ? rows : NULL, ingot_le(b, end, limit), message, INGOT_EXPRS(end));
+    ingot_require(b, end->var_count ? rows : nullptr, ingot_le(b, end, limit), message, INGOT_EXPRS(end));
 }
 
 enum { VALUES, POSITIONS };
@@ -202,7 +202,7 @@ static const ingot_value *op_top_k(ingot_builder *b, const ingot_args *args) {
     if (last > 0 && last == x->shape.ragged_rank)
         k = ingot_min(b, k, length);
     else
-        ingot_require(b, NULL, ingot_le(b, k, length), "k is {}, but the last dim is only {}",
+        ingot_require(b, nullptr, ingot_le(b, k, length), "k is {}, but the last dim is only {}",
                       INGOT_EXPRS(k, length));
     ingot_shape rows = ingot_outer_shape(&x->shape, last);
     require_positions(b, &rows, length, index_type);
@@ -229,8 +229,8 @@ static ingot_node *op_arg_extreme(ingot_builder *b, const ingot_args *args) {
     ingot_expr *length = x->shape.dims[axis];
     if (!g.scatters) /* or else an empty row has an empty result */
         ingot_require_of_data(
-            b, length->var_count ? &rows : NULL, ingot_gt(b, length, ingot_index(b, 0)),
-            ingot_format(b->session, "axis %d is empty, so there is no position to give", axis), 0, NULL);
+            b, length->var_count ? &rows : nullptr, ingot_gt(b, length, ingot_index(b, 0)),
+            ingot_format(b->session, "axis %d is empty, so there is no position to give", axis), 0, nullptr);
     require_positions(b, &rows, length, dtype);
 
     ingot_expr *value = widened(b, x), *candidate = ingot_skip_nan(b, args->op->variant, value);
@@ -331,4 +331,4 @@ const ingot_op ingot_order_ops[] = {
      .tensor = op_in_top_k, .aliases = "nn.in_top_k", .ragged = true},
     {"searchsorted", "sorted_sequence, values, side='left', out_type=int32",
      "Where each value would go in the sorted last axis.", .tensor = op_searchsorted, .ragged = true},
-    {0}};
+    {}};

@@ -63,18 +63,15 @@ static ingot_node *pool_by_ksize(const ingot_args *args, ingot_combiner combiner
     return pool(args, "ksize", &window, image, combiner);
 }
 
-static ingot_node *op_max_pool(ingot_builder *b, const ingot_args *args) {
-    (void)b;
+static ingot_node *op_max_pool(ingot_builder *, const ingot_args *args) {
     return pool_by_ksize(args, INGOT_COMBINE_MAX);
 }
 
-static ingot_node *op_avg_pool(ingot_builder *b, const ingot_args *args) {
-    (void)b;
+static ingot_node *op_avg_pool(ingot_builder *, const ingot_args *args) {
     return pool_by_ksize(args, INGOT_COMBINE_ADD);
 }
 
-static ingot_node *op_pool(ingot_builder *b, const ingot_args *args) {
-    (void)b;
+static ingot_node *op_pool(ingot_builder *, const ingot_args *args) {
     ingot_combiner combiner =
         ingot_arg_choice(args, "pooling_type", "AVG MAX") ? INGOT_COMBINE_MAX : INGOT_COMBINE_ADD;
     ingot_node *image = read_image(args, combiner);
@@ -84,10 +81,9 @@ static ingot_node *op_pool(ingot_builder *b, const ingot_args *args) {
 }
 
 #define POOL(path, format, summary, function, rank)                                                          \
-    {                                                                                                        \
-        path, "input, ksize, strides, padding: str, data_format" format, summary,                            \
-            .tensor = (function), .ragged = true, .variant = (rank)                                          \
-    }
+    {path,           "input, ksize, strides, padding: str, data_format" format,                              \
+     summary,        .tensor = (function),                                                                   \
+     .ragged = true, .variant = (rank)}
 
 const ingot_op ingot_pooling_ops[] = {
     POOL("nn.max_pool", ": str=None", "The maximum of each window, in 1 to 3 dims.", op_max_pool, 0),
@@ -105,4 +101,4 @@ const ingot_op ingot_pooling_ops[] = {
      "input, window_shape, pooling_type: str, strides=None, padding='VALID', data_format: str=None, "
      "dilations=None",
      "'MAX' or 'AVG' pooling, with dilations.", .tensor = op_pool, .ragged = true},
-    {0}};
+    {}};

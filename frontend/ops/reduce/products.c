@@ -86,9 +86,9 @@ static void read_paired_axes(const ingot_args *args, ingot_node *const *operands
 static ingot_node *op_tensordot(ingot_builder *b, const ingot_args *args) {
     ingot_node *operands[2];
     ingot_arg_operands(args, "a b", INGOT_NUMBERS, operands);
-    ingot_ints axes[2] = {0};
+    ingot_ints axes[2] = {};
     read_paired_axes(args, operands, axes);
-    char labels[2][INGOT_MAX_RANK + 1] = {0}, output[2 * INGOT_MAX_RANK + 1] = {0};
+    char labels[2][INGOT_MAX_RANK + 1] = {}, output[2 * INGOT_MAX_RANK + 1] = {};
     int rank = 0;
     for (int f = 0; f < 2; f++) {
         for (int k = 0; k < axes[f].count; k++)
@@ -119,7 +119,7 @@ static ingot_node *op_cross(ingot_builder *b, const ingot_args *args) {
     ingot_shape shape = ingot_require_rank(args, "a", operands[0], 1, INGOT_MAX_RANK)->shape;
     int last = shape.rank - 1;
     ingot_expr *three = ingot_index(b, 3), *x[2], *y[2];
-    ingot_require_equal(b, NULL, shape.dims[last], three, "the last dim is {}, and must be {}");
+    ingot_require_equal(b, nullptr, shape.dims[last], three, "the last dim is {}, and must be {}");
     ingot_expr *left = ingot_element(b, operands[0]), *right = ingot_matching_load(b, operands[1], &shape);
     for (int k = 0; k < 2; k++) {
         ingot_expr *later = ingot_mod(b, ingot_plus(b, shape.at[last], k + 1), three);
@@ -143,4 +143,4 @@ const ingot_op ingot_product_ops[] = {
      .ragged = true},
     {"linalg.trace", "x", "The sum of the diagonal of the last two dims.", .tensor = op_trace},
     {"linalg.cross", "a, b", "The cross product of vectors of three along the last dim.", .tensor = op_cross},
-    {0}};
+    {}};

@@ -84,7 +84,7 @@ static const ingot_value *finish_moments(ingot_builder *b, const reduction *r, i
                                          ingot_node *variance) {
     mean = finish(b, r, r->x->dtype, mean);
     variance = finish(b, r, r->x->dtype, variance);
-    return ingot_tensors_value(b, NULL, INGOT_TENSORS(mean, variance));
+    return ingot_tensors_value(b, nullptr, INGOT_TENSORS(mean, variance));
 }
 
 static const ingot_value *op_moments(ingot_builder *b, const ingot_args *args) {
@@ -165,7 +165,7 @@ enum { MAY_REPEAT, STRICT };
 
 static ingot_node *op_is_increasing(ingot_builder *b, const ingot_args *args) {
     ingot_node *x = ingot_flatten(b, ingot_arg_tensor(args, "x", INGOT_REALS));
-    ingot_shape pairs = {0};
+    ingot_shape pairs = {};
     ingot_expr *count = ingot_plus(b, x->shape.dims[0], -1);
     ingot_expr *at = ingot_add_axis(b, &pairs, ingot_max(b, count, ingot_index(b, 0))),
                *next = ingot_plus(b, at, 1);
@@ -175,10 +175,9 @@ static ingot_node *op_is_increasing(ingot_builder *b, const ingot_args *args) {
 }
 
 #define REDUCE_OP(name, summary, function, which)                                                            \
-    {                                                                                                        \
-        "math." name, "input_tensor, axis=None, keepdims=False", summary, .tensor = (function),              \
-                                                                          .ragged = true, .variant = (which) \
-    }
+    {"math." name,   "input_tensor, axis=None, keepdims=False",                                              \
+     summary,        .tensor = (function),                                                                   \
+     .ragged = true, .variant = (which)}
 
 const ingot_op ingot_reduction_ops[] = {
     REDUCE_OP("reduce_sum", "The sum over some axes.", op_reduce_arithmetic, INGOT_COMBINE_ADD),
@@ -211,4 +210,4 @@ const ingot_op ingot_reduction_ops[] = {
      .tensor = op_is_increasing, .ragged = true, .variant = MAY_REPEAT},
     {"math.is_strictly_increasing", "x", "Whether each value is above the one before it, in row-major order.",
      .tensor = op_is_increasing, .ragged = true, .variant = STRICT},
-    {0}};
+    {}};

@@ -40,9 +40,9 @@ static ingot_node *linear(ingot_builder *b, ingot_node *image, int axis, const i
 static ingot_node *resize_axis(ingot_builder *b, ingot_node *image, int axis, ingot_expr *size,
                                resampler *resample) {
     ingot_expr *old_size = image->shape.dims[axis], *zero = ingot_index(b, 0);
-    ingot_require(b, NULL, ingot_gt(b, ingot_min(b, old_size, size), zero), "cannot resize {} pixels to {}",
-                  INGOT_EXPRS(old_size, size));
-    ingot_shape line = {0};
+    ingot_require(b, nullptr, ingot_gt(b, ingot_min(b, old_size, size), zero),
+                  "cannot resize {} pixels to {}", INGOT_EXPRS(old_size, size));
+    ingot_shape line = {};
     ingot_expr *at = single(b, ingot_add_axis(b, &line, size)), *scale = single(b, old_size);
     scale = ingot_div(b, scale, single(b, size));
     return resample(b, image, axis, &line,
@@ -58,7 +58,7 @@ static void keep_aspect_ratio(ingot_builder *b, ingot_expr *const *old_sizes, in
     }
     for (int k = 0; k < 2; k++) {
         ingot_expr *size = ingot_unary(b, INGOT_RINT, ingot_mul(b, scale, single(b, old_sizes[k])));
-        sizes[k] = ingot_require_size(b, NULL, ingot_cast(b, INGOT_INT64, size), "a size");
+        sizes[k] = ingot_require_size(b, nullptr, ingot_cast(b, INGOT_INT64, size), "a size");
     }
 }
 
@@ -79,4 +79,4 @@ const ingot_op ingot_resize_ops[] = {
     {"image.resize", "images, size, method='bilinear', preserve_aspect_ratio=False, antialias=False",
      "Resizes [..., height, width, channels]: 'bilinear' gives float32, and 'nearest' keeps the dtype.",
      .tensor = op_resize},
-    {0}};
+    {}};

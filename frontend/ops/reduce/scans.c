@@ -52,4 +52,4 @@ const ingot_op ingot_scan_ops[] = {
      .tensor = op_cumulative, .ragged = true, .variant = INGOT_COMBINE_ADD},
     {"math.cumprod", "x, axis=0, exclusive=False, reverse=False", "The running product along an axis.",
      .tensor = op_cumulative, .ragged = true, .variant = INGOT_COMBINE_MUL},
-    {0}};
+    {}};

@@ -53,33 +53,34 @@ static ingot_node *fold_sorted_segments(const ingot_args *args, ingot_node *data
     return ingot_map(b, &g.groups, ingot_select(b, is_empty, zero, ingot_element(b, folded)));
 }
 
-static ingot_node *op_segment(ingot_builder *b, const ingot_args *args) {
-    (void)b;
-    return fold_sorted_segments(args, read_data(args), NULL);
+static ingot_node *op_segment(ingot_builder *, const ingot_args *args) {
+    return fold_sorted_segments(args, read_data(args), nullptr);
 }
 
 static ingot_node *op_sparse_segment(ingot_builder *b, const ingot_args *args) {
     ingot_node *data = ingot_require_rank(args, "data", read_data(args), 1, INGOT_MAX_RANK);
     ingot_node *indices = ingot_arg_ranked(args, "indices", INGOT_INDICES, 1, 1);
-    ingot_expr *count = ingot_has_arg(args, "num_segments") ? ingot_arg_size(args, "num_segments") : NULL;
+    ingot_expr *count = ingot_has_arg(args, "num_segments") ? ingot_arg_size(args, "num_segments") : nullptr;
     return fold_sorted_segments(args, ingot_gather(b, data, indices, 0, 0), count);
 }
 
 #define SORTED(name, summary, which)                                                                         \
-    {                                                                                                        \
-        "math.segment_" name, "data, segment_ids", summary, .tensor = op_segment, .ragged = true,            \
-                                                            .variant = (which)                               \
-    }
+    {"math.segment_" name, "data, segment_ids", summary,                                                     \
+     .tensor = op_segment, .ragged = true,      .variant = (which)}
 #define UNSORTED(name, summary, which)                                                                       \
-    {                                                                                                        \
-        "math.unsorted_segment_" name, "data, segment_ids, num_segments", summary,                           \
-            .tensor = op_unsorted_segment, .ragged = true, .variant = (which)                                \
-    }
+    {"math.unsorted_segment_" name,                                                                          \
+     "data, segment_ids, num_segments",                                                                      \
+     summary,                                                                                                \
+     .tensor = op_unsorted_segment,                                                                          \
+     .ragged = true,                                                                                         \
+     .variant = (which)}
 #define SPARSE(name, summary, which)                                                                         \
-    {                                                                                                        \
-        "sparse.segment_" name, "data, indices, segment_ids, num_segments=None", summary,                    \
-            .tensor = op_sparse_segment, .ragged = true, .variant = (which)                                  \
-    }
+    {"sparse.segment_" name,                                                                                 \
+     "data, indices, segment_ids, num_segments=None",                                                        \
+     summary,                                                                                                \
+     .tensor = op_sparse_segment,                                                                            \
+     .ragged = true,                                                                                         \
+     .variant = (which)}
 
 const ingot_op ingot_segment_ops[] = {
     SORTED("sum", "The sum of the rows with each id, for sorted ids.", INGOT_COMBINE_ADD),
@@ -100,4 +101,4 @@ const ingot_op ingot_segment_ops[] = {
     SPARSE("sum", "segment_sum of the rows that `indices` picks.", INGOT_COMBINE_ADD),
     SPARSE("mean", "segment_mean of the rows that `indices` picks.", MEAN),
     SPARSE("sqrt_n", "sparse.segment_sum over the root of each segment's size.", SQRT_N),
-    {0}};
+    {}};

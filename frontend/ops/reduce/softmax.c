@@ -111,4 +111,4 @@ const ingot_op ingot_softmax_ops[] = {
     {"nn.weighted_cross_entropy_with_logits", "labels, logits, pos_weight",
      "Sigmoid cross-entropy with a weight on the positive class.", .tensor = op_sigmoid_cross_entropy,
      .ragged = true, .variant = WEIGHTED},
-    {0}};
+    {}};

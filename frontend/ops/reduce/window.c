@@ -72,9 +72,9 @@ static void read_explicit_padding(const ingot_args *args, ingot_window *window) 
 /* How many pixels the window covers along dim `k`, from its first tap to its last. */
 static ingot_expr *window_span(ingot_builder *b, const ingot_window *window, int k) {
     ingot_expr *taps = window->taps[k], *zero = ingot_index(b, 0);
-    ingot_require(b, NULL, ingot_gt(b, taps, zero), "the window is empty", 0, NULL);
+    ingot_require(b, nullptr, ingot_gt(b, taps, zero), "the window is empty", 0, nullptr);
     ingot_expr *gaps = ingot_max(b, ingot_plus(b, taps, -1), zero);
-    return ingot_plus(b, ingot_require_product(b, NULL, gaps, ingot_index(b, window->dilations[k])), 1);
+    return ingot_plus(b, ingot_require_product(b, nullptr, gaps, ingot_index(b, window->dilations[k])), 1);
 }
 
 /* Pads so that there is a place at every stride, with an odd pixel after, and returns how many there are. */
@@ -97,7 +97,7 @@ static ingot_expr *count_places(ingot_builder *b, const ingot_window *window, in
     int64_t stride = window->strides[k];
     ingot_expr *padded = ingot_add(b, size, ingot_add(b, window->before[k], window->after[k]));
     if (size->var_count == 0)
-        ingot_require(b, NULL, ingot_lt(b, span, ingot_plus(b, padded, 2 * stride)),
+        ingot_require(b, nullptr, ingot_lt(b, span, ingot_plus(b, padded, 2 * stride)),
                       "a window of {} does not fit in a dim of {}", INGOT_EXPRS(span, padded));
     ingot_expr *room = ingot_plus(b, ingot_sub(b, padded, span), stride);
     ingot_expr *places = ingot_div(b, room, ingot_index(b, stride));

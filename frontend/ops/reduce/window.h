@@ -21,7 +21,7 @@ typedef struct ingot_window {
 } ingot_window;
 
 /* Starts a window of `rank` dims, with strides and dilations of 1, over the image in argument `name`. The
- * data format is that in argument `format`, which may be NULL. Moves the image's channels last. */
+ * data format is that in argument `format`, which may be null. Moves the image's channels last. */
 ingot_window ingot_begin_window(const ingot_args *args, const char *name, const char *format, int rank,
                                 ingot_node **image);
 /* Reads a positive integer for each spatial dim, given once, for each of those, or for each of the image's.

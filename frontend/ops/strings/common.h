@@ -4,7 +4,7 @@
 
 #include "frontend/op.h"
 
-#define INGOT_DEFAULT_HASH_SEED INT64_C(0xdecafcaffe) /* TensorFlow's */
+constexpr int64_t INGOT_DEFAULT_HASH_SEED = 0xdecafcaffe; /* TensorFlow's */
 
 /* A string tensor, from any value that can be one. */
 ingot_node *ingot_arg_strings(const ingot_args *args, const char *name);

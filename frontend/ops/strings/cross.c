@@ -4,7 +4,7 @@
 static ingot_nodes arg_features(ingot_builder *b, const ingot_args *args) {
     const ingot_value *list = ingot_arg_list(args, "inputs");
     if (list->count == 0) ingot_fail_arg(args, "inputs", "must hold at least one tensor");
-    ingot_nodes features = {0};
+    ingot_nodes features = {};
     for (int k = 0; k < list->count; k++) {
         const ingot_args *item = ingot_rebind(args, "inputs", list->items[k]);
         INGOT_PUSH(b->session, features,
@@ -17,7 +17,7 @@ static ingot_nodes arg_features(ingot_builder *b, const ingot_args *args) {
 static ingot_expr **combinations(ingot_builder *b, ingot_nodes features, ingot_shape *out_shape) {
     ingot_expr *row_count = features.items[0]->shape.dims[0], *one = ingot_index(b, 1), *length = one;
     for (int k = 1; k < features.count; k++)
-        row_count = ingot_require_equal(b, NULL, row_count, features.items[k]->shape.dims[0],
+        row_count = ingot_require_equal(b, nullptr, row_count, features.items[k]->shape.dims[0],
                                         "cannot cross {} rows with {}");
     ingot_shape shape = ingot_make_shape(b, 1, &row_count);
     for (int k = 0; k < features.count; k++)
@@ -85,4 +85,4 @@ const ingot_op ingot_cross_ops[] = {
     {"ragged.cross_hashed", "inputs, num_buckets=0, hash_key=None",
      "A hash of every combination of one item from each input's row.", .tensor = op_cross_hashed,
      .ragged = true},
-    {0}};
+    {}};

@@ -132,4 +132,4 @@ const ingot_op ingot_string_ops[] = {
      .tensor = op_length, .ragged = true},
     {"strings.substr", "input, pos, len, unit='BYTE'",
      "At most len bytes or characters of each string, from pos on.", .tensor = op_substr, .ragged = true},
-    {0}};
+    {}};

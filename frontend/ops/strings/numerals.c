@@ -42,7 +42,7 @@ static field arg_field(const ingot_args *args, ingot_type dtype) {
     const char *for_floats = scientific         ? "scientific"
                              : shortest         ? "shortest"
                              : f.precision >= 0 ? "precision"
-                                                : NULL;
+                                                : nullptr;
     if (for_floats && !ingot_is_float(dtype) && !ingot_is_complex(dtype))
         ingot_fail_arg(args, for_floats, "does not apply to %s", ingot_type_name(dtype));
     if (scientific || shortest) f.notation = scientific ? 'e' : 'g';
@@ -80,7 +80,7 @@ static ingot_expr *format_element(ingot_builder *b, ingot_expr *x, field f) {
         return ingot_select(b, x, yes, no);
     }
     if (!ingot_is_complex(x->type)) return format_number(b, x, f);
-    ingot_exprs parts = {0};
+    ingot_exprs parts = {};
     INGOT_PUSH(b->session, parts, ingot_text(b, "(", 1));
     INGOT_PUSH(b->session, parts, format_number(b, ingot_first(b, x), f));
     INGOT_PUSH(b->session, parts, ingot_text(b, ",", 1));
@@ -128,4 +128,4 @@ const ingot_op ingot_numeral_ops[] = {
      "Writes each element as text.", .tensor = op_as_string, .aliases = "as_string", .ragged = true},
     {"strings.to_number", "input, out_type=float32", "Reads each string as a number.", .tensor = op_to_number,
      .aliases = "string_to_number", .ragged = true},
-    {0}};
+    {}};

@@ -52,7 +52,7 @@ static ingot_expr *arg_separator(const ingot_args *args) {
 
 ingot_expr *ingot_join_with(ingot_builder *b, ingot_expr *separator, int count, ingot_expr *const *strings) {
     bool separates = separator != ingot_zero(b, INGOT_STRING);
-    ingot_exprs parts = {0};
+    ingot_exprs parts = {};
     for (int k = 0; k < count; k++) {
         if (k && separates) INGOT_PUSH(b->session, parts, separator);
         INGOT_PUSH(b->session, parts, strings[k]);
@@ -101,7 +101,7 @@ static ingot_node *join_axis(ingot_builder *b, ingot_node *x, int axis, ingot_ex
     bool as_segments = x->shape.ragged_rank > 0 && axis <= x->shape.ragged_rank;
     ingot_expr *index[INGOT_MAX_AXES];
     if (axis >= x->shape.ragged_rank) {
-        ingot_shape moved = {0};
+        ingot_shape moved = {};
         ingot_copy_axes(b, &moved, &x->shape, 0, axis, index);
         for (int k = axis + 1; k < x->shape.rank; k++)
             index[k] = ingot_add_axis(b, &moved, x->shape.dims[k]);
@@ -166,7 +166,7 @@ static ngram_padding arg_padding(ingot_builder *b, const ingot_args *args) {
     bool has_width = ingot_has_arg(args, "padding_width");
     if (!ingot_has_arg(args, "pad_values")) {
         if (has_width) ingot_fail_arg(args, "padding_width", "needs 'pad_values'");
-        return (ngram_padding){0};
+        return (ngram_padding){};
     }
     ngram_padding padding = {.width = has_width ? ingot_arg_int(args, "padding_width") : WIDEST_NGRAM};
     if (padding.width < 1) ingot_fail_arg(args, "padding_width", "must be positive");
@@ -226,7 +226,7 @@ static ingot_node *op_ngrams(ingot_builder *b, const ingot_args *args) {
     ingot_ints widths = ingot_arg_ints(args, "ngram_width");
     if (widths.count == 0) ingot_fail_arg(args, "ngram_width", "cannot be empty");
 
-    ingot_nodes parts = {0};
+    ingot_nodes parts = {};
     for (int k = 0; k < widths.count; k++) {
         int64_t width = widths.items[k];
         if (width < 1 || width > WIDEST_NGRAM)
@@ -255,4 +255,4 @@ const ingot_op ingot_string_piece_ops[] = {
      "data, ngram_width, separator=' ', pad_values: literal=None, padding_width=None, "
      "preserve_short_sequences=False",
      "Joins each run of neighbours along the last axis.", .tensor = op_ngrams, .ragged = true},
-    {0}};
+    {}};

@@ -46,13 +46,13 @@ static ingot_expr *is_noncharacter(ingot_builder *b, ingot_expr *point) {
 
 static ingot_expr *arg_replacement(ingot_builder *b, const ingot_args *args) {
     ingot_expr *point = ingot_arg_scalar(args, "replacement_char", INGOT_INT32);
-    ingot_require(b, NULL, is_scalar_value(b, point), "replacement_char {} is not a Unicode character",
+    ingot_require(b, nullptr, is_scalar_value(b, point), "replacement_char {} is not a Unicode character",
                   INGOT_EXPRS(point));
     return point;
 }
 
 static ingot_node *encode_last_axis(ingot_builder *b, const ingot_shape *shape, ingot_expr *point) {
-    return ingot_string_of_rows(b, ingot_map(b, shape, point), &encode_row, 0, NULL);
+    return ingot_string_of_rows(b, ingot_map(b, shape, point), &encode_row, 0, nullptr);
 }
 
 static ingot_node *op_encode(ingot_builder *b, const ingot_args *args) {
@@ -95,7 +95,7 @@ static const ingot_value *op_characters(ingot_builder *b, const ingot_args *args
     int rank = x->shape.rank;
     ingot_expr *count =
         ingot_call_routine(b, &count_sequences, INGOT_INDEX, INGOT_EXPRS(ingot_element(b, x)));
-    ingot_node *sequences = ingot_cut_strings(b, x, count, &split_sequences, 0, NULL);
+    ingot_node *sequences = ingot_cut_strings(b, x, count, &split_sequences, 0, nullptr);
     const ingot_shape *shape = &sequences->shape;
 
     ingot_expr *valid, *value = character(b, args, sequences, &valid);
@@ -111,7 +111,7 @@ static const ingot_value *op_characters(ingot_builder *b, const ingot_args *args
         for (int k = 0; k < 2; k++)
             results[k] = ingot_take(b, results[k], kept, rank, rank);
     }
-    return args->op->variant & WITH_OFFSETS ? ingot_tensors_value(b, NULL, 2, results)
+    return args->op->variant & WITH_OFFSETS ? ingot_tensors_value(b, nullptr, 2, results)
                                             : ingot_tensor_value(b, results[0]);
 }
 
@@ -131,4 +131,4 @@ const ingot_op ingot_unicode_ops[] = {
      .variant = DECODES | WITH_OFFSETS},
     {"strings.unicode_encode", "input, output_encoding: str, errors='replace', replacement_char=65533",
      "A string from each row of code points.", .tensor = op_encode, .ragged = true},
-    {0}};
+    {}};

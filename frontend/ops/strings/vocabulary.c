@@ -19,7 +19,7 @@ static ingot_node *table_of_words(ingot_builder *b, const ingot_args *args, cons
         size += INGOT_VOCABULARY_PER_KEY + (words[k].length + WORD_BYTES - 1) / WORD_BYTES;
     }
     int64_t *table = INGOT_NEW(b->session, int64_t, (size_t)size);
-    ingot_rt_index_strings(NULL, words, count, table, size);
+    ingot_rt_index_strings(nullptr, words, count, table, size);
     if (table[0] >= 0) {
         ingot_string word = words[table[0]];
         ingot_fail_arg(args, "vocabulary", "holds '%.*s' twice, at positions %lld and %lld",
@@ -44,10 +44,10 @@ static ingot_node *computed_table(ingot_builder *b, ingot_node *keys) {
     }
     ingot_expr *size = ingot_add(b, key_words, ingot_times(b, keys->shape.dims[0], INGOT_VOCABULARY_PER_KEY));
     ingot_node *table = ingot_apply_rows(b, are_strings ? &index_strings : &index_integers, INGOT_INT64, keys,
-                                         ingot_plus(b, size, INGOT_VOCABULARY_BASE), 0, NULL);
+                                         ingot_plus(b, size, INGOT_VOCABULARY_BASE), 0, nullptr);
     table = ingot_variable(table);
     ingot_expr *repeat = ingot_load(b, table, (ingot_expr *[]){ingot_index(b, 0)});
-    ingot_require(b, NULL, ingot_lt(b, repeat, ingot_zero(b, INGOT_INT64)),
+    ingot_require(b, nullptr, ingot_lt(b, repeat, ingot_zero(b, INGOT_INT64)),
                   "the vocabulary's key at position {} repeats an earlier one", INGOT_EXPRS(repeat));
     return table;
 }
@@ -61,8 +61,8 @@ static ingot_node *op_lookup(ingot_builder *b, const ingot_args *args) {
     if (buckets < 0 || buckets > INGOT_MAX_SIZE)
         ingot_fail_arg(args, "num_oov_buckets", "must be a size, not %lld", (long long)buckets);
     ingot_expr *count = vocabulary->shape.dims[0];
-    ingot_require(b, NULL, ingot_le(b, count, ingot_index(b, INT32_MAX)), "a vocabulary cannot have {} keys",
-                  INGOT_EXPRS(count));
+    ingot_require(b, nullptr, ingot_le(b, count, ingot_index(b, INT32_MAX)),
+                  "a vocabulary cannot have {} keys", INGOT_EXPRS(count));
 
     bool at_hand = are_strings && vocabulary->primitive == INGOT_CONSTANT && vocabulary->data;
     ingot_node *table =
@@ -87,4 +87,4 @@ const ingot_op ingot_vocabulary_ops[] = {{"lookup", "keys, vocabulary, num_oov_b
                                           "Each key's position in a vocabulary; an unknown key gives -1, or "
                                           "a hash bucket after the last position.",
                                           .tensor = op_lookup, .ragged = true},
-                                         {0}};
+                                         {}};

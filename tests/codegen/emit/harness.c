@@ -13,20 +13,20 @@ static const machine_kind kinds[] = {{"x86_64", "x86-64", true},          {"x86_
                                      {"x86_64", "x86-64-v3", true, true}, {"x86_64", "x86-64-v4", true},
                                      {"aarch64", "armv8-a", true}};
 
-harness *start_harness(void) {
+harness *start_harness() {
     ingot_builder *b = start_building();
     harness *h = INGOT_NEW(b->session, harness, 1);
     *h = (harness){b, .program = {.graph = b, .entries = &h->block}};
     for (int k = 0; k < 3; k++)
-        h->program.parameters[k] = ingot_new_var(b, INGOT_POINTER, 1, NULL);
+        h->program.parameters[k] = ingot_new_var(b, INGOT_POINTER, 1, nullptr);
     return h;
 }
 
 /* The buffers travel as the model's table of weights. Their variables are bound before all else. */
 ingot_expr *pointer_to(harness *h, const void *memory) {
     ingot_expr *position = ingot_index(h->b, h->buffers.count);
-    ingot_expr *var =
-        add_let(h->b, &h->block, ingot_read(h->b, INGOT_POINTER, h->program.parameters[2], position, NULL));
+    ingot_expr *var = add_let(h->b, &h->block,
+                              ingot_read(h->b, INGOT_POINTER, h->program.parameters[2], position, nullptr));
     ingot_statement **items = h->block.items, *let = items[h->block.count - 1];
     memmove(items + 1, items, (size_t)(h->block.count - 1) * sizeof(ingot_statement *));
     items[0] = let;
@@ -37,7 +37,7 @@ ingot_expr *pointer_to(harness *h, const void *memory) {
 ingot_expr *hidden_index(harness *h, int64_t value) {
     int64_t *memory = INGOT_NEW(h->b->session, int64_t, 1);
     *memory = value;
-    return ingot_read(h->b, INGOT_INDEX, pointer_to(h, memory), ingot_index(h->b, 0), NULL);
+    return ingot_read(h->b, INGOT_INDEX, pointer_to(h, memory), ingot_index(h->b, 0), nullptr);
 }
 
 static ingot_object compile(harness *h, machine_kind kind, const char *stage, FILE *dump) {
@@ -61,14 +61,14 @@ static void run(const harness *h, const ingot_object *object) {
     model.code = &code;
     ingot_context *context;
     assert_int_equal(ingot_context_create(&(ingot_options){.threads = 2}, &context), INGOT_OK);
-    ingot_status status = ingot_call(context, &model, NULL, NULL);
+    ingot_status status = ingot_call(context, &model, nullptr, nullptr);
     ingot_context_destroy(context);
     assert_int_equal(status, INGOT_OK);
 }
 
 bool run_on_next_machine(harness *h) {
     while (h->next_machine < (int)INGOT_COUNT_OF(kinds)) {
-        ingot_object object = compile(h, kinds[h->next_machine++], NULL, NULL);
+        ingot_object object = compile(h, kinds[h->next_machine++], nullptr, nullptr);
         /* The functions of a compiler's support library, such as __truncsfhf2, are named so. */
         assert_null(memmem(object.bytes, object.size, "\0__", 3));
         if (!object.machine->is_host || object.machine->cpus.items->features & ~ingot_cpu_features())

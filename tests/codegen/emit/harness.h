@@ -14,7 +14,7 @@ typedef struct harness {
     int next_machine;
 } harness;
 
-harness *start_harness(void);
+harness *start_harness();
 /* The variable through which the code sees `memory`. */
 ingot_expr *pointer_to(harness *h, const void *memory);
 /* Likewise for an index that the compiler cannot know. */

@@ -7,9 +7,9 @@ enum { LANES = 8, STEPS = FORMULA_POINTS / LANES, FORMULAS = 150 };
 /* A scalar that each step reads. With an `extent`, the compiler knows that it is below that. */
 static formula scalar_leaf(harness *h, ingot_statement *loop, const int64_t *values, int64_t extent) {
     ingot_builder *b = h->b;
-    formula f = {ingot_new_var(b, INGOT_INDEX, 1, extent ? ingot_index(b, extent) : NULL)};
+    formula f = {ingot_new_var(b, INGOT_INDEX, 1, extent ? ingot_index(b, extent) : nullptr)};
     ADD_STATEMENT(b, &loop->body, INGOT_LET, f.e,
-                  ingot_read(b, INGOT_INDEX, pointer_to(h, values), loop->var, NULL));
+                  ingot_read(b, INGOT_INDEX, pointer_to(h, values), loop->var, nullptr));
     for (int k = 0; k < FORMULA_POINTS; k++)
         f.values[k] = values[k / LANES];
     return f;
@@ -33,7 +33,7 @@ TEST(random_formulas_of_lanes_are_exact) {
     formula leaves[6] = {
         {lane},
         {lane},
-        {ingot_cast(b, INGOT_INDEX, ingot_read(b, INGOT_INT16, pointer_to(h, data), at, NULL))}};
+        {ingot_cast(b, INGOT_INDEX, ingot_read(b, INGOT_INT16, pointer_to(h, data), at, nullptr))}};
     for (int k = 0; k < FORMULA_POINTS; k++) {
         leaves[0].values[k] = leaves[1].values[k] = k % LANES;
         leaves[2].values[k] = data[k] = (int16_t)random_in(&random, -30000, 30000);
@@ -66,7 +66,7 @@ TEST(lanes_compare_with_any_scalar) {
     uint64_t below[INGOT_COUNT_OF(limits)], equal[INGOT_COUNT_OF(limits)];
     ingot_expr *positions = ingot_add(b, hidden_index(h, 100), ingot_lane(b, LANES));
     ingot_statement *loop = add_loop(b, &h->block, ingot_index(b, INGOT_COUNT_OF(limits)), 1);
-    ingot_expr *limit = ingot_read(b, INGOT_INDEX, pointer_to(h, limits), loop->var, NULL);
+    ingot_expr *limit = ingot_read(b, INGOT_INDEX, pointer_to(h, limits), loop->var, nullptr);
     add_store(b, &loop->body, pointer_to(h, below), loop->var,
               ingot_mask_bits(b, ingot_lt(b, positions, limit)));
     add_store(b, &loop->body, pointer_to(h, equal), loop->var,

@@ -27,7 +27,7 @@ static ingot_expr *mask_of(harness *h, const pattern *p) {
     ingot_builder *b = h->b;
     ingot_expr *lane = ingot_lane(b, p->lanes);
     switch (p->mask) {
-    case NO_MASK: return NULL;
+    case NO_MASK: return nullptr;
     case FIRST_LANES: return ingot_lt(b, lane, hidden_index(h, 3));
     case ODD_LANES: return ingot_eq(b, ingot_mod(b, lane, ingot_index(b, 2)), hidden_index(h, 1));
     default: return ingot_eq(b, hidden_index(h, p->mask), ingot_index(b, SCALAR_TRUE));
@@ -58,7 +58,7 @@ static void add_accesses(harness *h, pattern *p) {
     ingot_type type = ingot_integer_type(p->bytes, false);
     ingot_expr *lane = ingot_lane(b, p->lanes), *mask = mask_of(h, p);
     ingot_expr *offset = p->known == LISTED
-                             ? ingot_read(b, INGOT_INDEX, pointer_to(h, p->positions), lane, NULL)
+                             ? ingot_read(b, INGOT_INDEX, pointer_to(h, p->positions), lane, nullptr)
                          : p->known == LINEAR ? ingot_mul(b, lane, hidden_index(h, p->stride))
                                               : ingot_times(b, lane, p->stride);
     offset = ingot_plus(b, offset, -p->first);
@@ -71,7 +71,7 @@ static void add_accesses(harness *h, pattern *p) {
 
 static void check_accesses(pattern *p) {
     size_t bytes = (size_t)p->bytes, span = p->count * bytes;
-    uint8_t read[sizeof p->read] = {0}, *stored = memset(until_test_ends(malloc(span + 1)), 0xA5, span);
+    uint8_t read[sizeof p->read] = {}, *stored = memset(until_test_ends(malloc(span + 1)), 0xA5, span);
     for (int64_t k = 0; k < p->lanes; k++) {
         if (!is_active(p, (int)k)) continue;
         memcpy(read + k * bytes, p->source + (p->positions[k] - p->first) * bytes, bytes);
@@ -124,8 +124,8 @@ TEST(a_selected_scalar_is_read_alone) {
     values[0] = 2;
     values[1] = 3;
     ingot_expr *data = pointer_to(h, values), *one = ingot_int(b, INGOT_FLOAT32, 1);
-    ingot_expr *is_large = ingot_lt(b, one, ingot_read(b, INGOT_FLOAT32, data, ingot_index(b, 0), NULL));
-    ingot_expr *last = ingot_read(b, INGOT_FLOAT32, data, ingot_index(b, 1), NULL);
+    ingot_expr *is_large = ingot_lt(b, one, ingot_read(b, INGOT_FLOAT32, data, ingot_index(b, 0), nullptr));
+    ingot_expr *last = ingot_read(b, INGOT_FLOAT32, data, ingot_index(b, 1), nullptr);
     add_store(b, &h->block, pointer_to(h, &result), ingot_index(b, 0), ingot_select(b, is_large, last, one));
     while (run_on_next_machine(h))
         assert_true(result == 3);
@@ -158,7 +158,7 @@ TEST(any_nonzero_byte_is_true) {
     uint8_t bytes[] = {0, 1, 2, 128}, copy[4];
     ingot_expr *lane = ingot_lane(b, 4);
     add_store(b, &h->block, pointer_to(h, copy), lane,
-              ingot_read(b, INGOT_BOOL, pointer_to(h, bytes), lane, NULL));
+              ingot_read(b, INGOT_BOOL, pointer_to(h, bytes), lane, nullptr));
     while (run_on_next_machine(h))
         assert_memory_equal(copy, "\0\1\1\1", 4);
 }
@@ -171,7 +171,7 @@ TEST(each_lane_may_have_its_own_pointer) {
     ingot_expr *address = hidden_index(h, (intptr_t)second);
     ingot_expr *shard =
         ingot_select(b, is_early, pointer_to(h, first), ingot_cast(b, INGOT_POINTER, address));
-    add_store(b, &h->block, pointer_to(h, result), lane, ingot_read(b, INGOT_FLOAT32, shard, lane, NULL));
+    add_store(b, &h->block, pointer_to(h, result), lane, ingot_read(b, INGOT_FLOAT32, shard, lane, nullptr));
     while (run_on_next_machine(h))
         assert_memory_equal(result, ((float[]){0, 1, 12, 13, 14, 15, 16, 17}), sizeof result);
 }
@@ -188,9 +188,9 @@ TEST(compress_keeps_the_chosen_lanes_in_order) {
     ingot_builder *b = h->b;
     ingot_statement *loop = add_loop(b, &h->block, ingot_index(b, (int64_t)MASKS * LANES), LANES);
     ingot_expr *lane = ingot_lane(b, LANES), *at = ingot_add(b, loop->var, lane);
-    ingot_expr *mask = ingot_read(b, INGOT_BOOL, pointer_to(h, masks), at, NULL);
+    ingot_expr *mask = ingot_read(b, INGOT_BOOL, pointer_to(h, masks), at, nullptr);
     ingot_expr *values[] = {ingot_cast(b, INGOT_FLOAT32, at),
-                            ingot_read(b, INGOT_INT64, pointer_to(h, large), lane, NULL),
+                            ingot_read(b, INGOT_INT64, pointer_to(h, large), lane, nullptr),
                             ingot_add(b, lane, hidden_index(h, large[6]))};
     void *results[] = {floats, integers, positions};
     for (int k = 0; k < 3; k++)

@@ -69,7 +69,7 @@ static ingot_expr *edge_value(ingot_builder *b, ingot_type type, int k) {
     return ingot_int(b, type, k % 2 ? ~integers[k / 2] : integers[k / 2]);
 }
 
-static trials start_trials(void) {
+static trials start_trials() {
     harness *h = start_harness();
     return (trials){h, h->b};
 }
@@ -78,8 +78,8 @@ static trials start_trials(void) {
 static void use_arguments(trials *t, ingot_type type, int count,
                           ingot_expr *(*argument)(ingot_builder *b, ingot_type type, int k, int which)) {
     size_t bytes = (size_t)ingot_type_bytes(type);
-    t->x = ingot_new_var(t->b, type, 1, NULL);
-    t->y = ingot_new_var(t->b, type, 1, NULL);
+    t->x = ingot_new_var(t->b, type, 1, nullptr);
+    t->y = ingot_new_var(t->b, type, 1, nullptr);
     t->count = count;
     for (int which = 0; which < 2; which++) {
         char *memory = ingot_allocate(t->b->session, (size_t)count, bytes);
@@ -105,7 +105,7 @@ static void add_trial(trials *t, ingot_expr *e) {
         ingot_expr *at = is_vector ? ingot_add(b, loop->var, ingot_lane(b, VECTOR_LANES)) : loop->var,
                    *reads[2];
         for (int k = 0; k < 2; k++)
-            reads[k] = ingot_read(b, t->x->type, t->pointers[k], at, NULL);
+            reads[k] = ingot_read(b, t->x->type, t->pointers[k], at, nullptr);
         added.results[is_vector] = ingot_allocate(b->session, (size_t)t->count, 8);
         add_store(b, &loop->body, pointer_to(t->h, added.results[is_vector]), at,
                   ingot_substitute(b, e, 2, added.vars, reads));
@@ -267,7 +267,8 @@ TEST(bits_are_counted_and_sizes_are_capped) {
 TEST(a_maximum_with_a_constant_is_one_instruction) {
     harness *h = start_harness();
     ingot_builder *b = h->b;
-    ingot_expr *data = pointer_to(h, NULL), *x = ingot_read(b, INGOT_FLOAT32, data, ingot_lane(b, 8), NULL);
+    ingot_expr *data = pointer_to(h, nullptr),
+               *x = ingot_read(b, INGOT_FLOAT32, data, ingot_lane(b, 8), nullptr);
     add_store(b, &h->block, data, ingot_lane(b, 8), ingot_max(b, x, ingot_zero(b, INGOT_FLOAT32)));
     const char *text = generated_text(h, "x86_64", "x86-64-v3", "asm");
     assert_int_equal(count_in(text, "vmaxps"), 1);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 static ingot_expr *element(ingot_builder *b, ingot_expr *pointer, int64_t position) {
-    return ingot_read(b, INGOT_INDEX, pointer, ingot_index(b, position), NULL);
+    return ingot_read(b, INGOT_INDEX, pointer, ingot_index(b, position), nullptr);
 }
 
 static void output(harness *h, int64_t *result, ingot_expr *value) {
@@ -47,7 +47,7 @@ TEST(a_read_runs_only_where_the_program_reaches_it) {
     ingot_builder *b = h->b;
     int64_t result = 0;
     ingot_expr *out = pointer_to(h, &result), *zero = ingot_index(b, 0),
-               *bad = element(b, pointer_to(h, NULL), 0);
+               *bad = element(b, pointer_to(h, nullptr), 0);
     ingot_expr *none = hidden_index(h, 0);
     ingot_statement *loop = add_loop(b, &h->block, hidden_index(h, 3), 1);
     ingot_expr *never = ingot_lt(b, loop->var, none);
@@ -69,9 +69,9 @@ TEST(a_let_reads_afresh_and_other_invariant_reads_leave_the_loop) {
     ingot_builder *b = h->b;
     int64_t results[2];
     for (int is_let = 0; is_let < 2; is_let++) {
-        ingot_expr *cell =
-            ADD_STATEMENT(b, &h->block, INGOT_ALLOCATE, ingot_new_var(b, INGOT_POINTER, 1, NULL), .bytes = 8)
-                ->var;
+        ingot_expr *cell = ADD_STATEMENT(b, &h->block, INGOT_ALLOCATE,
+                                         ingot_new_var(b, INGOT_POINTER, 1, nullptr), .bytes = 8)
+                               ->var;
         add_store(b, &h->block, cell, ingot_index(b, 0), ingot_index(b, 10));
         ingot_statement *loop = add_loop(b, &h->block, hidden_index(h, 5), 1);
         ingot_expr *old = is_let ? add_let(b, &loop->body, element(b, cell, 0)) : element(b, cell, 0);
@@ -113,8 +113,8 @@ static void add_scaling_kernel(harness *h, const char *name, int64_t *out, int64
     ingot_statement *kernel =
         ADD_STATEMENT(b, &h->block, INGOT_KERNEL, .name = name, .value = ingot_index(b, count),
                       .cycles = ingot_index(b, INT32_MAX));
-    kernel->begin = ingot_new_var(b, INGOT_INDEX, 1, NULL);
-    kernel->end = ingot_new_var(b, INGOT_INDEX, 1, NULL);
+    kernel->begin = ingot_new_var(b, INGOT_INDEX, 1, nullptr);
+    kernel->end = ingot_new_var(b, INGOT_INDEX, 1, nullptr);
     ingot_statement *loop = add_loop(b, &kernel->body, kernel->end, 1);
     loop->begin = kernel->begin;
     add_store(b, &loop->body, pointer_to(h, out), loop->var, ingot_mul(b, loop->var, factor));
@@ -125,7 +125,7 @@ TEST(kernels_that_differ_only_in_captures_are_compiled_once) {
     int64_t threes[100], fives[50];
     add_scaling_kernel(h, "first", threes, 3, 100);
     add_scaling_kernel(h, "second", fives, 5, 50);
-    assert_int_equal(count_in(generated_text(h, NULL, NULL, "llvm"), "define "), 2);
+    assert_int_equal(count_in(generated_text(h, nullptr, nullptr, "llvm"), "define "), 2);
     while (run_on_next_machine(h))
         for (int64_t k = 0; k < 100; k++)
             assert_true(threes[k] == 3 * k && fives[k / 2] == k / 2 * 5);
@@ -165,7 +165,7 @@ TEST(a_register_tile_has_no_spills) {
     enum { ROWS = 6, LANES = 8, VECTORS = 2 };
     harness *h = start_harness();
     ingot_builder *b = h->b;
-    ingot_expr *left = pointer_to(h, NULL), *right = pointer_to(h, NULL), *out = pointer_to(h, NULL);
+    ingot_expr *left = pointer_to(h, nullptr), *right = pointer_to(h, nullptr), *out = pointer_to(h, nullptr);
     ingot_expr *depth = hidden_index(h, 1), *lane = ingot_lane(b, LANES);
     ingot_statement *tiles = add_loop(b, &h->block, hidden_index(h, 1), ROWS),
                     *steps = add_loop(b, &tiles->body, depth, 1);
@@ -173,9 +173,9 @@ TEST(a_register_tile_has_no_spills) {
         ingot_expr *row = ingot_plus(b, tiles->var, k / VECTORS),
                    *columns = ingot_plus(b, lane, (int64_t)(k % VECTORS) * LANES);
         ingot_expr *x =
-            ingot_read(b, INGOT_FLOAT32, left, ingot_add(b, ingot_mul(b, row, depth), steps->var), NULL);
-        ingot_expr *y =
-            ingot_read(b, INGOT_FLOAT32, right, ingot_add(b, ingot_times(b, steps->var, 16), columns), NULL);
+            ingot_read(b, INGOT_FLOAT32, left, ingot_add(b, ingot_mul(b, row, depth), steps->var), nullptr);
+        ingot_expr *y = ingot_read(b, INGOT_FLOAT32, right,
+                                   ingot_add(b, ingot_times(b, steps->var, 16), columns), nullptr);
         ingot_carry *sum = add_carry(b, steps, ingot_zero(b, INGOT_FLOAT32), LANES);
         sum->next = ingot_fma(b, x, y, sum->var);
         add_store(b, &tiles->body, out, ingot_add(b, ingot_times(b, row, 16), columns), sum->result);

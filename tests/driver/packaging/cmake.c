@@ -16,7 +16,7 @@ static void expect_exact_rebuilds(const char *generator) {
     assert_string_equal(shell(0, "build/main"), BAG_SUMS);
     assert_null(strstr(shell(0, "cmake --build build"), "Compiling model"));
 
-    float zeros[10][3] = {{0}};
+    float zeros[10][3] = {{}};
     write_npy("my tables/#1 $2.npy", "<f4", "(10, 3)", zeros, sizeof zeros);
     const char *log = shell(0, "cmake --build build");
     assert_contains(log, "Compiling model bag");
@@ -45,5 +45,5 @@ TEST(a_runtime_without_threads_runs_a_model_with_no_heap) {
 
 TEST(the_core_runtime_has_under_64_kb_of_code) {
     const char *sizes = shell(0, "size -A \"$BUILD/libingot_rt.a\" | awk '/^.text/ {n += $2} END {print n}'");
-    assert_in_range(strtol(sizes, NULL, 10), 1000, 64000);
+    assert_in_range(strtol(sizes, nullptr, 10), 1000, 64000);
 }

@@ -21,7 +21,7 @@ static void run_console(const char *block) {
     for (const char *prompt = block; prompt;) {
         const char *line_end = strchr(prompt, '\n'), *next = strstr(line_end, "\n$ ");
         const char *command = between(prompt + strlen("$ "), line_end);
-        prompt = next ? next + 1 : NULL;
+        prompt = next ? next + 1 : nullptr;
         const char *shown = between(line_end + 1, prompt);
         const char *printed = shell(strstr(shown, "error: ") ? 1 : 0,
                                     text_of("export PATH=\"$PWD/prefix/bin:$PATH\"; "
@@ -33,7 +33,7 @@ static void run_console(const char *block) {
 
 static const char *file_named_by(const char *block) {
     const char *line = between(block, strchr(block, '\n')), *space = strrchr(line, ' ');
-    return line[0] == '#' && space == line + 1 && strstr(line, ".yaml") ? space + 1 : NULL;
+    return line[0] == '#' && space == line + 1 && strstr(line, ".yaml") ? space + 1 : nullptr;
 }
 
 static void run_page(const char *page) {

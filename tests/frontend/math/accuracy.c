@@ -62,10 +62,8 @@ typedef struct function {
     real (*binary)(real, real);
 } function;
 
-#define UNARY(name, reference)                                                                               \
-    { #name, #name "(x)", .unary = (reference) }
-#define BINARY(name, reference)                                                                              \
-    { #name, #name "(x, z)", .binary = (reference) }
+#define UNARY(name, reference) {#name, #name "(x)", .unary = (reference)}
+#define BINARY(name, reference) {#name, #name "(x, z)", .binary = (reference)}
 
 static const function functions[] = {UNARY(exp, expl),
                                      UNARY(expm1, expm1l),
@@ -174,20 +172,21 @@ static ingot_tensor results_on(trial *t, const char *cpu) {
         expression_graph(text_of("x: %s[n], z: %s[n]", dtype, dtype), t->function->expression);
     ingot_graph_file *file =
         ingot_read_graph(&t->session, "test.yaml", &(ingot_read_options){graph, strlen(graph)});
-    ingot_settings settings = {ingot_select_machine(&t->session, NULL, cpu)};
+    ingot_settings settings = {ingot_select_machine(&t->session, nullptr, cpu)};
     ingot_compilation compilation = ingot_lower(file->graph, &settings);
     const ingot_model *model = ingot_load_model(&compilation);
-    ingot_tensor results = {0};
-    assert_int_equal(ingot_call(ingot_new_context(&t->session, NULL), model, t->inputs, &results), INGOT_OK);
+    ingot_tensor results = {};
+    assert_int_equal(ingot_call(ingot_new_context(&t->session, nullptr), model, t->inputs, &results),
+                     INGOT_OK);
     return results;
 }
 
 static void measure(void *argument) {
     trial *t = argument;
     const function *f = t->function;
-    ingot_tensor native = results_on(t, NULL);
+    ingot_tensor native = results_on(t, nullptr);
     ingot_tensor baseline =
-        results_on(t, ingot_select_machine(&t->session, NULL, NULL)->architecture->baseline);
+        results_on(t, ingot_select_machine(&t->session, nullptr, nullptr)->architecture->baseline);
     for (int64_t at = 0; at < native.shape[0]; at++) {
         real x = load(&t->inputs[0], at),
              wanted = f->unary ? f->unary(x) : f->binary(x, load(&t->inputs[1], at));
@@ -205,12 +204,12 @@ static double stated_ulps(const char *name, int dtype) {
     assert_non_null(cell);
     for (int column = dtype == INGOT_FLOAT32 ? 2 : 3; column > 0; column--)
         cell = strchr(cell, '|') + 1;
-    return strtod(cell, NULL);
+    return strtod(cell, nullptr);
 }
 
 static void expect_stated_bounds(int dtype) {
     const char *asked = getenv("SAMPLES");
-    int64_t count = asked ? strtoll(asked, NULL, 10) : 50000;
+    int64_t count = asked ? strtoll(asked, nullptr, 10) : 50000;
     ingot_tensor inputs[] = {arguments(dtype, count, 0), arguments(dtype, count, 1)};
     int failures = 0;
     for (size_t k = 0; k < INGOT_COUNT_OF(functions); k++) {

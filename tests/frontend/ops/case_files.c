@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Ends `text` at the first `separator` that is not in quotes, and returns what follows it, or NULL. */
+/* Ends `text` at the first `separator` that is not in quotes, and returns what follows it, or null. */
 static char *cut(char *text, const char *separator) {
     char quote = 0;
     for (char *c = text; *c; c++) {
@@ -19,7 +19,7 @@ static char *cut(char *text, const char *separator) {
             return c + strlen(separator);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static char *must_cut(const char *place, char *text, const char *separator) {
@@ -38,7 +38,7 @@ static const case_input *parse_input(const char *place, char *text, const case_i
 /* From "int32[2, ragged] [[1], []]". */
 static const char *parse_result(const char *place, char *text) {
     bool has_dims = text[strcspn(text, "[ ")] == '[';
-    char *dims = has_dims ? must_cut(place, text, "[") : NULL;
+    char *dims = has_dims ? must_cut(place, text, "[") : nullptr;
     const char *values = has_dims ? must_cut(place, dims, "] ") : must_cut(place, text, " ");
     const char *shape = "";
     for (const char *dim; (dim = strsep(&dims, ","));)
@@ -61,7 +61,7 @@ static op_case parse_case(const char *place, char *line, const case_input *input
 
 static void read_file(const char *path, FILE *cases) {
     char *rest = until_test_ends(strdup(read_text(path)));
-    const case_input *inputs = NULL;
+    const case_input *inputs = nullptr;
     for (int number = 1; rest; number++) {
         char *line = strsep(&rest, "\n");
         if (!*line || *line == '#') continue;
@@ -77,9 +77,9 @@ static void read_file(const char *path, FILE *cases) {
 
 op_cases read_cases(const char *pattern) {
     glob_t files;
-    if (glob(text_of(INGOT_SOURCE_DIR "/tests/frontend/ops/%s.cases", pattern), 0, NULL, &files) != 0)
+    if (glob(text_of(INGOT_SOURCE_DIR "/tests/frontend/ops/%s.cases", pattern), 0, nullptr, &files) != 0)
         fail_msg("no file matches %s.cases", pattern);
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t size = 0;
     FILE *cases = open_memstream(&bytes, &size);
     for (size_t k = 0; k < files.gl_pathc; k++)

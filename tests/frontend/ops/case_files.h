@@ -2,8 +2,6 @@
 #ifndef INGOT_TESTS_FRONTEND_OPS_CASE_FILES_H
 #define INGOT_TESTS_FRONTEND_OPS_CASE_FILES_H
 
-#include <stdbool.h>
-
 enum { MAX_CASE_RESULTS = 16 };
 
 typedef struct case_input {
@@ -15,7 +13,7 @@ typedef struct op_case {
     const char *place;        /* "FILE:LINE" */
     const case_input *inputs; /* the last of those above it */
     const char *expression;
-    const char *error; /* NULL if the case has results */
+    const char *error; /* Null if the case has results */
     int result_count;
     const char *results[MAX_CASE_RESULTS]; /* each as a tensor in a data file */
 } op_case;

@@ -11,18 +11,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* What is wrong with one run of a batch, or NULL. */
+/* What is wrong with one run of a batch, or null. */
 static const char *fault_of(op_cases batch, bool is_reference) {
     run_outcome outcome = try_to_run(graph_of(batch), inputs_of(batch), is_reference);
     const char *wanted = batch.items->error;
     if (wanted && !outcome.error) return text_of("gives %.500s", outcome.results);
     if (wanted) { /* a diagnostic goes on to quote the expression, which must not count */
         const char *message = text_of("%.*s", (int)strcspn(outcome.error, "\n"), outcome.error);
-        return strstr(message, wanted) ? NULL : text_of("expected \"%s\" in: %s", wanted, message);
+        return strstr(message, wanted) ? nullptr : text_of("expected \"%s\" in: %s", wanted, message);
     }
     if (outcome.error) return outcome.error;
     const char *difference = results_difference(outcome.results, results_of(batch));
-    return difference ? text_of("%s\n  in %.500s", difference, outcome.results) : NULL;
+    return difference ? text_of("%s\n  in %.500s", difference, outcome.results) : nullptr;
 }
 
 static void report(op_cases batch, const char *how, const char *fault) {
@@ -30,7 +30,7 @@ static void report(op_cases batch, const char *how, const char *fault) {
             batch.count > 1 ? text_of(", with the next %d cases", batch.count - 1) : "", how, fault);
 }
 
-_Noreturn static void run_in_child(op_cases batch, bool is_reported) {
+[[noreturn]] static void run_in_child(op_cases batch, bool is_reported) {
     enum { HUNG_SECONDS = 120 };
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL}; /* which cmocka would catch */
     for (size_t k = 0; k < INGOT_COUNT_OF(faults); k++)
@@ -48,7 +48,7 @@ _Noreturn static void run_in_child(op_cases batch, bool is_reported) {
 
 /* In a process of its own, so that a crash is the failure of one case. */
 static bool passes(op_cases batch, bool is_reported) {
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     assert_true(child >= 0);
     if (!child) run_in_child(batch, is_reported);
@@ -88,8 +88,8 @@ static void read_graph(void *argument) {
 }
 
 TEST(every_op_has_a_case) {
-    ingot_session session = {0};
-    ingot_table called = {0};
+    ingot_session session = {};
+    ingot_table called = {};
     for (op_cases rest = read_cases("*"); rest.count; rest = cases_after(rest, 1)) {
         reading r = {.graph = graph_of((op_cases){rest.items, 1})};
         if (!rest.items->error && ingot_try(&r.session, read_graph, &r))

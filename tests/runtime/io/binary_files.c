@@ -9,8 +9,8 @@ static void assert_survives(const char *path, int32_t dtype, const char *dims, c
     const ingot_tensor_type *type = type_of(dtype, dims);
     const char *expected = echo(type, value);
     assert_contains(expected, "\"values\": ");
-    assert_null(convert(type, "in.json", NULL, path));
-    assert_string_equal(echo_file(type, NULL, text_of("x=%s", path)), expected);
+    assert_null(convert(type, "in.json", nullptr, path));
+    assert_string_equal(echo_file(type, nullptr, text_of("x=%s", path)), expected);
 }
 
 TEST(every_dtype_survives_each_format) {
@@ -33,7 +33,7 @@ TEST(every_dtype_survives_each_format) {
 static const char *refusal(const char *path, int32_t dtype, const char *dims, const char *value) {
     write_text(path, "old");
     echo(type_of(dtype, dims), value);
-    const char *error = convert(type_of(dtype, dims), "in.json", NULL, path);
+    const char *error = convert(type_of(dtype, dims), "in.json", nullptr, path);
     assert_string_equal(read_text(path), "old");
     return error;
 }
@@ -46,11 +46,11 @@ TEST(what_a_format_cannot_hold_is_refused_and_the_old_file_stays) {
     ingot_tensor_type reserved = *type_of(INGOT_INT8, "");
     reserved.name = "__metadata__";
     write_text("in.json", "{\"__metadata__\": 1}");
-    assert_contains(convert(&reserved, "in.json", NULL, "t.safetensors"), "reserves the name");
+    assert_contains(convert(&reserved, "in.json", nullptr, "t.safetensors"), "reserves the name");
 }
 
 static const char *echo_npy(int32_t dtype, const char *dims) {
-    return echo_file(type_of(dtype, dims), NULL, "x=x.npy");
+    return echo_file(type_of(dtype, dims), nullptr, "x=x.npy");
 }
 
 TEST(other_byte_orders_layouts_and_encodings_are_converted) {
@@ -86,8 +86,8 @@ TEST(a_changed_or_cut_archive_is_refused) {
     const ingot_tensor_type *type = type_of(INGOT_STRING, "");
     assert_survives("t.npz", INGOT_STRING, "", "'payload'");
     shell(0, "head -c -30 t.npz >cut.npz && sed -i s/payload/playoad/ t.npz");
-    assert_contains(echo_file(type, "t.npz", NULL), "t.npz: the archive is damaged");
-    assert_contains(echo_file(type, "cut.npz", NULL), "cut short");
+    assert_contains(echo_file(type, "t.npz", nullptr), "t.npz: the archive is damaged");
+    assert_contains(echo_file(type, "cut.npz", nullptr), "cut short");
 }
 
 TEST(an_archive_may_follow_other_bytes) {
@@ -95,8 +95,8 @@ TEST(an_archive_may_follow_other_bytes) {
     assert_survives("old.npz", INGOT_INT64, "?", "[1]");
     assert_survives("new.npz", INGOT_INT64, "?", "[2, 3]");
     shell(0, "(echo ab; cat old.npz new.npz) >t.npz && tail -c +2 new.npz >cut.npz");
-    assert_contains(echo_file(type, "t.npz", NULL), "[2, 3]");
-    assert_contains(echo_file(type, "cut.npz", NULL), "cut short");
+    assert_contains(echo_file(type, "t.npz", nullptr), "[2, 3]");
+    assert_contains(echo_file(type, "cut.npz", nullptr), "cut short");
 }
 
 /* Its CRC is computed on another thread. */
@@ -106,33 +106,33 @@ TEST(a_large_member_is_checked_and_is_written_alike_to_a_file_and_a_stream) {
     char *elements = memset(malloc(COUNT), 'a', COUNT);
     write_npy("x.npy", "|u1", text_of("(%d,)", COUNT), elements, COUNT);
     free(elements);
-    assert_null(convert(type, NULL, "x=x.npy", "t.npz"));
+    assert_null(convert(type, nullptr, "x=x.npy", "t.npz"));
     FILE *stream = fopen("streamed.npz", "wb");
     assert_int_equal(symlink(text_of("/dev/fd/%d", fileno(stream)), "link.npz"), 0);
-    assert_null(convert(type, "t.npz", NULL, "link.npz"));
+    assert_null(convert(type, "t.npz", nullptr, "link.npz"));
     fclose(stream);
     shell(0, "cmp t.npz streamed.npz && printf b | dd of=t.npz bs=1 seek=4000000 conv=notrunc");
-    assert_contains(convert(type, "t.npz", NULL, "y.npy"), "t.npz: the archive is damaged");
+    assert_contains(convert(type, "t.npz", nullptr, "y.npy"), "t.npz: the archive is damaged");
     assert_int_equal(symlink("/dev/full", "full.npz"), 0);
-    assert_contains(convert(type, NULL, "x=x.npy", "full.npz"), "No space left");
+    assert_contains(convert(type, nullptr, "x=x.npy", "full.npz"), "No space left");
 }
 
 TEST(an_archive_is_written_so_that_its_arrays_are_aligned) {
     assert_survives("t.npz", INGOT_STRING, "", "'payload'");
-    assert_int_equal(strtol(shell(0, "grep -abo payload t.npz"), NULL, 10) % 64, 0);
+    assert_int_equal(strtol(shell(0, "grep -abo payload t.npz"), nullptr, 10) % 64, 0);
 }
 
 TEST(a_ragged_input_needs_its_parts_and_takes_int32_splits) {
     const ingot_tensor_type *type = type_of(INGOT_INT8, "?r");
     assert_survives("dense.npz", INGOT_INT8, "?", "[1]");
-    assert_contains(echo_file(type, "dense.npz", NULL), "it needs an entry 'x.values'; the file has 'x'");
+    assert_contains(echo_file(type, "dense.npz", nullptr), "it needs an entry 'x.values'; the file has 'x'");
     assert_survives("t.npz", INGOT_INT8, "?r", "[[1, 2, 3]]");
     write_npy("splits.npy", "<i4", "(3,)", (int32_t[]){0, 1, 3}, 12);
     assert_contains(echo_file(type, "t.npz", "x.row_splits=splits.npy"), "[[1], [2, 3]]");
     write_npy("splits.npy", "<i8", "(0,)", "", 0);
     assert_contains(echo_file(type, "t.npz", "x.row_splits=splits.npy"), "must be an int64 or int32 vector");
     assert_contains(echo_file(type, "t.npz", "y=splits.npy"), "--input y=splits.npy names none");
-    assert_contains(echo_file(type, "splits.npy", NULL), "give it as --input NAME=splits.npy");
+    assert_contains(echo_file(type, "splits.npy", nullptr), "give it as --input NAME=splits.npy");
 }
 
 TEST(entries_are_listed_by_name_and_one_of_an_unknown_dtype_spoils_no_other) {
@@ -142,7 +142,7 @@ TEST(entries_are_listed_by_name_and_one_of_an_unknown_dtype_spoils_no_other) {
     char file[8 + 200 + 4] = {(char)200};
     snprintf(file + 8, sizeof file - 8, "%-200s\7\1\1", header);
     write_bytes("w.safetensors", file, sizeof file - 1);
-    ingot_io io = {0};
+    ingot_io io = {};
     ingot_tensor tensor;
     ingot_tensor_file *entries = ingot_open_tensor_file(&io, "w.safetensors");
     assert_int_equal(ingot_entry_count(entries), 2);

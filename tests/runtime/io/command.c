@@ -13,13 +13,13 @@ static const char *run_to(const char *standard_output, int expected_status, cons
     while (rest)
         argv[argc++] = strsep(&rest, " ");
     write_text("printed", "");
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     if (!child) {
         bool is_ready = freopen("in.json", "r", stdin) && freopen(standard_output, "a", stdout) &&
                         freopen("printed", "a", stderr);
         status = is_ready ? ingot_main(&bags_model, argc, argv) : 99;
-        fflush(NULL);
+        fflush(nullptr);
         _exit(status);
     }
     waitpid(child, &status, 0);

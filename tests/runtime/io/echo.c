@@ -18,11 +18,11 @@ const ingot_tensor_type *type_of(int32_t dtype, const char *letters) {
 }
 
 const char *convert(const ingot_tensor_type *type, const char *from, const char *single, const char *to) {
-    ingot_io io = {0};
+    ingot_io io = {};
     ingot_model model = {.input_count = 1, .inputs = type};
-    ingot_tensor *tensor = ingot_read_inputs(&io, &model, from, &single, single != NULL);
+    ingot_tensor *tensor = ingot_read_inputs(&io, &model, from, &single, single != nullptr);
     const char *error =
-        tensor && ingot_write_tensors(&io, to, type, tensor, 1) ? NULL : text_of("%s", io.error);
+        tensor && ingot_write_tensors(&io, to, type, tensor, 1) ? nullptr : text_of("%s", io.error);
     ingot_io_release(&io);
     return error;
 }
@@ -36,5 +36,5 @@ const char *echo_file(const ingot_tensor_type *type, const char *from, const cha
 
 const char *echo(const ingot_tensor_type *type, const char *value) {
     write_text("in.json", with_double_quotes(text_of("{'x': %s}", value)));
-    return echo_file(type, "in.json", NULL);
+    return echo_file(type, "in.json", nullptr);
 }

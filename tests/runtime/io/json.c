@@ -17,10 +17,10 @@ static void assert_echo(int32_t dtype, const char *dims, const char *value, cons
     assert_contains(echo(type_of(dtype, dims), value), message)
 
 TEST(integers_read_back_to_their_limits) {
-    assert_echo(INGOT_INT8, "?", "[-128, 127]", "[2]", NULL);
-    assert_echo(INGOT_UINT16, "?", "[0, 65535]", "[2]", NULL);
-    assert_echo(INGOT_INT64, "?", "[-9223372036854775808, 9223372036854775807]", "[2]", NULL);
-    assert_echo(INGOT_UINT64, "", "18446744073709551615", "[]", NULL);
+    assert_echo(INGOT_INT8, "?", "[-128, 127]", "[2]", nullptr);
+    assert_echo(INGOT_UINT16, "?", "[0, 65535]", "[2]", nullptr);
+    assert_echo(INGOT_INT64, "?", "[-9223372036854775808, 9223372036854775807]", "[2]", nullptr);
+    assert_echo(INGOT_UINT64, "", "18446744073709551615", "[]", nullptr);
     assert_echo(INGOT_UINT32, "?", "[3.0, 1e3, -0]", "[3]", "[3, 1000, 0]");
     assert_echo(INGOT_BOOL, "?", "[true, false, 1, 0]", "[4]", "[true, false, true, false]");
 }
@@ -37,12 +37,12 @@ TEST(a_number_that_the_dtype_cannot_hold_is_refused_at_its_place) {
 
 TEST(floats_print_with_just_enough_digits) {
     assert_echo(INGOT_FLOAT32, "?", "[0.1, -0.0, 2147483648.0, 3.4028235e+38, 1.0000001, 1e-10]", "[6]",
-                NULL);
-    assert_echo(INGOT_FLOAT64, "?", "[0.30000000000000004, 1e+300, 2.0]", "[3]", NULL);
-    assert_echo(INGOT_FLOAT32, "?", "['NaN', 'Infinity', '-Infinity']", "[3]", NULL);
+                nullptr);
+    assert_echo(INGOT_FLOAT64, "?", "[0.30000000000000004, 1e+300, 2.0]", "[3]", nullptr);
+    assert_echo(INGOT_FLOAT32, "?", "['NaN', 'Infinity', '-Infinity']", "[3]", nullptr);
     assert_echo(INGOT_FLOAT32, "?", "['nan', '-inf', 1e39, 1]", "[4]",
                 "['NaN', '-Infinity', 'Infinity', 1.0]");
-    assert_echo(INGOT_COMPLEX64, "?", "[[1.5, -2.0], ['NaN', 0.0]]", "[2]", NULL);
+    assert_echo(INGOT_COMPLEX64, "?", "[[1.5, -2.0], ['NaN', 0.0]]", "[2]", nullptr);
 }
 
 TEST(narrow_floats_round_to_nearest_even) {
@@ -57,10 +57,11 @@ TEST(narrow_floats_round_to_nearest_even) {
 }
 
 TEST(ragged_and_empty_lists_keep_their_shapes) {
-    assert_echo(INGOT_INT32, "?rr2", "[[[[1, 2]], []], [], [[[3, 4], [5, 6]]]]", "[3, null, null, 2]", NULL);
-    assert_echo(INGOT_INT32, "?rr", "[[[1], []], [[2, 3], [4]]]", "[2, null, null]", NULL);
-    assert_echo(INGOT_INT32, "?r3", "[[], []]", "[2, null, 3]", NULL);
-    assert_echo(INGOT_INT32, "??", "[]", "[0, 0]", NULL);
+    assert_echo(INGOT_INT32, "?rr2", "[[[[1, 2]], []], [], [[[3, 4], [5, 6]]]]", "[3, null, null, 2]",
+                nullptr);
+    assert_echo(INGOT_INT32, "?rr", "[[[1], []], [[2, 3], [4]]]", "[2, null, null]", nullptr);
+    assert_echo(INGOT_INT32, "?r3", "[[], []]", "[2, null, 3]", nullptr);
+    assert_echo(INGOT_INT32, "??", "[]", "[0, 0]", nullptr);
     assert_echo(INGOT_INT32, "??", "{'values': [], 'shape': [0, 5], 'dtype': 'int32'}", "[0, 5]", "[]");
 }
 
@@ -89,7 +90,7 @@ TEST(deep_nesting_is_refused_at_once) {
 }
 
 TEST(strings_keep_every_character) {
-    assert_echo(INGOT_STRING, "?r", "[['', 'a\\u0000b', '\\'\\\\\\n'], ['今天']]", "[2, null]", NULL);
+    assert_echo(INGOT_STRING, "?r", "[['', 'a\\u0000b', '\\'\\\\\\n'], ['今天']]", "[2, null]", nullptr);
     assert_echo(INGOT_STRING, "", "'\\ud83d\\ude00\\u00e9\\\\ud800'", "[]", "'😀é\\\\ud800'");
     assert_refused(INGOT_STRING, "", "'\\ud83d!'", "half of a surrogate pair");
     assert_refused(INGOT_STRING, "", "'\\udc80'", "half of a surrogate pair");
@@ -104,12 +105,13 @@ TEST(bytes_that_are_not_utf8_print_as_replacement_characters) {
               "\xed\xa0\x80"
               "e",
               12);
-    assert_contains(echo_file(type_of(INGOT_STRING, "?"), NULL, "x=x.npy"), "[\"a�b�\", \"�cd\", \"���e\"]");
+    assert_contains(echo_file(type_of(INGOT_STRING, "?"), nullptr, "x=x.npy"),
+                    "[\"a�b�\", \"�cd\", \"���e\"]");
 }
 
 static const char *echo_text(const char *text) {
     write_text("saved.JSON", text);
-    return echo_file(type_of(INGOT_FLOAT32, "?"), "saved.JSON", NULL);
+    return echo_file(type_of(INGOT_FLOAT32, "?"), "saved.JSON", nullptr);
 }
 
 TEST(a_file_as_people_save_it_reads_the_same_or_names_the_cause) {

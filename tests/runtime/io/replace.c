@@ -76,7 +76,7 @@ TEST(a_full_disk_leaves_the_old_file_in_every_format) {
     signal(SIGXFSZ, SIG_IGN);
     for (int i = 0; i < 4; i++) {
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){50000, limit.rlim_max});
-        const char *error = convert(type, NULL, "x=x.npy", paths[i]);
+        const char *error = convert(type, nullptr, "x=x.npy", paths[i]);
         setrlimit(RLIMIT_FSIZE, &limit);
         assert_contains(error, "cannot write it: File too large");
     }
