@@ -167,6 +167,6 @@ void ingot_print_svg(ingot_drawing *d, const ingot_program *program) {
     FILE *dot = ingot_own_stream(d->session, tmpfile(), "a temporary file");
     ingot_print_dot(d, program, dot);
     ingot_check_written(d->session, dot, "a temporary file");
-    rewind(dot);
+    if (fseek(dot, 0, SEEK_SET)) ingot_session_fail(d->session, "cannot read a temporary file");
     ingot_run_tool(d->session, "Graphviz", (const char *[]){"dot", "-Tsvg", nullptr}, fileno(dot));
 }

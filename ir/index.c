@@ -236,8 +236,8 @@ static division split(ingot_builder *b, ingot_expr *x, ingot_expr *divisor) {
     ingot_term single;
     bool is_single = as_single_term(divisor, &single);
     int last = ingot_term_count(divisor) - 1;
-    if (!is_single && (last < 0 || (single = ingot_term_at(divisor, last)).factor <= 0))
-        return (division){ingot_index(b, 0), x};
+    if (!is_single && last >= 0) single = ingot_term_at(divisor, last);
+    if (!is_single && (last < 0 || single.factor <= 0)) return (division){ingot_index(b, 0), x};
     polynomial p;
     clear(&p);
     for (int k = 0; k < ingot_term_count(x); k++) {

@@ -155,7 +155,7 @@ __attribute__((noinline)) static uint64_t fingerprint_joined(const ingot_string 
     char joined[BLOCK];
     int64_t length = 0;
     for (int64_t k = 0; k < count; k++) {
-        if (length + parts[k].length <= BLOCK)
+        if (length < BLOCK && length + parts[k].length <= BLOCK)
             ingot_copy_word(joined + length, parts[k].bytes, (size_t)parts[k].length);
         length += parts[k].length;
     }

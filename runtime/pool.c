@@ -172,7 +172,8 @@ INGOT_COLD static void start_threads(ingot_pool *pool, int32_t count) {
 void ingot_run_in_pool(ingot_context *context, ingot_job *job, void *argument, int32_t count,
                        int64_t cycles) {
     if (!context->pool) {
-        if (!(context->pool = ingot_acquire_lasting(context, pool_bytes(context)))) return;
+        context->pool = ingot_acquire_lasting(context, pool_bytes(context));
+        if (!context->pool) return;
         reset_pool(context);
     }
     ingot_pool *pool = context->pool;

@@ -174,7 +174,8 @@ const char *ingot_parse_npy(const void *file, size_t bytes, ingot_stored_array *
     if (problem) return problem;
     if (!take(&text, "}") || out_array->tensor.dtype < 0 || out_array->tensor.rank < 0) return malformed;
     int64_t data_bytes;
-    if ((problem = measure(out_array, &data_bytes))) return problem;
+    problem = measure(out_array, &data_bytes);
+    if (problem) return problem;
     return data_bytes > start + bytes - text.end ? cut : NULL;
 }
 

@@ -29,7 +29,8 @@ INGOT_COLD static bool turn_page(ingot_worker *worker, int64_t length) {
                        : bounds ? sizeof **link + (size_t)bounds->string_bytes
                                 : FIRST_PAGE_BYTES;
         if (bytes < needed) bytes = needed;
-        if (!(*link = ingot_acquire(worker, bytes))) return false;
+        *link = ingot_acquire(worker, bytes);
+        if (!*link) return false;
         **link = (ingot_string_page){NULL, bytes};
     }
     worker->page = *link;

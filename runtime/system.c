@@ -86,7 +86,8 @@ int32_t ingot_cgroup_cores(const char *root) {
     for (char line[1024]; fgets(line, sizeof line, file);) {
         char *group = strchr(line, '/');
         if (!group) continue;
-        group[strcspn(group, "\n")] = '\0';
+        char *end = strchr(group, '\n');
+        if (end) *end = '\0';
         if (strstr(line, "::/") == group - 2)
             cores = cores_of_group(root, "/sys/fs/cgroup", group, cores);
         else if (strstr(line, "cpu,") || strstr(line, "cpu:"))

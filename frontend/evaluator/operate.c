@@ -54,19 +54,18 @@ static const ingot_value *join(ingot_builder *b, const ingot_value *x, const ing
         ingot_fail(b, "a list or text that an operator makes holds at most %d items", INGOT_MAX_LIST_SIZE);
     bool is_text = x->kind == INGOT_VALUE_TEXT;
     size_t item_bytes = is_text ? 1 : sizeof(const ingot_value *);
-    char *items = ingot_allocate(b->session, (size_t)length + 1, item_bytes);
+    void *items = ingot_allocate(b->session, (size_t)length + 1, item_bytes);
     for (int64_t done = 0, turn = 0; done < length; turn++) {
         const ingot_value *part = turn % 2 ? y : x;
         if (length_of(part))
-            memcpy(items + (size_t)done * item_bytes,
+            memcpy((char *)items + (size_t)done * item_bytes,
                    is_text ? (const void *)part->text : (const void *)part->items,
                    (size_t)length_of(part) * item_bytes);
         done += length_of(part);
     }
     if (is_text) return ingot_text_value(b, items, (int64_t)length);
-    const ingot_value *const *values = (const ingot_value *const *)(void *)items;
-    return x->is_tuple ? ingot_tuple_value(b, nullptr, (int)length, values)
-                       : ingot_list_value(b, (int)length, values);
+    return x->is_tuple ? ingot_tuple_value(b, nullptr, (int)length, items)
+                       : ingot_list_value(b, (int)length, items);
 }
 
 static const ingot_value *repeat(ingot_builder *b, const ingot_value *sequence, const ingot_value *times) {

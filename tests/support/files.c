@@ -16,8 +16,9 @@ static struct {
 
 void *until_test_ends(void *memory) {
     assert_non_null(memory);
-    current.blocks = realloc(current.blocks, (current.block_count + 1) * sizeof(void *));
-    assert_non_null(current.blocks);
+    void **blocks = realloc(current.blocks, (current.block_count + 1) * sizeof(void *));
+    assert_non_null(blocks);
+    current.blocks = blocks;
     return current.blocks[current.block_count++] = memory;
 }
 
@@ -94,6 +95,7 @@ bool file_exists(const char *path) {
 const char *shell(int status, const char *command) {
     setenv("SOURCE", INGOT_SOURCE_DIR, 1);
     setenv("BUILD", INGOT_BUILD_DIR, 1);
+    /* NOLINTNEXTLINE(bugprone-command-processor): tests give commands as users type them. */
     FILE *pipe = popen(text_of("exec 2>&1 </dev/null; PATH=\"$BUILD:$PATH\"; %s", command), "r");
     const char *output = read_all(pipe);
     int result = pclose(pipe);
