@@ -96,6 +96,7 @@ static ingot_target target_of(const ingot_cpu *cpu) {
                           .has_half_dot = !neon,
                           .has_streaming_stores = !neon,
                           .has_spare_adders = avx512 && !strcmp(cpu->tune, "znver5"),
+                          .lines_ahead = avx512 ? 192 : 64,
                           .l1_bytes = cpu->l1_kb * 1024,
                           .l2_bytes = cpu->l2_kb * 1024};
 }

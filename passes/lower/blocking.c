@@ -10,6 +10,7 @@
 
 enum {
     BLOCK_ROWS = 12 * INGOT_TILE_ROWS * INGOT_NARROW_TILE_ROWS,
+    USUAL_BLOCK_BYTES = 256 << 10,
     SHALLOW = 32 /* steps, up to which storing the results sets the pace */
 };
 
@@ -56,29 +57,32 @@ static int64_t block_columns(const ingot_nest *nest) {
     return depth <= SHALLOW ? INGOT_WIDE_COLUMNS : INGOT_BLOCK_COLUMNS;
 }
 
-/* How many steps of the first folding loop make a block of a quarter of the cache, which leaves room for the
- * next and for the rows; evenly, if their number is known. */
+/* A quarter of the cache leaves room for the next block and for the rows. A small cache gives up to half,
+ * since each block is another pass over the totals. */
+static double block_bytes(const ingot_target *target) {
+    return fmin(fmax(target->l2_bytes / 4.0, USUAL_BLOCK_BYTES), target->l2_bytes / 2.0);
+}
+
+/* How many steps of the first folding loop make a block; evenly, if their number is known. */
 static int64_t depth_block(const ingot_lowering *l, const ingot_nest *nest) {
     const ingot_expr *extent = nest->extents[nest->rank];
     double bytes =
         ingot_fold_steps(nest) / fmax(ingot_guess(extent), 1) * ingot_type_bytes(nest->value->type);
-    int64_t most = (int64_t)fmax(l->target->l2_bytes / 4.0 / (double)block_columns(nest) / fmax(bytes, 1), 1);
+    int64_t most = (int64_t)fmax(block_bytes(l->target) / (double)block_columns(nest) / fmax(bytes, 1), 1);
     if (!ingot_is_constant(extent) || extent->integer <= most) return most;
     int64_t blocks = (extent->integer + most / 2) / most;
     return (extent->integer + blocks - 1) / blocks;
 }
 
-/* More rows share the cost of fetching a block, and of the greater one of packing it, if the cache has room
- * for their totals. */
-static int64_t block_rows(const ingot_lowering *l, const ingot_node *node) {
-    int64_t totals = 2 * (int64_t)BLOCK_ROWS * INGOT_BLOCK_COLUMNS * (int64_t)sizeof(float);
-    return !node->panel && 3 * totals <= l->target->l2_bytes ? 2 * BLOCK_ROWS : BLOCK_ROWS;
+/* More rows share the cost of fetching a block, and the greater one of packing it. */
+static int64_t block_rows(const ingot_node *node) {
+    return node->panel ? BLOCK_ROWS : 2 * BLOCK_ROWS;
 }
 
 /* Fewer, unless the columns give threads enough to share. */
-int64_t ingot_rows_in_task(const ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
+int64_t ingot_rows_in_task(const ingot_nest *nest, const ingot_node *node) {
     bool is_wide = ingot_guess(nest->extents[nest->rank - 1]) >= 4.0 * (double)block_columns(nest);
-    return is_wide ? block_rows(l, node) : BLOCK_ROWS / 4;
+    return is_wide ? block_rows(node) : BLOCK_ROWS / 4;
 }
 
 ingot_expr *ingot_columns_in_task(ingot_builder *b, const ingot_nest *nest, const ingot_node *node) {
@@ -186,7 +190,7 @@ void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, const ingot_nod
         return;
     }
     ingot_scope several = ingot_unless_one_row(l, &nest, node);
-    ingot_scope rows = ingot_enter_blocks(l, &nest, 0, block_rows(l, node), INGOT_NO_FLOW);
+    ingot_scope rows = ingot_enter_blocks(l, &nest, 0, block_rows(node), INGOT_NO_FLOW);
     ingot_scope columns = ingot_enter_blocks(l, &nest, 1, block_columns(&nest), INGOT_NO_FLOW);
     ingot_scope wide = ingot_unless_few_columns(l, &nest, node);
     if (!wide.statement || !ingot_is_constant(wide.statement->condition))

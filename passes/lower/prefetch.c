@@ -4,7 +4,6 @@
 #include "passes/lower/schedules.h"
 
 enum {
-    LINES_IN_FLIGHT = 192, /* about a memory latency's worth */
     NEAR_LINES_IN_FLIGHT = 64,
     ID_BYTES = 16384, /* ahead: those of a task, and some more */
     MAX_DISTANCE = 48,
@@ -101,7 +100,7 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
         ingot_times(b, ingot_min(b, length, ingot_index(b, MAX_LINES * INGOT_CACHE_LINE / bytes)), bytes);
     int64_t lines =
         ingot_is_constant(span) ? (span->integer + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE : USUAL_LINES;
-    int64_t distance = (is_near(l, table) ? NEAR_LINES_IN_FLIGHT : LINES_IN_FLIGHT) / lines;
+    int64_t distance = (is_near(l, table) ? NEAR_LINES_IN_FLIGHT : l->target->lines_ahead) / lines;
     if (distance > MAX_DISTANCE) distance = MAX_DISTANCE;
     ingot_expr *place = place_ahead(b, g, distance, ids);
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, nullptr);

@@ -7,9 +7,10 @@
 #include "ir/index.h"
 
 enum {
-    ROW_VECTORS = 8, /* the totals of a single row, enough to keep the multipliers busy */
-    WIDE_TILE = 4,   /* vectors */
-    FIRST_LINES = 8, /* of a row: about a memory latency of its steps */
+    ROW_VECTORS = 8,       /* the totals of a single row, enough to keep the multipliers busy */
+    WIDE_TILE = 4,         /* vectors */
+    FIRST_LINES = 8,       /* of a row: about a memory latency of its steps */
+    NEAR_ROW_BYTES = 2048, /* rows that lie closer are one stream to the hardware */
     MAX_TILE = INGOT_TILE_ROWS * WIDE_TILE
 };
 
@@ -99,6 +100,22 @@ static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot
         ingot_put(l, k->totals, offsets[n], totals[n], nullptr);
 }
 
+/* The finish would otherwise wait for a whole strip's lines at once. */
+static void prefetch_results(ingot_lowering *l, const block *k, const tile *t) {
+    ingot_builder *b = l->b;
+    const ingot_nest *nest = &k->nest;
+    int bytes = ingot_type_bytes(nest->finish->type);
+    const ingot_buffer *results = ingot_buffer_at(l, nest->pointer);
+    if (!t->strip || !results || results->count->max <= l->target->l2_bytes / bytes ||
+        !ingot_is_unit_slope(b, nest->offset, nest->vars[1]))
+        return;
+    for (int r = 0; r < t->row_count; r++) {
+        ingot_expr *index[] = {t->rows[r], t->columns[0]};
+        ingot_expr *start = ingot_times(b, ingot_substitute(b, nest->offset, 2, nest->vars, index), bytes);
+        ingot_prefetch_lines(l, nest->pointer, start, (k->width * bytes - 1) / INGOT_CACHE_LINE + 1);
+    }
+}
+
 static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
     ingot_builder *b = l->b;
     ingot_expr *totals[MAX_TILE], *position = ingot_index(b, 0);
@@ -156,6 +173,7 @@ static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr
     ingot_scope loop = ingot_open_loop(l, count, INGOT_NO_FLOW);
     for (int v = 0; v < t.vector_count; v++)
         t.columns[v] = ingot_plus(b, ingot_index_add(b, first, width, loop.counter), (int64_t)v * k->lanes);
+    prefetch_results(l, k, &t);
     multiply_tile(l, k, &t);
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }
@@ -166,9 +184,10 @@ static void prefetch_next_rows(ingot_lowering *l, const block *k, ingot_expr *fi
     const ingot_nest *nest = &k->nest;
     const ingot_expr *read = nest->value;
     if (read->op != INGOT_READ || nest->depth != 3 ||
-        !ingot_is_large(l, ingot_buffer_at(l, read->operands[0])) ||
-        !ingot_slope(b, read->operands[1], nest->vars[0]))
+        !ingot_is_large(l, ingot_buffer_at(l, read->operands[0])))
         return;
+    const ingot_expr *stride = ingot_slope(b, read->operands[1], nest->vars[0]);
+    if (!stride || stride->max < NEAR_ROW_BYTES / ingot_type_bytes(read->type)) return;
     ingot_scope row = ingot_open_loop(l, ingot_index(b, height), INGOT_NO_FLOW);
     ingot_expr *index[] = {ingot_plus(b, ingot_add(b, first, row.counter), height), ingot_index(b, 0),
                            ingot_index(b, 0)};
