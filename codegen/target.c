@@ -108,8 +108,9 @@ static int cache_kb(int which, int otherwise) {
 
 static ingot_cpu native_cpu(ingot_session *session) {
     char *tune = LLVMGetHostCPUName();
-    /* Schedules state their vectors' width, which SVE leaves open; 16-bit floats travel as integers. */
-    uint64_t unused = BIT(SVE) | BIT(SVE2) | BIT(AVX512FP16);
+    /* Schedules state their vectors' width, which SVE leaves open; 16-bit floats travel as integers. SSE4a
+     * has no AVX encoding, and one of its instructions among those stalls a Zen 3 for hundreds of cycles. */
+    uint64_t unused = BIT(SVE) | BIT(SVE2) | BIT(AVX512FP16) | BIT(SSE4A);
     ingot_cpu cpu = {"native", ingot_format(session, "%s", tune), ingot_cpu_features() & ~unused,
                      cache_kb(_SC_LEVEL1_DCACHE_SIZE, host->cpus->l1_kb),
                      cache_kb(_SC_LEVEL2_CACHE_SIZE, host->cpus->l2_kb)};

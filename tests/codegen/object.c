@@ -51,6 +51,15 @@ TEST(several_cpus_share_one_copy_of_the_weights) {
 }
 
 #ifdef __x86_64__
+TEST(code_for_an_amd_host_has_no_sse4a) {
+    write_text("g.yaml", "inputs:\n  x: int8[n, m]\nnodes:\n  y: reduce_max(x, 1)\noutputs: [y]\n");
+    const char *text = shell(
+        0,
+        "qemu-x86_64 -cpu EPYC \"$(command -v ingot)\" compile g.yaml 2>/dev/null && llvm-objdump-22 -d g.o");
+    assert_contains(text, "vpmaxsb");
+    assert_int_equal(count_in(text, "insertq") + count_in(text, "extrq\t$"), 0);
+}
+
 TEST(the_best_code_that_the_cpu_can_run_is_chosen) {
     copy_example("bag");
     shell(0, "ingot build bag.yaml --cpu x86-64-v2,x86-64-v3,x86-64-v4");
