@@ -22,9 +22,8 @@ typedef struct blocked {
     ingot_expr *index[INGOT_MAX_AXES];
 } blocked;
 
-static blocked cut_axis(ingot_builder *b, const ingot_shape *domain, int cut, int64_t steps) {
+static blocked cut_axis(ingot_builder *b, const ingot_shape *domain, int cut, ingot_expr *size) {
     blocked result = {};
-    ingot_expr *size = ingot_index(b, steps);
     ingot_expr *block = ingot_add_axis(b, &result.domain, ingot_ceil_div(b, domain->dims[cut], size));
     ingot_expr *first = ingot_mul(b, block, size);
     for (int axis = 0; axis < domain->rank; axis++) {
@@ -40,7 +39,7 @@ ingot_expr *ingot_uncut_index(ingot_builder *b, const ingot_shape *domain, ingot
     if (domain->rank != 2 || domain->dims[1]->max < BLOCK || domain->dims[1]->max >= INGOT_MAX_SIZE)
         return nullptr;
     ingot_shape whole = ingot_make_shape(b, 1, &dim);
-    blocked cut = cut_axis(b, &whole, 0, domain->dims[1]->max);
+    blocked cut = cut_axis(b, &whole, 0, ingot_index(b, domain->dims[1]->max));
     return ingot_same_dims(&cut.domain, domain, 2) ? cut.index[0] : nullptr;
 }
 
@@ -118,6 +117,20 @@ static bool step_may_exceed_block(const ingot_node *node) {
     return most > BLOCK;
 }
 
+/* `guessed` suits wide rows. Where the call finds them narrow, a block takes more of them. */
+static ingot_expr *steps_in_block(ingot_builder *b, const ingot_node *node, int64_t guessed) {
+    ingot_expr *steps = ingot_index(b, guessed), *step = ingot_index(b, 1);
+    if (ingot_dims_vary(&node->domain, 0)) return steps;
+    for (int axis = 0; axis < node->domain.rank; axis++)
+        if (axis != node->shape.rank)
+            step = ingot_min(
+                b,
+                ingot_mul(b, step,
+                          ingot_clamp(b, node->domain.dims[axis], ingot_index(b, 1), ingot_index(b, BLOCK))),
+                ingot_index(b, BLOCK));
+    return ingot_max(b, steps, ingot_div(b, ingot_index(b, BLOCK), step));
+}
+
 static void split_reduction(ingot_builder *b, ingot_node *node) {
     int rank = node->shape.rank;
     int64_t results = ingot_fixed_count(&node->shape, 0, rank);
@@ -129,7 +142,7 @@ static void split_reduction(ingot_builder *b, ingot_node *node) {
     double steps =
         fmax(floor(BLOCK / (ingot_guess_count(&node->shape, 0) * inner)), ceil(LEAST_STEPS / inner));
     if (!is_worth_cutting(node, rank, steps)) return;
-    blocked cut = cut_axis(b, &node->domain, rank, (int64_t)steps);
+    blocked cut = cut_axis(b, &node->domain, rank, steps_in_block(b, node, (int64_t)steps));
     ingot_expr *value = in_blocks(b, node, &cut, node->value);
     combine_blocks(b, node, ingot_reduce(b, &cut.domain, rank + 1, node->combiner, value), node->finish);
 }
@@ -147,7 +160,7 @@ static void split_scatter(ingot_builder *b, ingot_node *node) {
         updates *= fmax((double)node->domain.dims[axis]->min, 1);
     double steps = ceil(fmax(BLOCK, (double)results * LEAST_UPDATES) / updates);
     if (!is_worth_cutting(node, 0, steps)) return;
-    blocked cut = cut_axis(b, &node->domain, 0, (int64_t)steps);
+    blocked cut = cut_axis(b, &node->domain, 0, ingot_index(b, (int64_t)steps));
     ingot_shape shape = ingot_make_shape(b, 1, cut.domain.dims);
     ingot_expr *target[INGOT_MAX_AXES] = {shape.at[0]};
     for (int axis = 0; axis < node->shape.rank; axis++) {
@@ -167,7 +180,7 @@ static void split_scatter(ingot_builder *b, ingot_node *node) {
  * partial sums of the whole's count, which has been cut at the same places. */
 static void split_compaction(ingot_builder *b, ingot_node *node) {
     if (node->domain.rank != 1 || !is_worth_cutting(node, 0, BLOCK)) return;
-    blocked cut = cut_axis(b, &node->domain, 0, BLOCK);
+    blocked cut = cut_axis(b, &node->domain, 0, ingot_index(b, BLOCK));
     ingot_expr *condition = in_blocks(b, node, &cut, node->condition);
     ingot_node *rows = ingot_compact(b, &cut.domain, condition, in_blocks(b, node, &cut, node->value));
     rows->count = ingot_min(b, rows->count, node->domain.dims[0]); /* which keeps its bound */

@@ -177,12 +177,20 @@ void ingot_emit_prefetch(ingot_emitter *em, const ingot_expr *place) {
 
 /* ---- Stores ---- */
 
+/* LLVM would make a masked store of such a choice, and those are slow on many processors. */
+static bool may_keep_old_lanes(LLVMValueRef value) {
+    return LLVMIsASelectInst(value) && LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind &&
+           (LLVMIsALoadInst(LLVMGetOperand(value, 1)) || LLVMIsALoadInst(LLVMGetOperand(value, 2)));
+}
+
 static void store(const access *a, LLVMValueRef value, LLVMValueRef address, LLVMValueRef mask) {
     ingot_emitter *em = a->em;
     if (mask)
         address = LLVMBuildSelect(em->builder, mask, address,
                                   ingot_llvm_temporary(em, (int64_t)a->lanes * a->bytes), "");
-    LLVMSetAlignment(LLVMBuildStore(em->builder, value, address), (unsigned)a->bytes);
+    LLVMValueRef stored = LLVMBuildStore(em->builder, value, address);
+    LLVMSetAlignment(stored, (unsigned)a->bytes);
+    LLVMSetVolatile(stored, may_keep_old_lanes(value));
 }
 
 static LLVMValueRef as_stored(const access *a, LLVMValueRef value) {

@@ -51,11 +51,11 @@ static ingot_expr *given_pointer(ingot_lowering *l, ingot_node *node) {
 const ingot_buffer *ingot_buffer_of(ingot_lowering *l, ingot_node *node) {
     node = ingot_viewed(node);
     if (ingot_is_given(node)) {
-        const ingot_expr *unit = l->unit;
-        l->unit = nullptr; /* the buffer outlives that case */
+        ingot_expr *width = l->width;
+        l->width = nullptr; /* the buffer outlives that case */
         ingot_expr *pointer = given_pointer(l, node);
         if (!ingot_buffer_at(l, pointer)) ingot_set_pointer(l, node, pointer);
-        l->unit = unit;
+        l->width = width;
     }
     const ingot_buffer *buffer = ingot_table_get(&l->buffers, node);
     assert(buffer);
@@ -208,7 +208,7 @@ static ingot_expr *flatten(ingot_rewriter *rewriter, ingot_expr *e) {
         row = ingot_rewrite(rewriter, e->operands[0]);
         start = row_start(l, e->node, row);
         return ingot_sub(l->b, row_start(l, e->node, ingot_plus(l->b, row, 1)), start);
-    case INGOT_SYMBOL: return e == l->unit ? ingot_index(l->b, 1) : e;
+    case INGOT_SYMBOL: return e == l->width ? l->known_width : e;
     case INGOT_ADDRESS: return ingot_address_of(l, e->node, ingot_index(l->b, 0));
     case INGOT_SEED:
     case INGOT_CALL_COUNT:

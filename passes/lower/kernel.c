@@ -6,16 +6,25 @@
 
 enum {
     FEW_STEPS = 8,
-    MAX_PIECES = 40,  /* that a stage's loops are cut into; conditions beyond that are masks */
-    SMALL_KERNEL = 48 /* operations, which are worth compiling twice */
+    MAX_PIECES = 40,   /* that a stage's loops are cut into; conditions beyond that are masks */
+    SMALL_KERNEL = 48, /* operations, which are worth compiling twice */
+    TINY_KERNEL = 12,  /* and those that are worth compiling for each narrow width */
+    MAX_NARROW = 4     /* the channels of a pixel, or the coordinates of a point */
 };
 
 static bool is_uncertain(const ingot_expr *dim) {
     return dim->op == INGOT_SYMBOL && dim->min <= 1;
 }
 
-/* A last dim that only the call knows, and that would leave the vectors one lane if it were 1. That case gets
- * code of its own, in which the loop before it is the last. */
+/* The one size that `e` is a formula of, such as a multiple or a half; otherwise `e`. */
+static ingot_expr *only_size_in(ingot_expr *e) {
+    bool is_formula =
+        (e->op == INGOT_SUM && e->count == 1) || (e->op == INGOT_DIV && ingot_is_constant(e->operands[1]));
+    return is_formula ? only_size_in(e->operands[0]) : e;
+}
+
+/* A last dim that only the call knows, and that would leave the vectors nearly empty if it were narrow. Each
+ * such width gets code of its own, in which vectors run along the loop before it. */
 static ingot_expr *uncertain_width(const ingot_lowering *l, const ingot_kernel *kernel) {
     if (!l->optimize || kernel->has_contraction || kernel->cost > SMALL_KERNEL) return nullptr;
     for (int k = 0; k < kernel->stages.count; k++) {
@@ -25,15 +34,40 @@ static ingot_expr *uncertain_width(const ingot_lowering *l, const ingot_kernel *
             &stage->shape};
         for (int j = 0; j < 2 && stage->primitive != INGOT_CHECK; j++) {
             ingot_expr *dim = shapes[j]->rank > 1 ? shapes[j]->dims[shapes[j]->rank - 1] : nullptr;
-            if (dim && dim->op == INGOT_SUM && dim->count == 1 && !dim->integer) dim = dim->operands[0];
+            if (dim && dim->min <= 1) dim = only_size_in(dim);
             if (dim && is_uncertain(dim)) return dim;
         }
     }
     return nullptr;
 }
 
-static ingot_scope open_narrow_case(ingot_lowering *l, ingot_expr *width) {
-    return ingot_open_if(l, ingot_eq(l->b, width, ingot_index(l->b, 1)), INGOT_NO_FLOW);
+/* Conditions would cut each case into pieces, and ragged rows take one row at a time whatever its width. */
+static int widest_narrow_case(ingot_builder *b, const ingot_kernel *kernel, const ingot_expr *width) {
+    if (!width) return 0;
+    for (int k = 0; k < kernel->stages.count; k++) {
+        const ingot_node *stage = kernel->stages.items[k];
+        if (ingot_has_op(b, stage->value, INGOT_CASES) || ingot_has_ragged_rows(&stage->domain)) return 1;
+    }
+    return kernel->cost > TINY_KERNEL ? 1 : width->max < MAX_NARROW ? (int)width->max : MAX_NARROW;
+}
+
+/* The cases, each in the other arm of the one before. */
+typedef struct narrow_cases {
+    int count;
+    ingot_scope scopes[MAX_NARROW + 1];
+} narrow_cases;
+
+static void open_case(ingot_lowering *l, narrow_cases *cases, ingot_expr *width, ingot_expr *value) {
+    cases->scopes[cases->count++] = ingot_open_if(l, ingot_eq(l->b, width, value), INGOT_NO_FLOW);
+}
+
+static void end_case(ingot_lowering *l, const narrow_cases *cases) {
+    ingot_open_else(l, &cases->scopes[cases->count - 1], INGOT_NO_FLOW);
+}
+
+static void close_cases(ingot_lowering *l, narrow_cases *cases) {
+    while (cases->count)
+        ingot_close(l, &cases->scopes[--cases->count], INGOT_NO_FLOW);
 }
 
 /* ---- A lone map, reduction or check, whose loops may be joined before they are cut ---- */
@@ -62,25 +96,25 @@ static void lower_lone_task(ingot_lowering *l, const ingot_kernel *kernel, ingot
     }
 }
 
-/* A width of 1 gets code of its own, and so does that of a transposition's other side. */
+/* Narrow widths get code of their own, and so does a transposition whose other side is 1. */
 static void lower_lone_widths(ingot_lowering *l, const ingot_kernel *kernel, ingot_nest nest,
                               const ingot_rows *rows) {
     ingot_expr *widths[] = {nest.depth > 1 ? uncertain_width(l, kernel) : nullptr, nullptr};
     int across = l->optimize && nest.finish ? ingot_transposed_loop(l, &nest) : -1;
     if (across >= 0 && is_uncertain(nest.extents[across]) && nest.extents[across] != widths[0])
         widths[1] = nest.extents[across];
-    ingot_scope narrow[2] = {};
-    for (int k = 0; k < 2; k++) {
-        if (!widths[k]) continue;
-        ingot_nest column = nest;
-        ingot_replace_in_nest(l->b, &column, widths[k], ingot_index(l->b, 1));
-        narrow[k] = open_narrow_case(l, widths[k]);
-        lower_lone_task(l, kernel, column, rows);
-        ingot_open_else(l, &narrow[k], INGOT_NO_FLOW);
-    }
+    int widest[] = {widest_narrow_case(l->b, kernel, widths[0]), widths[1] != nullptr};
+    narrow_cases cases = {};
+    for (int k = 0; k < 2; k++)
+        for (int size = 1; size <= widest[k]; size++) {
+            ingot_nest narrow = nest;
+            ingot_replace_in_nest(l->b, &narrow, widths[k], ingot_index(l->b, size));
+            open_case(l, &cases, widths[k], ingot_index(l->b, size));
+            lower_lone_task(l, kernel, narrow, rows);
+            end_case(l, &cases);
+        }
     lower_lone_task(l, kernel, nest, rows);
-    ingot_close(l, &narrow[1], INGOT_NO_FLOW);
-    ingot_close(l, &narrow[0], INGOT_NO_FLOW);
+    close_cases(l, &cases);
 }
 
 static ingot_nest lone_nest(ingot_lowering *l, const ingot_kernel *kernel) {
@@ -175,19 +209,20 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
     if (kernel->guard && ingot_last_stage(kernel)->primitive != INGOT_SCATTER)
         ingot_lower_check(l, kernel->guard, ingot_check_nest(l, kernel->guard, &tasks.rows));
     ingot_expr *width = uncertain_width(l, kernel);
-    ingot_scope narrow = {};
-    if (width) {
+    narrow_cases cases = {};
+    for (int size = 1, widest = widest_narrow_case(l->b, kernel, width); size <= widest; size++) {
         ingot_rows rows = tasks.rows;
-        for (int axis = 0; axis < kernel->shared; axis++)
-            if (kernel->stages.items[0]->shape.dims[axis] == width) rows.length[axis] = ingot_index(l->b, 1);
-        narrow = open_narrow_case(l, width);
-        l->unit = width;
+        l->known_width = ingot_index(l->b, size);
+        for (int axis = 0; axis < kernel->shared && size == 1; axis++)
+            if (kernel->stages.items[0]->shape.dims[axis] == width) rows.length[axis] = l->known_width;
+        open_case(l, &cases, width, l->known_width);
+        l->width = width;
         lower_shared_task(l, kernel, &rows);
-        l->unit = nullptr;
-        ingot_open_else(l, &narrow, INGOT_NO_FLOW);
+        l->width = nullptr;
+        end_case(l, &cases);
     }
     lower_shared_task(l, kernel, &tasks.rows);
-    ingot_close(l, &narrow, INGOT_NO_FLOW);
+    close_cases(l, &cases);
     ingot_close_tasks(l, &tasks);
 }
 

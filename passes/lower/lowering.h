@@ -31,8 +31,8 @@ typedef struct ingot_lowering {
     ingot_table preloaded; /* what this step's setup has read from the entry's arguments */
     ingot_table warmed;    /* from a table to the stage of this kernel that prefetches its rows */
     const ingot_node *stage;
-    const ingot_expr *unit; /* a size that is known to be 1 here, or null */
-    ingot_buffer positions; /* of the updates that a scatter's task has picked as its own */
+    ingot_expr *width, *known_width; /* a run-time size, or null, and the constant that it equals here */
+    ingot_buffer positions;          /* of the updates that a scatter's task has picked as its own */
     int kernel_count, local_slots, pieces_left;
     int64_t stack_bytes; /* of this kernel */
 } ingot_lowering;

@@ -2,11 +2,15 @@
 #include "ir/index.h"
 #include "ir/intern.h"
 #include "passes/estimate.h"
+#include <math.h>
 
 enum {
     SUM_BLOCK = 1024, /* steps, of a sum that is longer than INGOT_LONG_SUM */
-    SEARCHED_BLOCK = 128,
-    SMALL_TEST = 4
+    SEARCHED_VECTORS = 4,
+    MOST_SEARCHED = 128,
+    SMALL_TEST = 4,
+    GROUPED_STEPS = 4,
+    MANY_STEPS = 64
 };
 
 static ingot_flow flow_of(const ingot_fold *f, ingot_expr **totals) {
@@ -137,24 +141,59 @@ static void open_first_loop(ingot_lowering *l, const ingot_fold *f, ingot_nest n
     ingot_close(l, &loop, flow);
 }
 
+/* Whether a few totals would each wait for their last addition, down many rows that are read in order. */
+static bool waits_for_totals(ingot_builder *b, const ingot_fold *f, const ingot_nest *nest) {
+    if (!f->across || f->result_var->extent->max > 2 * f->across->lanes || nest->depth != 1 ||
+        !ingot_sums_floats(nest) || nest->extents[0]->max < MANY_STEPS ||
+        ingot_expr_cost(b, nest->value) > SMALL_TEST)
+        return false;
+    ingot_exprs exprs = ingot_nest_exprs(b, nest);
+    for (int k = 0; k < exprs.count; k++)
+        if (exprs.items[k]->op == INGOT_READ && !ingot_slope(b, exprs.items[k]->operands[1], nest->vars[0]))
+            return false;
+    return true;
+}
+
+/* Adds up a few steps apart from the totals, and leaves the nest with those that remain. */
+static void fold_groups_of_steps(ingot_lowering *l, const ingot_fold *f, ingot_nest *nest,
+                                 ingot_expr **totals) {
+    ingot_builder *b = l->b;
+    ingot_expr *groups = ingot_div(b, nest->extents[0], ingot_index(b, GROUPED_STEPS)),
+               *partial[INGOT_MAX_TOTALS];
+    ingot_flow flow = flow_of(f, totals);
+    ingot_scope loop = ingot_open_loop(l, groups, flow);
+    ingot_nest group = *nest;
+    ingot_narrow_loop(b, &group, 0, ingot_times(b, loop.counter, GROUPED_STEPS),
+                      ingot_index(b, GROUPED_STEPS));
+    clear_totals(b, f, nest, partial);
+    unroll_first_loop(l, f, &group, partial);
+    for (int k = 0; k < flow.count; k++)
+        totals[k] = ingot_add(b, totals[k], partial[k]);
+    ingot_close(l, &loop, flow);
+    ingot_expr *done = ingot_times(b, groups, GROUPED_STEPS);
+    ingot_narrow_loop(b, nest, 0, done,
+                      ingot_let_within(l, ingot_sub(b, nest->extents[0], done), 0, GROUPED_STEPS - 1));
+}
+
 /* The least position at which something holds is in the first block where it does, so a quicker loop that
  * tests whole blocks cuts the fold to that one, or to what follows them all. */
 static void skip_to_first_match(ingot_lowering *l, const ingot_fold *f, ingot_nest *nest) {
     ingot_builder *b = l->b;
     ingot_expr *const *x = nest->value->operands, *var = nest->vars[0], *extent = nest->extents[0];
+    int block = (int)fmin(SEARCHED_VECTORS * f->lanes, MOST_SEARCHED);
     if (nest->combiner != INGOT_COMBINE_MIN || nest->value->op != INGOT_SELECT || f->count > 1 ||
-        ingot_expr_cost(b, x[0]) > SMALL_TEST || extent->max < 2 * SEARCHED_BLOCK ||
+        ingot_expr_cost(b, x[0]) > SMALL_TEST || extent->max < 2 * block ||
         x[2] != ingot_highest(b, x[2]->type) || x[1]->op != INGOT_CAST)
         return;
     ingot_expr *position = x[1]->operands[0];
     if (position->type != INGOT_INDEX || !ingot_is_integer(x[1]->type) || !ingot_fits(position, x[1]->type) ||
         !ingot_is_unit_slope(b, position, var))
         return;
-    ingot_expr *size = ingot_index(b, SEARCHED_BLOCK), *first = ingot_index(b, 0);
+    ingot_expr *size = ingot_index(b, block), *first = ingot_index(b, 0);
     ingot_flow flow = {1, &first};
     ingot_scope loop = ingot_open_counting(l, ingot_div(b, extent, size), flow);
     ingot_expr *start = ingot_mul(b, loop.counter, size), *matches = ingot_bool(b, false);
-    for (int k = 0; k < SEARCHED_BLOCK; k += f->lanes)
+    for (int k = 0; k < block; k += f->lanes)
         matches =
             ingot_or(b, matches,
                      ingot_vectorize(b, x[0], var, ingot_lanes_from(b, ingot_plus(b, start, k), f->lanes)));
@@ -162,9 +201,8 @@ static void skip_to_first_match(ingot_lowering *l, const ingot_fold *f, ingot_ne
     first = ingot_add(b, start, size);
     ingot_close(l, &loop, flow);
     first = ingot_let_within(l, first, 0, extent->max);
-    ingot_narrow_loop(
-        b, nest, 0, first,
-        ingot_let_within(l, ingot_min(b, size, ingot_sub(b, extent, first)), 0, SEARCHED_BLOCK));
+    ingot_narrow_loop(b, nest, 0, first,
+                      ingot_let_within(l, ingot_min(b, size, ingot_sub(b, extent, first)), 0, block));
 }
 
 static void fold_tiles(ingot_lowering *l, const ingot_fold *f, const ingot_nest *nest, int unroll,
@@ -213,6 +251,7 @@ static void fold_loops(ingot_lowering *l, const ingot_fold *f, ingot_nest nest, 
     } else if (f->lanes == 1 && ingot_is_small_window(l, &nest)) {
         unroll_first_loop(l, f, &nest, totals);
     } else {
+        if (waits_for_totals(l->b, f, &nest)) fold_groups_of_steps(l, f, &nest, totals);
         open_first_loop(l, f, nest, totals);
     }
 }

@@ -295,3 +295,31 @@ TEST(small_results_and_parts_of_lines_go_through_the_caches) {
     assert_int_equal(count_streaming_stores("x: float32[100000]", "x + 1"), 0);
     assert_int_equal(count_streaming_stores("x: float32[n, 100], bias: float32[100]", "x + bias"), 0);
 }
+
+/* ---- Narrow rows ---- */
+
+TEST(each_narrow_width_of_a_tiny_kernel_has_code_of_its_own) {
+    const char *types = "x: float32[n, m], column: float32[n, 1]", *widths = "n=0,1,9,5000 m=0,1,2,3,4,5,9";
+    assert_contains(dump_text(expression_graph(types, "x * column"), "lower"), "if m == 4\n");
+    expect_formula(types, "x * column", widths);
+    expect_formula(types, "x[:, ::2]", widths);
+    expect_formula(types, "tile(x, [1, 3])", widths);
+    expect_formula(types, "x - reduce_max(x, 1, keepdims=True)", widths);
+    expect_formula(types, "cumsum(transpose(x), 1)", widths);
+    expect_formula("x: int8[a, b, m]", "reduce_max(x, 1)", "a=1,70 b=1,50 m=1,2,3,4,5");
+}
+
+TEST(larger_kernels_and_those_with_conditions_have_none_but_for_one_column) {
+    const char *expressions[] = {"softmax(x)", "pad(x, [[0, 0], [1, 1]])"};
+    for (size_t k = 0; k < INGOT_COUNT_OF(expressions); k++) {
+        const char *text = dump_text(expression_graph("x: float32[n, m]", expressions[k]), "lower");
+        assert_int_equal(count_in(text, "if m == 2\n"), 0);
+    }
+}
+
+TEST(a_sum_down_a_few_columns_takes_its_steps_in_groups) {
+    const char *rows = "n=0,1,3,4,5,63,67,20001";
+    expect_formula("x: float32[n, 3]", "reduce_sum(x, 0)", rows);
+    expect_formula("x: float64[n, 5], w: float64[n, 1]", "reduce_sum(x * w, 0)", rows);
+    expect_formula("x: float32[n, ragged, 8]", "reduce_mean(x, 1)", "n=1,30 ragged=2,90");
+}

@@ -83,3 +83,10 @@ TEST(axes_that_a_fold_tells_apart_are_not_joined) {
     const char *graph = expression_graph("x: float32[300, 20000]", "reduce_sum(linalg.band_part(x, 0, -1))");
     assert_contains(dump_text(graph, "split"), "reduce add float32[300]");
 }
+
+TEST(a_block_takes_more_rows_where_the_call_finds_them_narrow) {
+    const char *graph = expression_graph("x: float32[n, m]", "reduce_max(x, 0)");
+    assert_in_range(measure_scratch(graph, "n=2000000 m=1"), 0, 8192);
+    expect_like_reference(graph, "n=0,1,16385,40000 m=0,1,3,17");
+    expect_formula("x: float32[n, m]", "argmax(x, 0)", "n=1,40000 m=1,3");
+}
