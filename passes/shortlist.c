@@ -37,6 +37,8 @@ static bool cut_into_chunks(ingot_builder *b, const ingot_usage *usage, search *
         return false;
     s->chunks = (columns->integer + chunk - 1) / chunk;
     s->width = (columns->integer + s->chunks - 1) / s->chunks;
+    s->width += -s->width & (INGOT_MAX_LANES - 1); /* whole tiles */
+    s->chunks = (columns->integer + s->width - 1) / s->width;
     return true;
 }
 

@@ -10,8 +10,9 @@
 
 enum {
     BLOCK_ROWS = 12 * INGOT_TILE_ROWS * INGOT_NARROW_TILE_ROWS,
-    USUAL_BLOCK_BYTES = 256 << 10,
-    SHALLOW = 32 /* steps, up to which storing the results sets the pace */
+    SMALL_CACHE = 512 << 10,
+    SMALL_FINISH = 4, /* operations, which are worth copying for each of a tile's vectors */
+    SHALLOW = 32      /* steps, up to which storing the results sets the pace */
 };
 
 typedef ingot_cached_block block;
@@ -49,45 +50,61 @@ ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ing
     return nest;
 }
 
-/* A shallow product takes wide blocks, so that it stores long runs of each row. */
-static int64_t block_columns(const ingot_nest *nest) {
+/* A shallow product takes wide blocks, so that it stores long runs of each row. A small cache holds few steps
+ * of wide elements, so those take narrow ones. */
+static int64_t block_columns(const ingot_lowering *l, const ingot_nest *nest) {
     double depth = 1;
     for (int loop = nest->rank; loop < nest->depth; loop++)
         depth *= (double)nest->extents[loop]->max;
-    return depth <= SHALLOW ? INGOT_WIDE_COLUMNS : INGOT_BLOCK_COLUMNS;
+    if (depth <= SHALLOW) return INGOT_WIDE_COLUMNS;
+    bool is_tight =
+        l->target->l2_bytes <= SMALL_CACHE && ingot_type_bytes(nest->value->type) > (int)sizeof(float);
+    return is_tight ? INGOT_BLOCK_COLUMNS / 2 : INGOT_BLOCK_COLUMNS;
 }
 
-/* A quarter of the cache leaves room for the next block and for the rows. A small cache gives up to half,
- * since each block is another pass over the totals. */
-static double block_bytes(const ingot_target *target) {
-    return fmin(fmax(target->l2_bytes / 4.0, USUAL_BLOCK_BYTES), target->l2_bytes / 2.0);
-}
-
-/* How many steps of the first folding loop make a block; evenly, if their number is known. */
-static int64_t depth_block(const ingot_lowering *l, const ingot_nest *nest) {
-    const ingot_expr *extent = nest->extents[nest->rank];
+/* How many steps of the first folding loop make a block. That takes a quarter of the cache, which leaves room
+ * for the next, the rows and the totals; or half, if one block then has them all and needs no totals. Known
+ * numbers are cut evenly. */
+static ingot_expr *depth_block(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    ingot_expr *extent = nest->extents[nest->rank];
     double bytes =
         ingot_fold_steps(nest) / fmax(ingot_guess(extent), 1) * ingot_type_bytes(nest->value->type);
-    int64_t most = (int64_t)fmax(block_bytes(l->target) / (double)block_columns(nest) / fmax(bytes, 1), 1);
-    if (!ingot_is_constant(extent) || extent->integer <= most) return most;
-    int64_t blocks = (extent->integer + most / 2) / most;
-    return (extent->integer + blocks - 1) / blocks;
+    int64_t usual =
+        (int64_t)fmax(l->target->l2_bytes / 4.0 / (double)block_columns(l, nest) / fmax(bytes, 1), 1);
+    ingot_expr *most = ingot_index(b, 2 * usual);
+    if (ingot_is_constant(extent) && extent->integer > 2 * usual) {
+        int64_t blocks = (extent->integer + usual / 2) / usual;
+        return ingot_index(b, (extent->integer + blocks - 1) / blocks);
+    }
+    return ingot_select(b, ingot_le(b, extent, most), most, ingot_index(b, usual));
 }
 
 /* More rows share the cost of fetching a block, and the greater one of packing it. */
-static int64_t block_rows(const ingot_node *node) {
+static int64_t most_rows(const ingot_node *node) {
     return node->panel ? BLOCK_ROWS : 2 * BLOCK_ROWS;
 }
 
-/* Fewer, unless the columns give threads enough to share. */
-int64_t ingot_rows_in_task(const ingot_nest *nest, const ingot_node *node) {
-    bool is_wide = ingot_guess(nest->extents[nest->rank - 1]) >= 4.0 * (double)block_columns(nest);
-    return is_wide ? block_rows(node) : BLOCK_ROWS / 4;
+/* Several blocks along the depth keep the totals of all their rows, for which a small cache lacks the room.
+ */
+static ingot_expr *rows_in_block(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
+    ingot_builder *b = l->b;
+    ingot_expr *most = ingot_index(b, most_rows(node));
+    if (l->target->l2_bytes > SMALL_CACHE) return most;
+    ingot_expr *is_whole = ingot_le(b, nest->extents[nest->rank], depth_block(l, nest));
+    return ingot_select(b, is_whole, most, ingot_index(b, BLOCK_ROWS));
 }
 
-ingot_expr *ingot_columns_in_task(ingot_builder *b, const ingot_nest *nest, const ingot_node *node) {
+/* Fewer, unless the columns give threads enough to share. */
+int64_t ingot_rows_in_task(const ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
+    bool is_wide = ingot_guess(nest->extents[nest->rank - 1]) >= 4.0 * (double)block_columns(l, nest);
+    return is_wide ? most_rows(node) : BLOCK_ROWS / 4;
+}
+
+ingot_expr *ingot_columns_in_task(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
+    ingot_builder *b = l->b;
     ingot_expr *is_single = ingot_eq(b, nest->extents[nest->rank - 2], ingot_index(b, 1));
-    ingot_expr *usual = ingot_index(b, block_columns(nest));
+    ingot_expr *usual = ingot_index(b, block_columns(l, nest));
     if (node->panel || is_single->var_count || !ingot_columns_lie_in_rows(b, nest)) return usual;
     return ingot_select(b, is_single, ingot_index(b, INGOT_WIDE_COLUMNS), usual);
 }
@@ -127,40 +144,59 @@ static ingot_expr *weight_at(ingot_builder *b, const ingot_nest *nest, int64_t c
     return ingot_substitute(b, ingot_weight_read(nest)->operands[1], 2, &nest->vars[1], index);
 }
 
-static void find_next_weights(ingot_lowering *l, block *k, ingot_expr *first, int64_t size) {
+static void find_next_weights(ingot_lowering *l, block *k, ingot_expr *first, ingot_expr *size) {
     ingot_builder *b = l->b;
     const ingot_expr *read = ingot_weight_read(&k->nest);
     const ingot_buffer *weights = read ? ingot_buffer_at(l, read->operands[0]) : nullptr;
     if (!weights || weights->count->max * ingot_type_bytes(read->type) <= l->target->l2_bytes / 2) return;
     ingot_table_put(b->session, &l->program->streamed, weights->node, weights->node);
     ingot_expr *here = weight_at(b, &k->nest, 0, first);
-    ingot_expr *deeper = ingot_sub(b, weight_at(b, &k->nest, 0, ingot_plus(b, first, size)), here);
+    ingot_expr *deeper = ingot_sub(b, weight_at(b, &k->nest, 0, ingot_add(b, first, size)), here);
     ingot_expr *beside =
-        ingot_sub(b, weight_at(b, &k->nest, block_columns(&k->nest), ingot_index(b, 0)), here);
+        ingot_sub(b, weight_at(b, &k->nest, block_columns(l, &k->nest), ingot_index(b, 0)), here);
     ingot_expr *distance = ingot_select(b, k->is_last, beside, deeper);
     if (!ingot_uses_loops(&k->nest, 0, distance)) k->to_next = ingot_let(l, distance);
 }
 
-static void sum_block(ingot_lowering *l, block k, bool is_packed) {
+/* Whether every tile's columns are results that lie together, and finishing them takes little code. */
+static bool has_plain_finish(ingot_builder *b, const block *k, const ingot_node *node) {
+    const ingot_nest *nest = &k->nest;
+    const ingot_expr *all = node->domain.dims[node->shape.rank - 1];
+    if (!ingot_is_constant(all) || all->integer % k->width ||
+        ingot_expr_cost(b, nest->finish) > SMALL_FINISH || ingot_is_pair(nest->finish->type) ||
+        ingot_has_op(b, nest->finish, INGOT_CASES) || !ingot_is_unit_slope(b, nest->offset, nest->vars[1]))
+        return false;
+    ingot_expr_set set = {};
+    ingot_collect(b, &set, nest->finish);
+    for (int j = 0; j < set.list.count; j++) {
+        const ingot_expr *e = set.list.items[j];
+        if (e->op == INGOT_READ && ingot_uses(e, nest->vars[1]) &&
+            !ingot_is_unit_slope(b, e->operands[1], nest->vars[1]))
+            return false;
+    }
+    return true;
+}
+
+static void sum_block(ingot_lowering *l, block k, const ingot_node *node) {
     ingot_builder *b = l->b;
     ingot_type type = k.nest.value->type;
     ingot_expr *one = ingot_index(b, 1), *depth = k.nest.extents[2], *rows = ingot_index(b, k.height);
-    int64_t size = depth_block(l, &k.nest);
+    ingot_expr *size = depth_block(l, &k.nest);
     /* An empty sum takes one step too, for its finish. */
-    ingot_expr *count =
-        depth->max <= size ? one : ingot_max(b, ingot_ceil_div(b, depth, ingot_index(b, size)), one);
+    ingot_expr *count = depth->max <= size->min ? one : ingot_max(b, ingot_ceil_div(b, depth, size), one);
     if (count != one) rows = ingot_plus(b, k.nest.extents[0], k.height - INGOT_SHORT_TILE_ROWS - 1);
-    k.totals = ingot_reserve_local(l, type, ingot_times(b, rows, k.stride));
+    k.finishes_tiles = count == one && has_plain_finish(b, &k, node);
+    if (!k.finishes_tiles) k.totals = ingot_reserve_local(l, type, ingot_times(b, rows, k.stride));
     ingot_scope steps = ingot_open_loop(l, count, INGOT_NO_FLOW);
     k.is_first = ingot_lt(b, steps.counter, one);
     k.is_last = ingot_le(b, count, ingot_plus(b, steps.counter, 1));
-    ingot_expr *first = ingot_times(b, steps.counter, size), *length = ingot_index(b, size);
+    ingot_expr *first = ingot_mul(b, steps.counter, size), *length = size;
 
-    if (is_packed) find_next_weights(l, &k, first, size);
-    if (!ingot_is_constant(depth) || depth->integer % size)
-        length = ingot_let_within(l, ingot_min(b, length, ingot_sub(b, depth, first)), 0, size);
+    if (node->panel) find_next_weights(l, &k, first, size);
+    if (!ingot_is_constant(depth) || depth->integer % size->integer)
+        length = ingot_let_within(l, ingot_min(b, length, ingot_sub(b, depth, first)), 0, size->max);
     ingot_narrow_loop(b, &k.nest, 2, first, count == one ? depth : length);
-    if (!is_packed) pack_columns(l, &k);
+    if (!node->panel) pack_columns(l, &k);
     ingot_multiply_block(l, &k);
     ingot_close(l, &steps, INGOT_NO_FLOW);
 }
@@ -190,11 +226,11 @@ void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, const ingot_nod
         return;
     }
     ingot_scope several = ingot_unless_one_row(l, &nest, node);
-    ingot_scope rows = ingot_enter_blocks(l, &nest, 0, block_rows(node), INGOT_NO_FLOW);
-    ingot_scope columns = ingot_enter_blocks(l, &nest, 1, block_columns(&nest), INGOT_NO_FLOW);
+    ingot_scope rows = ingot_enter_blocks_of(l, &nest, 0, rows_in_block(l, &nest, node), INGOT_NO_FLOW);
+    ingot_scope columns = ingot_enter_blocks(l, &nest, 1, block_columns(l, &nest), INGOT_NO_FLOW);
     ingot_scope wide = ingot_unless_few_columns(l, &nest, node);
     if (!wide.statement || !ingot_is_constant(wide.statement->condition))
-        sum_block(l, plan_block(l, &nest, node), node->panel != 0);
+        sum_block(l, plan_block(l, &nest, node), node);
     ingot_close(l, &wide, INGOT_NO_FLOW);
     ingot_close(l, &columns, INGOT_NO_FLOW);
     ingot_close(l, &rows, INGOT_NO_FLOW);

@@ -55,8 +55,8 @@ bool ingot_lower_sliding_window(ingot_lowering *l, const ingot_nest *nest);
 ingot_nest ingot_contraction_nest(ingot_lowering *l, ingot_node *node, const ingot_contraction *c,
                                   const ingot_rows *rows);
 /* The most rows and columns that one task should have. */
-int64_t ingot_rows_in_task(const ingot_nest *nest, const ingot_node *node);
-ingot_expr *ingot_columns_in_task(ingot_builder *b, const ingot_nest *nest, const ingot_node *node);
+int64_t ingot_rows_in_task(const ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
+ingot_expr *ingot_columns_in_task(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
 void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, const ingot_node *node);
 
 void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);

@@ -95,10 +95,14 @@ void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_
         if (!bytes || !stride || !ingot_is_constant(bytes) || bytes->integer > (int64_t)sizeof(double))
             continue;
         int64_t width = bytes->integer * tile->count * tile->lanes;
-        ingot_expr *start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){rows, zero});
-        if (stride == ingot_mul(b, bytes, column->extent)) {
+        ingot_expr *start;
+        if (stride == ingot_mul(b, bytes, column->extent)) { /* in order, so that the hardware joins in */
+            start = ingot_substitute(b, nest->ahead[k], 2, vars,
+                                     (ingot_expr *[]){nest->fetches_next_task ? zero : rows, zero});
             ingot_expr *done = ingot_mul(b, ingot_mul(b, tile->first[0], bytes), rows);
             start = ingot_index_add(b, ingot_add(b, start, done), width, row);
+        } else if (nest->fetches_next_task) {
+            start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){row, tile->first[0]});
         } else { /* The rows are not adjacent, so only these columns are sure to be needed. */
             ingot_expr *later = ingot_plus(b, row, (2 * STREAM_BYTES + width - 1) / width);
             start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){later, tile->first[0]});

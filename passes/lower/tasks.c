@@ -144,9 +144,10 @@ static ingot_expr *choose_block(ingot_lowering *l, const ingot_kernel *kernel, c
                                 int loop, ingot_expr *steps) {
     ingot_builder *b = l->b;
     bool is_last = loop == nest->rank - 1;
-    if (kernel->has_contraction && is_last) return ingot_columns_in_task(b, nest, kernel->stages.items[0]);
+    if (kernel->has_contraction && is_last) return ingot_columns_in_task(l, nest, kernel->stages.items[0]);
     if (kernel->has_contraction && loop == nest->rank - 2)
-        return even_block(l, kernel, nest->extents[loop], ingot_rows_in_task(nest, kernel->stages.items[0]));
+        return even_block(l, kernel, nest->extents[loop],
+                          ingot_rows_in_task(l, nest, kernel->stages.items[0]));
     int across = l->optimize && nest->finish ? ingot_transposed_loop(l, nest) : -1;
     if (across >= 0 && is_last) { /* wider if the other side is short */
         ingot_expr *side = ingot_min(b, nest->extents[across], ingot_index(b, TRANSPOSED_BLOCK));

@@ -79,6 +79,14 @@ static ingot_expr *add_products(ingot_builder *b, const block *k, const tile *t,
     return ingot_fma(b, first, second, total);
 }
 
+/* A row or a vector that repeats another stores the same results again. */
+static void finish_vector(ingot_lowering *l, const block *k, const tile *t, int n, ingot_expr *total) {
+    ingot_builder *b = l->b;
+    ingot_expr *finish =
+        ingot_vectorize(b, in_tile(b, k, t, n, k->nest.finish), ingot_total(b, total->type), total);
+    ingot_put(l, k->nest.pointer, in_tile(b, k, t, n, k->nest.offset), finish, nullptr);
+}
+
 /* Adds the tile's totals to those of the blocks before it. Paired sums start by taking off their excess. */
 static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot_flow flow) {
     ingot_builder *b = l->b;
@@ -97,7 +105,10 @@ static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot
         totals[n] = ingot_sub(b, totals[n], in_tile(b, k, t, n, k->nest.excess));
     ingot_close(l, &later, flow);
     for (int n = 0; n < flow.count; n++)
-        ingot_put(l, k->totals, offsets[n], totals[n], nullptr);
+        if (k->finishes_tiles)
+            finish_vector(l, k, t, n, totals[n]);
+        else
+            ingot_put(l, k->totals, offsets[n], totals[n], nullptr);
 }
 
 /* The finish would otherwise wait for a whole strip's lines at once. */
@@ -109,11 +120,13 @@ static void prefetch_results(ingot_lowering *l, const block *k, const tile *t) {
     if (!t->strip || !results || results->count->max <= l->target->l2_bytes / bytes ||
         !ingot_is_unit_slope(b, nest->offset, nest->vars[1]))
         return;
+    ingot_scope last = ingot_open_if(l, k->is_last, INGOT_NO_FLOW);
     for (int r = 0; r < t->row_count; r++) {
         ingot_expr *index[] = {t->rows[r], t->columns[0]};
         ingot_expr *start = ingot_times(b, ingot_substitute(b, nest->offset, 2, nest->vars, index), bytes);
         ingot_prefetch_lines(l, nest->pointer, start, (k->width * bytes - 1) / INGOT_CACHE_LINE + 1);
     }
+    ingot_close(l, &last, INGOT_NO_FLOW);
 }
 
 static void multiply_tile(ingot_lowering *l, const block *k, const tile *t) {
@@ -304,6 +317,6 @@ void ingot_multiply_block(ingot_lowering *l, const block *k) {
         multiply_strip(l, k, t, first, INGOT_SHORT_TILE_ROWS);
     ingot_close(l, &tall, INGOT_NO_FLOW);
     ingot_close(l, &flat, INGOT_NO_FLOW);
-    finish_strip(l, k, first, count, t.first_row);
+    if (!k->finishes_tiles) finish_strip(l, k, first, count, t.first_row);
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }

@@ -20,6 +20,7 @@ typedef struct ingot_cached_block {
     ingot_expr *is_first, *is_last; /* of the blocks along the depth */
     ingot_expr *to_next;      /* how far on the next block's weights lie, if they are worth prefetching */
     int lanes, width, height; /* of a vector, of a tile, and of a tall one */
+    bool finishes_tiles;      /* as they are stored, so that a strip needs no map */
     bool is_even;             /* the whole product has nearly whole tiles of columns */
 } ingot_cached_block;
 

@@ -133,9 +133,7 @@ static void open_first_loop(ingot_lowering *l, const ingot_fold *f, ingot_nest n
     ingot_nest whole = nest;
     ingot_flow flow = flow_of(f, totals);
     ingot_scope loop = ingot_enter_prefetching(l, &nest, (ingot_columns){f->result_var, f->across}, flow);
-    if (f->across && !nest.depth && nest.fetches_next_task)
-        ingot_prefetch_streams(l, &nest, f->result_var, f->across);
-    else if (f->across && !nest.depth)
+    if (f->across && !nest.depth)
         ingot_prefetch_next_block(l, &whole, loop.counter, f->result_var, f->across);
     fold_loops(l, f, nest, totals);
     ingot_close(l, &loop, flow);

@@ -161,3 +161,19 @@ TEST(a_few_columns_are_summed_along_the_rows) {
     expect_like_reference(with_weights("w=200x3", expression_graph("a: float32[m, 200]", "softmax(a @ w)")),
                           "m=1,5,100");
 }
+
+TEST(whole_tiles_with_a_small_finish_store_their_own_results) {
+    const char *types = "x: float32[m, 40], r: float32[m, 128]";
+    const char *graph = with_weights("w=40x128 b=128", expression_graph(types, "relu(x @ w + b)"));
+    assert_int_equal(count_in(dump_text(graph, "lower"), "= stack("), 0);
+    expect_like_reference(graph, ROWS);
+    expect_product("w=40x128", types, "x @ w + r", ROWS);
+    expect_product("w=40x128", types, "cast(x @ w, float16)", ROWS);
+    expect_product("w=40x48", "x: float32[m, ragged, 40]", "x @ w", "m=0,1,9");
+    expect_formula("a: float64[m, 33], b: float64[33, 96]", "a @ b", ROWS);
+}
+
+TEST(a_run_time_depth_takes_one_large_block_or_several_small_ones) {
+    expect_formula("a: float32[m, k], b: float32[k, n]", "a @ b", "m=7 k=512,513,1024,1025,2048,2049 n=70");
+    expect_formula("a: float64[m, k], b: float64[k, n]", "a @ b", "m=1200 k=100,1100 n=33");
+}
