@@ -13,12 +13,14 @@ function(ingot_add_runtime_library name folder)
     target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/..")
     target_compile_definitions(${name} PRIVATE _GNU_SOURCE=)
     target_compile_options(${name} PRIVATE -O2 -ffp-contract=off -ffunction-sections -fdata-sections)
+    # Copies of loops' first tests, and padding, would add a fifteenth to the code.
+    target_compile_options(${name} PRIVATE "$<$<C_COMPILER_ID:GNU>:-fno-tree-ch;-falign-jumps=1;-falign-functions=1>")
 endfunction()
 
 ingot_add_runtime_library(ingot_rt "${PROJECT_SOURCE_DIR}")
 # These run as a model is loaded, or spend their time waiting or in libc, so their size matters more than their speed.
-set_source_files_properties(context.c cpu.c feedback.c pool.c special_gamma.c stored_array.c system.c tensor.c
-                            weight_files.c weights.c PROPERTIES COMPILE_OPTIONS -Os)
+set_source_files_properties(context.c cpu.c feedback.c pool.c special.c special_gamma.c stored_array.c system.c
+                            tensor.c weight_files.c weights.c PROPERTIES COMPILE_OPTIONS -Os)
 # Nearly every x86-64 processor sorts with wider vectors.
 set_source_files_properties(order_128.c PROPERTIES COMPILE_OPTIONS
                             "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-Os>")
