@@ -107,11 +107,25 @@ static LLVMValueRef load_masked(const access *a, const char *intrinsic, LLVMValu
                                 INGOT_VALUES(address, mask, LLVMConstNull(a->whole)));
 }
 
+/* LLVM 22 folds a masked load into any AVX-512 instruction with the same mask, even one that then reads the
+ * whole vector, as vpmaddwd and vpermd do. A fence, which takes floats and is no instruction, parts them. */
+static LLVMValueRef keep_apart(const access *a, LLVMValueRef loaded) {
+    ingot_emitter *em = a->em;
+    if (em->target->masked_bytes != 1) return loaded;
+    bool is_whole = a->lanes * a->bytes % 4 == 0;
+    LLVMTypeRef floats = ingot_llvm_type(em, INGOT_FLOAT32, is_whole ? a->lanes * a->bytes / 4 : a->lanes);
+    LLVMTypeRef bits = is_whole ? a->whole : ingot_llvm_type(em, INGOT_INT32, a->lanes);
+    LLVMValueRef x =
+        LLVMBuildBitCast(em->builder, LLVMBuildZExtOrBitCast(em->builder, loaded, bits, ""), floats, "");
+    x = ingot_llvm_intrinsic(em, "llvm.arithmetic.fence", floats, nullptr, INGOT_VALUES(x));
+    return LLVMBuildTruncOrBitCast(em->builder, LLVMBuildBitCast(em->builder, x, bits, ""), a->whole, "");
+}
+
 static LLVMValueRef read_contiguous(const access *a) {
     LLVMValueRef address = lowest_address(a);
-    return in_memory_order(a, a->has_lane_masks
-                                  ? load_masked(a, "llvm.masked.load", address, in_memory_order(a, a->mask))
-                                  : load(a, a->whole, address, a->mask));
+    if (!a->has_lane_masks) return in_memory_order(a, load(a, a->whole, address, a->mask));
+    return in_memory_order(
+        a, keep_apart(a, load_masked(a, "llvm.masked.load", address, in_memory_order(a, a->mask))));
 }
 
 /* Covers the elements with whole vectors, the last of them moved back to end on the last element. */

@@ -115,6 +115,28 @@ TEST(accesses_touch_only_their_elements) {
     expect_accesses(1, 16);
     expect_accesses(4, 8);
     expect_accesses(8, 3);
+    expect_accesses(1, 2);
+}
+
+TEST(a_masked_read_is_not_folded_into_an_instruction_that_reads_every_lane) {
+    enum { LANES = 16, COUNT = 3 };
+    harness *h = start_harness();
+    ingot_builder *b = h->b;
+    int32_t *values = allocate_guarded(COUNT * sizeof *values, true), results[LANES];
+    int64_t sources[LANES];
+    for (int k = 0; k < LANES; k++)
+        sources[k] = (7 * k + 2) % LANES;
+    memcpy(values, (int32_t[]){5, 6, 7}, COUNT * sizeof *values);
+    ingot_expr *lane = ingot_lane(b, LANES), *mask = ingot_lt(b, lane, hidden_index(h, COUNT));
+    ingot_expr *read = ingot_read(b, INGOT_INT32, pointer_to(h, values), lane, mask);
+    ingot_expr *moved = ingot_shuffle(b, read, read, LANES, sources);
+    add_store(b, &h->block, pointer_to(h, results), lane,
+              ingot_select(b, mask, moved, ingot_int(b, INGOT_INT32, 1)));
+    const char *text = generated_text(h, "x86_64", "x86-64-v4", "asm");
+    assert_int_equal(count_in(text, "vpermd\t(") + count_in(text, "vpermps\t("), 0);
+    while (run_on_next_machine(h))
+        assert_memory_equal(results, ((int32_t[]){7, 0, 5, 1}), 4 * sizeof *results);
+    release_guarded(values, COUNT * sizeof *values);
 }
 
 TEST(a_selected_scalar_is_read_alone) {
