@@ -159,22 +159,16 @@ static void find_next_weights(ingot_lowering *l, block *k, ingot_expr *first, in
 }
 
 /* Whether every tile's columns are results that lie together, and finishing them takes little code. */
-static bool has_plain_finish(ingot_builder *b, const block *k, const ingot_node *node) {
-    const ingot_nest *nest = &k->nest;
+static bool has_plain_finish(ingot_lowering *l, const block *k, const ingot_node *node) {
     const ingot_expr *all = node->domain.dims[node->shape.rank - 1];
-    if (!ingot_is_constant(all) || all->integer % k->width ||
-        ingot_expr_cost(b, nest->finish) > SMALL_FINISH || ingot_is_pair(nest->finish->type) ||
-        ingot_has_op(b, nest->finish, INGOT_CASES) || !ingot_is_unit_slope(b, nest->offset, nest->vars[1]))
-        return false;
-    ingot_expr_set set = {};
-    ingot_collect(b, &set, nest->finish);
-    for (int j = 0; j < set.list.count; j++) {
-        const ingot_expr *e = set.list.items[j];
-        if (e->op == INGOT_READ && ingot_uses(e, nest->vars[1]) &&
-            !ingot_is_unit_slope(b, e->operands[1], nest->vars[1]))
-            return false;
-    }
-    return true;
+    ingot_nest finish = k->nest;
+    finish.value = ingot_zero(l->b, finish.value->type);
+    finish.columns = finish.excess = nullptr;
+    ingot_vector_fit fit = ingot_fit_vectors(l, &finish, 1);
+    return ingot_is_constant(all) && all->integer % k->width == 0 && fit.lanes > 1 && !fit.scattered &&
+           !fit.spread && ingot_is_unit_slope(l->b, finish.offset, finish.vars[1]) &&
+           ingot_expr_cost(l->b, finish.finish) <= SMALL_FINISH && !ingot_is_pair(finish.finish->type) &&
+           !ingot_has_op(l->b, finish.finish, INGOT_CASES);
 }
 
 static void sum_block(ingot_lowering *l, block k, const ingot_node *node) {
@@ -185,7 +179,7 @@ static void sum_block(ingot_lowering *l, block k, const ingot_node *node) {
     /* An empty sum takes one step too, for its finish. */
     ingot_expr *count = depth->max <= size->min ? one : ingot_max(b, ingot_ceil_div(b, depth, size), one);
     if (count != one) rows = ingot_plus(b, k.nest.extents[0], k.height - INGOT_SHORT_TILE_ROWS - 1);
-    k.finishes_tiles = count == one && has_plain_finish(b, &k, node);
+    k.finishes_tiles = count == one && has_plain_finish(l, &k, node);
     if (!k.finishes_tiles) k.totals = ingot_reserve_local(l, type, ingot_times(b, rows, k.stride));
     ingot_scope steps = ingot_open_loop(l, count, INGOT_NO_FLOW);
     k.is_first = ingot_lt(b, steps.counter, one);

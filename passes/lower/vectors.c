@@ -31,10 +31,11 @@ ingot_vector_fit ingot_fit_vectors(ingot_lowering *l, const ingot_nest *nest, in
     int narrowest = sizeof(int64_t), widest = 1, dense = 0;
     ingot_expr_set eager = ingot_eager_exprs(l->b, nest);
     ingot_exprs exprs = ingot_nest_exprs(l->b, nest);
+    const ingot_expr *total = nest->value ? ingot_total(l->b, nest->value->type) : nullptr;
     for (int k = 0; k < exprs.count; k++) {
         ingot_expr *e = exprs.items[k];
-        bool is_total = e->op == INGOT_VAR && e->integer < 0;
-        if (!ingot_uses(e, var) && !is_total) continue;
+        if (e->type == INGOT_STRING && total && ingot_uses(e, total)) return fit;
+        if (!ingot_uses(e, var) && e != total) continue;
         if (e->type == INGOT_STRING || (e->op == INGOT_CALL && ingot_table_get(&eager.members, e)))
             return fit;
         if (e->op != INGOT_CALL) fit.cost += ingot_op_cost(e);

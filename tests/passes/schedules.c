@@ -323,3 +323,15 @@ TEST(a_sum_down_a_few_columns_takes_its_steps_in_groups) {
     expect_formula("x: float64[n, 5], w: float64[n, 1]", "reduce_sum(x * w, 0)", rows);
     expect_formula("x: float32[n, ragged, 8]", "reduce_mean(x, 1)", "n=1,30 ragged=2,90");
 }
+
+TEST(a_finish_that_makes_strings_of_its_total_stays_scalar) {
+    const char *finishes[] = {"lookup(as_string(s > 0), ['true', 'a'], 3)",
+                              "strings.length(as_string(s > 0))", "strings.length(where(s > 0, 'a', 'bb'))"};
+    const char *sums[] = {"reduce_sum(x, 0)", "reduce_sum(x, 1)", "matmul(x, x, transpose_a=True)"};
+    for (size_t k = 0; k < INGOT_COUNT_OF(finishes); k++)
+        for (size_t j = 0; j < INGOT_COUNT_OF(sums); j++) {
+            const char *y = text_of("(lambda s: %s)(%s)", finishes[k], sums[j]);
+            expect_formula("x: int32[n, m]", y, "n=1,20 m=1,3,20");
+            expect_formula("x: int32[n, 64]", y, "n=1,20");
+        }
+}
