@@ -121,6 +121,22 @@ ingot_nest ingot_copy_of_columns(ingot_lowering *l, const ingot_nest *nest, ingo
     return copy;
 }
 
+/* Tiles multiply the padding too, and Intel's processors take a hundred cycles over any subnormal left there.
+ */
+static void clear_last_tile(ingot_lowering *l, ingot_nest copy, int width) {
+    ingot_builder *b = l->b;
+    int last = copy.depth - 1;
+    ingot_expr *size = ingot_index(b, width), *rest = ingot_mod(b, copy.extents[last], size);
+    if (ingot_is_int(rest, 0)) return;
+    ingot_scope is_padded = ingot_open_if(l, ingot_lt(b, ingot_index(b, 0), rest), INGOT_NO_FLOW);
+    copy.finish = ingot_zero(b, copy.finish->type);
+    ingot_expr *first = ingot_sub(b, copy.extents[last], rest), *var = copy.vars[last];
+    ingot_remove_loop(&copy, last);
+    ingot_replace_in_nest(b, &copy, var, ingot_add(b, first, ingot_insert_loop(b, &copy, last, size, true)));
+    ingot_lower_nest(l, copy);
+    ingot_close(l, &is_padded, INGOT_NO_FLOW);
+}
+
 /* Evaluates the columns' factor into a buffer, and makes the block read it there. */
 static void pack_columns(ingot_lowering *l, block *k) {
     ingot_builder *b = l->b;
@@ -134,6 +150,7 @@ static void pack_columns(ingot_lowering *l, block *k) {
     offset = ingot_index_add(b, nest->vars[1], stride, offset);
     ingot_nest copy = ingot_copy_of_columns(l, nest, count, offset);
     ingot_sink_loop(&copy, 0, copy.depth - 1);
+    if (ingot_is_float(copy.finish->type)) clear_last_tile(l, copy, k->width);
     ingot_lower_nest(l, copy);
     nest->columns = ingot_read(b, copy.finish->type, ingot_let(l, copy.pointer), offset, nullptr);
 }

@@ -177,3 +177,10 @@ TEST(a_run_time_depth_takes_one_large_block_or_several_small_ones) {
     expect_formula("a: float32[m, k], b: float32[k, n]", "a @ b", "m=7 k=512,513,1024,1025,2048,2049 n=70");
     expect_formula("a: float64[m, k], b: float64[k, n]", "a @ b", "m=1200 k=100,1100 n=33");
 }
+
+TEST(the_padding_of_packed_columns_is_cleared) {
+    const char *padded = expression_graph("a: float32[9, 40], b: float32[40, 9]", "a @ b");
+    assert_contains(dump_text(padded, "lower"), "] = 0\n");
+    const char *whole = expression_graph("a: float32[9, 40], b: float32[40, 64]", "a @ b");
+    assert_int_equal(count_in(dump_text(whole, "lower"), "] = 0\n"), 0);
+}
