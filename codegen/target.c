@@ -82,6 +82,7 @@ static bool has(const ingot_cpu *cpu, uint64_t features) {
 
 static ingot_target target_of(const ingot_cpu *cpu) {
     bool neon = has(cpu, BIT(NEON)), avx2 = has(cpu, BIT(AVX2)), avx512 = has(cpu, V4);
+    bool is_skylake_server = !strcmp(cpu->tune, "skylake-avx512") || !strcmp(cpu->tune, "cascadelake");
     return (ingot_target){.vector_bytes = avx512 ? 64
                                           : avx2 ? 32
                                                  : 16,
@@ -94,7 +95,8 @@ static ingot_target target_of(const ingot_cpu *cpu) {
                           .has_compress = avx512,
                           .has_byte_dot = has(cpu, avx512 ? BIT(AVX512VNNI) : BIT(AVXVNNI)),
                           .has_half_dot = !neon,
-                          .has_streaming_stores = !neon,
+                          .has_streaming_stores = !neon && !is_skylake_server,
+                          .runs_ahead = avx512 && !strncmp(cpu->tune, "znver", strlen("znver")),
                           .has_spare_adders = avx512 && !strcmp(cpu->tune, "znver5"),
                           .lines_ahead = avx512 ? 192 : 64,
                           .l1_bytes = cpu->l1_kb * 1024,

@@ -12,9 +12,10 @@ typedef struct ingot_target {
     bool has_half;                   /* converts between float16 and float32 */
     bool has_compress;               /* packs a vector's selected lanes in one instruction */
     bool has_byte_dot, has_half_dot; /* DOT_BYTES and DOT_HALVES are one instruction */
-    bool has_streaming_stores;       /* which do not first read the lines that they fill */
-    bool has_spare_adders;           /* as many as the multipliers, and working beside them at full speed */
-    int lines_ahead;                 /* that keep memory busy; more only queue up, or are dropped */
+    bool has_streaming_stores;       /* which do not first read the lines that they fill, and gain by it */
+    bool runs_ahead; /* of a loop that does little with each line, so far that prefetches only compete */
+    bool has_spare_adders; /* as many as the multipliers, and working beside them at full speed */
+    int lines_ahead;       /* that keep memory busy; more only queue up, or are dropped */
     int l1_bytes, l2_bytes;
 } ingot_target;
 

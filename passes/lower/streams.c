@@ -47,9 +47,8 @@ static void add_if_walked(ingot_lowering *l, ingot_nest *nest, ingot_expr *point
     ingot_add_stream(l->b, nest, ingot_plus(l->b, address, STREAM_BYTES));
 }
 
-/* A map that takes a line in a few instructions runs so far ahead by itself that prefetches only compete. */
 static bool runs_ahead(ingot_lowering *l, const ingot_nest *nest) {
-    return l->target->vector_bytes >= INGOT_CACHE_LINE && !nest->value && nest->finish &&
+    return l->target->runs_ahead && !nest->value && nest->finish &&
            ingot_expr_cost(l->b, nest->finish) <= FEW_OPERATIONS;
 }
 

@@ -279,14 +279,24 @@ TEST(a_transposition_covers_a_loop_of_one_or_two_squares) {
 
 /* ---- Results that are larger than the caches ---- */
 
+static int count_for_cpu(const char *cpu, const char *types, const char *expression, const char *statement) {
+    write_text("g.yaml", expression_graph(types, expression));
+    const char *command = text_of("ingot compile g.yaml --target x86_64 --cpu %s --dump-after lower", cpu);
+    return count_in(shell(0, command), statement);
+}
+
 static int count_streaming_stores(const char *types, const char *expression) {
-    return count_in(dump_text(expression_graph(types, expression), "lower"), "stream ");
+    return count_for_cpu("znver3", types, expression, "stream ");
+}
+
+TEST(a_skylake_server_prefetches_a_plain_copy_and_stores_it_through_the_caches) {
+    assert_int_equal(count_for_cpu("skylake-avx512", "x: float32[n]", "x + 1", "stream "), 0);
+    assert_true(count_for_cpu("skylake-avx512", "x: float32[n]", "x + 1", "prefetch ") > 0);
+    assert_int_equal(count_for_cpu("znver5", "x: float32[n]", "x + 1", "prefetch "), 0);
 }
 
 TEST(a_huge_result_goes_straight_to_memory) {
-#ifdef __x86_64__
     assert_true(count_streaming_stores("x: float32[n]", "x + 1") > 0);
-#endif
     expect_formula("x: float32[n]", "x + 1", "n=8388608,8388699");
     expect_formula("x: float64[n, 24], bias: float64[24]", "x + bias", "n=174763");
 }
