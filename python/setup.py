@@ -2,4 +2,14 @@
 
 from setuptools import Extension, setup
 
-setup(ext_modules=[Extension("ingot._native", ["native.c"], [".."], depends=["../runtime/ingot.h"], extra_compile_args=["-std=c23"])])
+setup(
+    ext_modules=[
+        Extension(
+            "ingot._native",
+            ["native.c"],
+            [".."],
+            depends=["../runtime/ingot.h"],
+            extra_compile_args=["-std=c23"],
+        )
+    ]
+)
