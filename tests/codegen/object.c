@@ -52,6 +52,9 @@ TEST(several_cpus_share_one_copy_of_the_weights) {
 
 #ifdef __x86_64__
 TEST(code_for_an_amd_host_has_no_sse4a) {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* QEMU would give memory to all of the sanitizer's shadow */
+#endif
     write_text("g.yaml", "inputs:\n  x: int8[n, m]\nnodes:\n  y: reduce_max(x, 1)\noutputs: [y]\n");
     const char *text = shell(
         0,

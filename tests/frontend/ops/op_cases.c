@@ -30,23 +30,24 @@ static void report(op_cases batch, const char *how, const char *fault) {
             batch.count > 1 ? text_of(", with the next %d cases", batch.count - 1) : "", how, fault);
 }
 
-[[noreturn]] static void run_in_child(op_cases batch, bool is_reported) {
+[[noreturn]] static void run_in_child(op_cases cases, bool is_reported) {
     enum { HUNG_SECONDS = 120 };
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL}; /* which cmocka would catch */
     for (size_t k = 0; k < INGOT_COUNT_OF(faults); k++)
         signal(faults[k], SIG_DFL);
     alarm(HUNG_SECONDS);
     if (!is_reported && !freopen("/dev/null", "w", stderr)) exit(EXIT_FAILURE);
-    for (int is_reference = 1; is_reference >= 0; is_reference--) {
-        const char *fault = fault_of(batch, is_reference);
-        if (!fault) continue;
-        report(batch, is_reference ? "-O0" : "optimised", fault);
-        exit(EXIT_FAILURE);
-    }
+    for (; cases.count; cases = cases_after(cases, first_batch(cases).count))
+        for (int is_reference = 1; is_reference >= 0; is_reference--) {
+            const char *fault = fault_of(first_batch(cases), is_reference);
+            if (!fault) continue;
+            report(first_batch(cases), is_reference ? "-O0" : "optimised", fault);
+            exit(EXIT_FAILURE);
+        }
     exit(EXIT_SUCCESS);
 }
 
-/* In a process of its own, so that a crash is the failure of one case. */
+/* In a process of its own, so that a crash can be narrowed down to one case. */
 static bool passes(op_cases batch, bool is_reported) {
     fflush(nullptr);
     pid_t child = fork();
@@ -71,8 +72,12 @@ TEST(op_cases_pass) {
     const char *pattern = getenv("CASES");
     op_cases all = read_cases(pattern ? pattern : "*");
     int failures = 0;
-    for (op_cases rest = all; rest.count; rest = cases_after(rest, first_batch(rest).count))
-        failures += count_failures(first_batch(rest));
+    for (op_cases rest = all; rest.count;) {
+        enum { CASES_A_PROCESS = 64 }; /* a sanitizer is slow to fork and to exit */
+        op_cases some = {rest.items, rest.count < CASES_A_PROCESS ? rest.count : CASES_A_PROCESS};
+        failures += count_failures(some);
+        rest = cases_after(rest, some.count);
+    }
     if (failures) fail_msg("%d of %d cases fail", failures, all.count);
 }
 
