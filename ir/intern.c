@@ -32,6 +32,11 @@ static uint64_t mix(uint64_t hash, uint64_t value) {
     return hash ^ hash >> 29;
 }
 
+/* A last round brings down the high bits, which are all that round floats differ in. */
+static uint32_t short_hash(uint64_t hash) {
+    return (uint32_t)mix(hash, 0);
+}
+
 static struct slot *probe(const struct ingot_interner *set, uint32_t at) {
     return &set->slots[at & (set->capacity - 1)];
 }
@@ -189,7 +194,7 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
             if (pattern.operands[k]->lanes > lanes) lanes = pattern.operands[k]->lanes;
         pattern.lanes = lanes;
     }
-    uint32_t hash = (uint32_t)hash_expr(&pattern), at = hash;
+    uint32_t hash = short_hash(hash_expr(&pattern)), at = hash;
     for (ingot_expr *e; (e = next_match(b->exprs, hash, &at));)
         if (same_expr(e, &pattern)) return e;
 
@@ -302,7 +307,7 @@ ingot_node *ingot_intern_node(ingot_builder *b, const ingot_node *pattern) {
     ingot_node settled = *pattern;
     settle_ragged_rank(&settled.shape);
     settled.domain.ragged_rank = 0;
-    uint32_t hash = (uint32_t)hash_node(&settled), at = hash;
+    uint32_t hash = short_hash(hash_node(&settled)), at = hash;
     for (ingot_node *node; (node = next_match(b->nodes, hash, &at));)
         if (same_node(node, &settled) && ingot_region_encloses(node->region, b->region)) return node;
     ingot_node *node = ingot_new_node(b, &settled);
