@@ -35,26 +35,15 @@ function(ingot_add_model name)
         list(APPEND options --cpu "${cpus}")
     endif()
 
-    # CMake rewrites a depfile for Ninja, and loses the escapes of `#` and `$` on the way. The old policy hands
-    # it over as it is; it must then name the object as Ninja does, from the top of the build.
-    cmake_policy(PUSH)
-    if(CMAKE_GENERATOR MATCHES "Ninja")
-        set(CMAKE_WARN_DEPRECATED OFF)
-        cmake_policy(SET CMP0116 OLD)
-        file(RELATIVE_PATH object "${CMAKE_BINARY_DIR}" "${stem}.o")
-    else()
-        set(object "${stem}.o")
-    endif()
     add_custom_command(
         OUTPUT "${stem}.o" "${stem}.h"
-        COMMAND Ingot::ingot compile "${graph}" -o "${object}" --depfile "${stem}.d" --name "${prefix}"
+        COMMAND Ingot::ingot compile "${graph}" -o "${stem}.o" --depfile "${stem}.d" --name "${prefix}"
                 ${options} ${model_OPTIONS}
         WORKING_DIRECTORY "${CMAKE_BINARY_DIR}"
         DEPENDS "${graph}" Ingot::ingot
         DEPFILE "${stem}.d"
         COMMENT "Compiling model ${name}"
         VERBATIM)
-    cmake_policy(POP)
 
     add_library(${name} STATIC "${stem}.o" "${stem}.h")
     if(CMAKE_C_COMPILER_LOADED)

@@ -11,7 +11,8 @@ static void expect_exact_rebuilds(const char *generator) {
              "sed -i 's,table.npy,\"my tables/#1 $2.npy\",' bag.yaml && "
              "echo 'add_subdirectory(sub)' >>CMakeLists.txt");
     write_text("sub/CMakeLists.txt", "ingot_add_model(other GRAPH ../other.yaml OPTIONS -O0)\n");
-    shell(0, text_of("cmake -G '%s' -B build -DCMAKE_PREFIX_PATH=\"$PWD/prefix\"", generator));
+    const char *configure = text_of("cmake -G '%s' -B build -DCMAKE_PREFIX_PATH=\"$PWD/prefix\"", generator);
+    assert_null(strstr(shell(0, configure), "Warning"));
     shell(0, "cmake --build build");
     assert_string_equal(shell(0, "build/main"), BAG_SUMS);
     assert_null(strstr(shell(0, "cmake --build build"), "Compiling model"));
