@@ -7,15 +7,21 @@ enum {
     MAX_FREE_VARS = 4096,
     COMPARED_CONSTANT_BYTES = 4096,
     ANSWER_COUNT = 4096, /* that ingot_recall keeps, in the second-level cache */
-    WORK_A_NODE = 48     /* finding a node takes as long as this many expressions and operands do */
+    FETCHED_AHEAD = 4,
+    WORK_A_NODE = 48 /* finding a node takes as long as this many expressions and operands do */
 };
 
 /* A large table misses the cache at every probe, so its slots are as small as can be. */
 struct ingot_interner {
-    INGOT_LIST(void *) items;
+    INGOT_LIST(struct entry {
+        void *item;
+        uint32_t hash;
+    })
+    entries;
+    int last_found; /* as a slot's number */
     struct slot {
         uint32_t hash;
-        int number; /* in `items`, from 1 */
+        int number; /* in `entries`, from 1 */
     } *slots;
     uint32_t capacity;
     ingot_session arena; /* of the slots alone, so that those outgrown are freed */
@@ -41,10 +47,25 @@ static struct slot *probe(const struct ingot_interner *set, uint32_t at) {
     return &set->slots[at & (set->capacity - 1)];
 }
 
-/* The next item with this hash, or null. `*at` starts as the hash. */
-static void *next_match(const struct ingot_interner *set, uint32_t hash, uint32_t *at) {
-    for (const struct slot *slot; (slot = probe(set, (*at)++))->number;)
-        if (slot->hash == hash) return set->items.items[slot->number - 1];
+typedef bool equality(const ingot_builder *b, const void *item, const void *pattern);
+
+/* What is built again is asked for in the order in which it was made, so the entry after the last one found
+ * is tried first, and a later one is fetched meanwhile. */
+static void *find(const ingot_builder *b, struct ingot_interner *set, uint32_t hash, equality *equal,
+                  const void *pattern) {
+    const struct entry *entries = set->entries.items;
+    int next = set->last_found;
+    if (next + FETCHED_AHEAD < set->entries.count && entries[next].hash == hash &&
+        equal(b, entries[next].item, pattern)) {
+        __builtin_prefetch(entries[next + FETCHED_AHEAD].item);
+        return entries[set->last_found++].item;
+    }
+    uint32_t at = hash;
+    for (const struct slot *slot; (slot = probe(set, at++))->number;)
+        if (slot->hash == hash && equal(b, entries[slot->number - 1].item, pattern)) {
+            set->last_found = slot->number;
+            return entries[slot->number - 1].item;
+        }
     return nullptr;
 }
 
@@ -56,11 +77,9 @@ static void place(struct ingot_interner *set, struct slot slot) {
 }
 
 static void enlarge(struct ingot_interner *set) {
-    struct ingot_interner larger = {set->items, .capacity = 2 * set->capacity,
+    struct ingot_interner larger = {set->entries, .capacity = 2 * set->capacity,
                                     .arena.owner = set->arena.owner};
     larger.slots = INGOT_NEW(&larger.arena, struct slot, larger.capacity);
-    /* A fresh page that is read before it is written faults twice. */
-    memset(larger.slots, 0, larger.capacity * sizeof(struct slot));
     for (uint32_t k = 0; k < set->capacity; k++)
         if (set->slots[k].number) place(&larger, set->slots[k]);
     ingot_session_release(&set->arena);
@@ -68,9 +87,9 @@ static void enlarge(struct ingot_interner *set) {
 }
 
 static void insert(ingot_builder *b, struct ingot_interner *set, uint32_t hash, void *item) {
-    if (2 * (uint32_t)set->items.count >= set->capacity) enlarge(set);
-    INGOT_PUSH(b->session, set->items, item);
-    place(set, (struct slot){hash, set->items.count});
+    if (2 * (uint32_t)set->entries.count >= set->capacity) enlarge(set);
+    INGOT_PUSH(b->session, set->entries, {item, hash});
+    place(set, (struct slot){hash, set->entries.count});
 }
 
 static void release_arena(void *arena) {
@@ -139,7 +158,8 @@ static uint64_t hash_expr(const ingot_expr *e) {
     return hash;
 }
 
-static bool same_expr(const ingot_expr *x, const ingot_expr *y) {
+static bool same_expr(const ingot_builder *, const void *item, const void *pattern) {
+    const ingot_expr *x = item, *y = pattern;
     bool same = x->op == y->op && x->type == y->type && x->lanes == y->lanes && x->integer == y->integer &&
                 x->payload == y->payload && x->count == y->count;
     for (int k = 0; same && k < x->count; k++)
@@ -194,14 +214,14 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
             if (pattern.operands[k]->lanes > lanes) lanes = pattern.operands[k]->lanes;
         pattern.lanes = lanes;
     }
-    uint32_t hash = short_hash(hash_expr(&pattern)), at = hash;
-    for (ingot_expr *e; (e = next_match(b->exprs, hash, &at));)
-        if (same_expr(e, &pattern)) return e;
+    uint32_t hash = short_hash(hash_expr(&pattern));
+    ingot_expr *e = find(b, b->exprs, hash, same_expr, &pattern);
+    if (e) return e;
 
     ingot_find_range(&pattern);
     if (pattern.min == pattern.max && pattern.op != INGOT_CONST && pattern.op != INGOT_VAR)
         return ingot_int(b, pattern.type, pattern.min);
-    ingot_expr *e = new_expr(b, &pattern);
+    e = new_expr(b, &pattern);
     insert(b, b->exprs, hash, e);
     return e;
 }
@@ -275,6 +295,11 @@ bool ingot_region_encloses(const ingot_region *outer, const ingot_region *inner)
     return inner != nullptr;
 }
 
+static bool same_node_in_scope(const ingot_builder *b, const void *item, const void *pattern) {
+    const ingot_node *node = item;
+    return same_node(node, pattern) && ingot_region_encloses(node->region, b->region);
+}
+
 static void settle_ragged_rank(ingot_shape *shape) {
     for (int axis = shape->ragged_rank + 1; axis < shape->rank; axis++)
         if (ingot_dim_varies(shape, axis)) shape->ragged_rank = axis;
@@ -307,10 +332,10 @@ ingot_node *ingot_intern_node(ingot_builder *b, const ingot_node *pattern) {
     ingot_node settled = *pattern;
     settle_ragged_rank(&settled.shape);
     settled.domain.ragged_rank = 0;
-    uint32_t hash = short_hash(hash_node(&settled)), at = hash;
-    for (ingot_node *node; (node = next_match(b->nodes, hash, &at));)
-        if (same_node(node, &settled) && ingot_region_encloses(node->region, b->region)) return node;
-    ingot_node *node = ingot_new_node(b, &settled);
+    uint32_t hash = short_hash(hash_node(&settled));
+    ingot_node *node = find(b, b->nodes, hash, same_node_in_scope, &settled);
+    if (node) return node;
+    node = ingot_new_node(b, &settled);
     insert(b, b->nodes, hash, node);
     return node;
 }

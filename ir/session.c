@@ -1,16 +1,20 @@
 /* The arena, its containers, and error reporting. */
 #include "ir/session.h"
+#include "runtime/basics.h"
 #include "runtime/system.h"
 #include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 1 << 18, ALIGNMENT = 16, QUOTED_CHARACTERS = 120 };
+/* Chunks grow, so that a large graph lies on huge pages: its walks would otherwise miss the TLB at each step.
+ */
+enum { FIRST_CHUNK_BYTES = 1 << 16, LAST_CHUNK_BYTES = 4 << 20, ALIGNMENT = 16, QUOTED_CHARACTERS = 120 };
 
 struct ingot_chunk {
     struct ingot_chunk *next;
-    size_t used, size;
+    size_t used; /* of `bytes` */
+    size_t size; /* with this header */
     alignas(ALIGNMENT) char bytes[];
 };
 
@@ -29,7 +33,7 @@ void ingot_session_release(ingot_session *session) {
         c->run(c->argument);
     while (session->chunks) {
         struct ingot_chunk *next = session->chunks->next;
-        free(session->chunks);
+        ingot_system_release(nullptr, session->chunks, session->chunks->size);
         session->chunks = next;
     }
     session->cleanups = nullptr;
@@ -128,6 +132,21 @@ char *ingot_diagnostic(const ingot_location *at, const char *message, bool colou
     return text;
 }
 
+/* A chunk with room for `bytes`. A large block gets its own, behind the current one, which still has room. */
+static struct ingot_chunk *add_chunk(ingot_session *session, size_t bytes) {
+    struct ingot_chunk *current = session->chunks;
+    size_t usual = current ? 2 * current->size : FIRST_CHUNK_BYTES;
+    if (usual > LAST_CHUNK_BYTES) usual = LAST_CHUNK_BYTES;
+    bool is_large = bytes > usual / 4;
+    size_t size = is_large ? ingot_round_up(sizeof *current + bytes, INGOT_LINE_BYTES) : usual;
+    struct ingot_chunk *chunk = ingot_system_allocate(nullptr, size);
+    if (!chunk) ingot_session_fail(session, "out of memory");
+    memset(chunk, 0, size);
+    struct ingot_chunk **link = is_large && current ? &current->next : &session->chunks;
+    *chunk = (struct ingot_chunk){.next = *link, .size = size};
+    return *link = chunk;
+}
+
 void *ingot_allocate(ingot_session *session, size_t count, size_t size) {
     size_t bytes;
     if (ckd_mul(&bytes, count, size) || bytes > SIZE_MAX / 4) ingot_session_fail(session, "out of memory");
@@ -135,16 +154,8 @@ void *ingot_allocate(ingot_session *session, size_t count, size_t size) {
     size_t alignment = size % ALIGNMENT == sizeof(void *) ? sizeof(void *) : ALIGNMENT;
     struct ingot_chunk *chunk = session->chunks;
     size_t start = chunk ? (chunk->used + alignment - 1) & ~(alignment - 1) : 0;
-    if (!chunk || start + bytes > chunk->size) {
-        bool is_large = bytes > CHUNK_BYTES / 4;
-        size_t room = is_large ? bytes : CHUNK_BYTES;
-        chunk = calloc(1, sizeof *chunk + room);
-        if (!chunk) ingot_session_fail(session, "out of memory");
-        chunk->size = room;
-        /* A large block goes behind the current chunk, whose room is still of use. */
-        struct ingot_chunk **link = is_large && session->chunks ? &session->chunks->next : &session->chunks;
-        chunk->next = *link;
-        *link = chunk;
+    if (!chunk || sizeof *chunk + start + bytes > chunk->size) {
+        chunk = add_chunk(session, bytes);
         start = 0;
     }
     chunk->used = start + bytes;

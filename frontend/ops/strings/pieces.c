@@ -51,13 +51,14 @@ static ingot_expr *arg_separator(const ingot_args *args) {
 }
 
 ingot_expr *ingot_join_with(ingot_builder *b, ingot_expr *separator, int count, ingot_expr *const *strings) {
-    bool separates = separator != ingot_zero(b, INGOT_STRING);
-    ingot_exprs parts = {};
-    for (int k = 0; k < count; k++) {
-        if (k && separates) INGOT_PUSH(b->session, parts, separator);
-        INGOT_PUSH(b->session, parts, strings[k]);
-    }
-    return ingot_join(b, parts.count, parts.items);
+    if (count < 2 || separator == ingot_zero(b, INGOT_STRING)) return ingot_join(b, count, strings);
+    ingot_mark mark = ingot_mark_arena(b->scratch);
+    ingot_expr **parts = INGOT_NEW(b->scratch, ingot_expr *, 2 * (size_t)count - 1);
+    for (int k = 0; k < 2 * count - 1; k++)
+        parts[k] = k % 2 ? separator : strings[k / 2];
+    ingot_expr *joined = ingot_join(b, 2 * count - 1, parts);
+    ingot_rewind(b->scratch, mark);
+    return joined;
 }
 
 static ingot_node *op_join(ingot_builder *b, const ingot_args *args) {
@@ -193,8 +194,8 @@ static ingot_node *windows(ingot_builder *b, ingot_node *x, int width, ingot_exp
     ingot_add_axis(b, &shape, ingot_max(b, ingot_plus(b, x->shape.dims[last], 1 - width), ingot_index(b, 0)));
     shape.ragged_rank = x->shape.ragged_rank;
     ingot_expr *words[WIDEST_NGRAM];
+    ingot_shape index = shape;
     for (int k = 0; k < width; k++) {
-        ingot_shape index = shape;
         index.at[last] = ingot_plus(b, shape.at[last], k);
         words[k] = ingot_load(b, x, index.at);
     }
