@@ -11,13 +11,14 @@ enum {
     WORK_A_NODE = 48 /* finding a node takes as long as this many expressions and operands do */
 };
 
+struct entry {
+    void *item;
+    uint32_t hash;
+};
+
 /* A large table misses the cache at every probe, so its slots are as small as can be. */
 struct ingot_interner {
-    INGOT_LIST(struct entry {
-        void *item;
-        uint32_t hash;
-    })
-    entries;
+    INGOT_LIST(struct entry) entries;
     int last_found; /* as a slot's number */
     struct slot {
         uint32_t hash;
