@@ -28,8 +28,10 @@ from library import Library
 from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
-ROUNDS = 3
+ROUNDS, MOST_ROUNDS = 3, 12
+AGREEMENT = 1.05
 SAMPLE_SECONDS = 100e-6  # shorter calls are timed together, so the clock costs them nothing
+WARMING_CALLS, WARMING_SECONDS = 12, 0.1  # the last-level cache takes several calls to give up a rival's data
 TOLERANCES = {"float16": 1e-2, "float32": 3e-4, "float64": 1e-10}
 
 Call = Callable[[], Any]
@@ -128,15 +130,28 @@ def sample(
             calls *= 2
 
 
+def take_turn(call: Call, budget_seconds: float) -> float:
+    first = sample(call, 0, clock=time.thread_time)[0]
+    calls = min(WARMING_CALLS, int(WARMING_SECONDS / max(first, SAMPLE_SECONDS)))
+    return min(first, *sample(call, budget_seconds, calls, time.thread_time))
+
+
+def is_repeated(turns: Sequence[float]) -> bool:
+    return len(turns) >= ROUNDS and sorted(turns)[1] <= AGREEMENT * min(turns)
+
+
 def race(calls: Mapping[str, Call], budget_seconds: float) -> dict[str, float]:
-    seconds = dict.fromkeys(calls, math.inf)
-    for turn in range(ROUNDS):
-        hopeless = 4 * min(seconds[name] for name in calls if name != "Ingot")
-        for name, call in calls.items():
-            if turn == 0 or name == "Ingot" or seconds[name] < hopeless:
-                samples = sample(call, budget_seconds / ROUNDS, clock=time.thread_time)
-                seconds[name] = min(seconds[name], *samples)
-    return seconds
+    """Rounds go on until each contender that could matter has come close to its best time twice."""
+    turns: dict[str, list[float]] = {name: [] for name in calls}
+    running = list(calls)
+    for _ in range(MOST_ROUNDS):
+        for name in running:
+            turns[name].append(take_turn(calls[name], budget_seconds / ROUNDS))
+        hopeless = 4 * min(min(turns[name]) for name in calls if name != "Ingot")
+        running = [name for name in running if name == "Ingot" or min(turns[name]) < hopeless]
+        if all(is_repeated(turns[name]) for name in running):
+            break
+    return {name: min(seconds) for name, seconds in turns.items()}
 
 
 def keep_freed_memory() -> None:
