@@ -48,7 +48,12 @@ static LLVMValueRef emit_extreme(const ingot_emitter *em, const ingot_expr *e, L
     LLVMValueRef y_wins = LLVMBuildFCmp(em->builder, is_min ? LLVMRealOLT : LLVMRealOGT, y, x, "");
     LLVMValueRef extreme = LLVMBuildSelect(em->builder, y_wins, y, x, "");
     LLVMValueRef y_is_nan = LLVMBuildFCmp(em->builder, LLVMRealUNO, y, y, "");
-    return LLVMIsNull(y_is_nan) ? extreme : LLVMBuildSelect(em->builder, y_is_nan, y, extreme, "");
+    if (LLVMIsNull(y_is_nan)) return extreme;
+    /* All ones is a NaN, and without mask registers, choosing it is an OR where choosing y is a slower blend.
+     */
+    bool has_masks = em->target->masked_bytes == 1;
+    return LLVMBuildSelect(em->builder, y_is_nan, has_masks ? y : LLVMConstAllOnes(LLVMTypeOf(y)), extreme,
+                           "");
 }
 
 static LLVMValueRef emit_comparison(const ingot_emitter *em, const ingot_expr *e, LLVMValueRef x,

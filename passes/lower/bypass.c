@@ -3,23 +3,36 @@
 #include "ir/index.h"
 #include "passes/lower/schedules.h"
 
-enum { LAST_CACHE_BYTES = 32 << 20 }; /* a usual size for the part that some cores share */
+enum {
+    LAST_CACHE_BYTES = 32 << 20, /* a usual size for the part that some cores share */
+    FOLDED_BYTES = 4 << 20       /* a fold's reads compete for the cache, and it stores too seldom to wait */
+};
 
 static bool starts_line(ingot_builder *b, ingot_expr *offset, ingot_type type) {
     return ingot_is_int(ingot_mod(b, offset, ingot_index(b, INGOT_CACHE_LINE / ingot_type_bytes(type))), 0);
 }
 
-bool ingot_fills_lines(ingot_builder *b, ingot_expr *offset, ingot_type type) {
+static bool fills_lines(ingot_builder *b, ingot_expr *offset, ingot_type type) {
     if (offset->lanes * ingot_type_bytes(type) % INGOT_CACHE_LINE) return false;
     ingot_expr *first = ingot_sub(b, offset, ingot_lane(b, offset->lanes));
     return first->lanes == 1 && starts_line(b, first, type);
 }
 
+void ingot_put_result(ingot_lowering *l, const ingot_nest *nest, ingot_expr *offset, ingot_expr *value,
+                      ingot_expr *mask) {
+    if (nest->bypasses_caches && !mask && fills_lines(l->b, offset, value->type))
+        ingot_append(
+            l, (ingot_statement){INGOT_STREAM, .value = value, .pointer = nest->pointer, .offset = offset});
+    else
+        ingot_put(l, nest->pointer, offset, value, mask);
+}
+
 /* Whether the nest stores rows in order, each from the start of a line, and reads them so too. */
 static bool stores_lines(ingot_lowering *l, const ingot_nest *nest) {
     int last = nest->rank - 1;
-    if (nest->value || !nest->finish || last < 0 || ingot_is_pair(nest->finish->type) ||
-        ingot_nest_has(l->b, nest, INGOT_CASES) || ingot_transposed_loop(l, nest) >= 0)
+    if (!nest->finish || last < 0 || ingot_is_pair(nest->finish->type) ||
+        ingot_extents_use(nest, nest->vars[last]) || ingot_nest_has(l->b, nest, INGOT_CASES) ||
+        ingot_transposed_loop(l, nest) >= 0)
         return false;
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, last);
     return fit.lanes > 1 && !fit.scattered &&
@@ -53,7 +66,7 @@ ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const
     const ingot_node *warm = warm_operand(l->plan, node);
     ingot_expr *bytes = bytes_of(l, node);
     if (warm) bytes = ingot_add(b, bytes, bytes_of(l, warm));
-    ingot_expr *is_large = ingot_le(b, ingot_index(b, LAST_CACHE_BYTES), bytes);
+    ingot_expr *is_large = ingot_le(b, ingot_index(b, nest->value ? FOLDED_BYTES : LAST_CACHE_BYTES), bytes);
     if (ingot_is_int(is_large, 0)) return nullptr;
     ingot_expr *address = ingot_cast(b, INGOT_INDEX, nest->pointer);
     ingot_expr *rest = ingot_mod(b, address, ingot_index(b, INGOT_CACHE_LINE));

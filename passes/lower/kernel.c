@@ -129,8 +129,10 @@ static ingot_nest lone_nest(ingot_lowering *l, const ingot_kernel *kernel) {
 static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
     const ingot_node *node = kernel->stages.items[0];
     ingot_nest nest = lone_nest(l, kernel), bypassing = nest;
-    ingot_expr *bypasses = kernel->cost <= SMALL_KERNEL ? ingot_should_bypass(l, &nest, node) : nullptr;
-    if (node->primitive != INGOT_CHECK && !kernel->has_contraction) ingot_find_streams(l, &nest);
+    bool is_plain = node->primitive != INGOT_CHECK && !kernel->has_contraction;
+    ingot_expr *bypasses =
+        is_plain && kernel->cost <= SMALL_KERNEL ? ingot_should_bypass(l, &nest, node) : nullptr;
+    if (is_plain) ingot_find_streams(l, &nest);
     ingot_tasks tasks = {};
     /* The entry does a scalar's work itself. */
     if (nest.depth) tasks = ingot_open_nest_tasks(l, kernel, &nest);

@@ -30,11 +30,7 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
         ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], count * tile->lanes);
         ingot_expr *value = ingot_vectorize_masked(l->b, nest->finish, nest->vars[0], index, tile->mask);
         ingot_expr *offset = ingot_vectorize(l->b, nest->offset, nest->vars[0], index);
-        if (nest->bypasses_caches && !tile->mask && ingot_fills_lines(l->b, offset, value->type))
-            ingot_append(l, (ingot_statement){INGOT_STREAM, .value = value, .pointer = nest->pointer,
-                                              .offset = offset});
-        else
-            ingot_put(l, nest->pointer, offset, value, tile->mask);
+        ingot_put_result(l, nest, offset, value, tile->mask);
         for (int j = 0; j < INGOT_OTHER_RESULTS && nest->other_pointers[j]; j++) {
             value = ingot_vectorize_masked(l->b, nest->others[j], nest->vars[0], index, tile->mask);
             ingot_put(l, nest->other_pointers[j], offset, value, tile->mask);

@@ -5,7 +5,9 @@
 
 enum {
     NEAR_LINES_IN_FLIGHT = 64,
-    ID_BYTES = 16384, /* ahead: those of a task, and some more */
+    ID_BYTES = 2048,      /* ahead */
+    BAG_ID_BYTES = 16384, /* those of a task, and some more */
+    FRACTION = 1 << 12,   /* of a byte, in which a step through a table is measured */
     MAX_DISTANCE = 48,
     SHORT_LOOP = 1024,
     USUAL_LINES = 4, /* of a row whose length only the call knows */
@@ -39,10 +41,13 @@ typedef struct gather {
     ingot_nest inner; /* the loops that the row may lie along */
 } gather;
 
-/* Whether a table is likely to stay in the last-level cache. */
+/* The most that a table may have, and be likely to stay in the last-level cache. */
+static int64_t near_bytes(const ingot_lowering *l) {
+    return NEAR_TABLE * (int64_t)l->target->l2_bytes;
+}
+
 static bool is_near(const ingot_lowering *l, const ingot_buffer *table) {
-    return table->count->max <=
-           NEAR_TABLE * (int64_t)l->target->l2_bytes / ingot_type_bytes(table->node->dtype);
+    return table->count->max <= near_bytes(l) / ingot_type_bytes(table->node->dtype);
 }
 
 /* Only our own memory is aligned, and then only if its rows are whole lines or divide one. */
@@ -78,6 +83,43 @@ static ingot_expr *place_ahead(ingot_builder *b, const gather *g, int64_t distan
     return ingot_add(b, place, ingot_min(b, ingot_index(b, distance), ingot_sub(b, ids->count, end)));
 }
 
+static ingot_expr *place_of_id(ingot_builder *b, const gather *g) {
+    return ingot_substitute(b, g->id->operands[1], 1, &g->var, &g->index);
+}
+
+/* Among so many misses the hardware falls behind the ids. A guard reads a task's bags in a moment, so the
+ * task before fetches them as it goes. */
+static void prefetch_ids(ingot_lowering *l, const gather *g) {
+    bool has_guard = ingot_guards_bags(l->plan->of[l->stage->id].kernel);
+    if (!has_guard && !ingot_is_large(l, ingot_buffer_at(l, g->id->operands[0]))) return;
+    ingot_expr *bytes = ingot_times(l->b, place_of_id(l->b, g), ingot_type_bytes(g->id->type));
+    ingot_prefetch(l, g->id->operands[0], ingot_plus(l->b, bytes, has_guard ? BAG_ID_BYTES : ID_BYTES));
+}
+
+/* Where each example of a batch picks many times from a small table of its own, the next example's table is
+ * fetched in order, in step with the ids. Its rows would otherwise all miss at once. */
+static void prefetch_next_table(ingot_lowering *l, const gather *g, const ingot_buffer *table,
+                                const ingot_buffer *ids) {
+    ingot_builder *b = l->b;
+    const ingot_shape *shape = &table->node->shape;
+    if (!ingot_is_large(l, table) || !ingot_is_large(l, ids) || shape->rank < 3 ||
+        ids->node->shape.rank < 2 || shape->ragged_rank || ids->node->shape.ragged_rank ||
+        !ingot_same_dims(shape, &ids->node->shape, 1))
+        return;
+    int bytes = ingot_type_bytes(g->read->type);
+    ingot_expr *zero = ingot_index(b, 0), *most = ingot_index(b, near_bytes(l) / bytes);
+    ingot_expr *size = ingot_capped_count(l, shape, 1),
+               *own_bytes = ingot_times(b, ingot_min(b, size, most), bytes);
+    ingot_expr *picks = ingot_max(b, ingot_capped_count(l, &ids->node->shape, 1), ingot_index(b, 1));
+    ingot_expr *step = ingot_div(b, ingot_times(b, own_bytes, FRACTION), picks);
+    ingot_expr *pays = ingot_and(b, ingot_le(b, size, most),
+                                 ingot_le(b, step, ingot_index(b, (int64_t)INGOT_CACHE_LINE * FRACTION)));
+    if (ingot_is_int(pays, 0)) return;
+    step = ingot_let_in_setup(l, ingot_select(b, pays, step, zero));
+    ingot_expr *done = ingot_div(b, ingot_mul(b, place_of_id(b, g), step), ingot_index(b, FRACTION));
+    ingot_prefetch(l, table->pointer, ingot_add(b, done, ingot_let_in_setup(l, own_bytes)));
+}
+
 static void prefetch_row(ingot_lowering *l, const gather *g) {
     ingot_builder *b = l->b;
     const ingot_buffer *table = ingot_buffer_at(l, g->read->operands[0]),
@@ -104,18 +146,13 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
     if (distance > MAX_DISTANCE) distance = MAX_DISTANCE;
     ingot_expr *place = place_ahead(b, g, distance, ids);
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, nullptr);
+    ingot_expr *first_id = ingot_zero(b, g->id->type);
+    if (!ingot_is_constant(ingot_substitute(b, offset, 1, &g->id, &first_id)))
+        prefetch_next_table(l, g, table, ids);
     offset = ingot_substitute(b, offset, 1, &g->id, &later);
     prefetch_span(l, table,
                   ingot_let(l, ingot_times(b, ingot_substitute(b, offset, 1, &g->var, &g->index), bytes)),
                   span);
-}
-
-/* A guard reads a task's bags in a moment, so the task before fetches them as it goes. */
-static void prefetch_ids(ingot_lowering *l, const gather *g) {
-    if (!ingot_guards_bags(l->plan->of[l->stage->id].kernel)) return;
-    ingot_expr *place = ingot_substitute(l->b, g->id->operands[1], 1, &g->var, &g->index);
-    ingot_expr *bytes = ingot_times(l->b, place, ingot_type_bytes(g->id->type));
-    ingot_prefetch(l, g->id->operands[0], ingot_plus(l->b, bytes, ID_BYTES));
 }
 
 void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,

@@ -18,19 +18,33 @@ void ingot_store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
     ingot_expr *var = nest->rank ? nest->vars[0] : nullptr, *total_var = ingot_total(b, total->type);
     ingot_expr *finish = ingot_vectorize_pair(b, nest->finish, (ingot_expr *[]){total_var, var},
                                               (ingot_expr *[]){total, index}, mask);
-    ingot_put(l, nest->pointer, ingot_vectorize(b, nest->offset, var, index), finish, mask);
+    ingot_put_result(l, nest, ingot_vectorize(b, nest->offset, var, index), finish, mask);
 }
 
 /* ---- Across the results ---- */
 
+/* A power of two of totals, as one vector. */
+static ingot_expr *join_totals(ingot_builder *b, ingot_expr *const *totals, int count, int lanes) {
+    if (count == 1) return ingot_splat(b, totals[0], lanes);
+    ingot_expr *low = join_totals(b, totals, count / 2, lanes);
+    return ingot_join_lanes(b, low, join_totals(b, totals + count / 2, count / 2, lanes));
+}
+
 static void fold_across(ingot_lowering *l, const ingot_tile *tile, void *context) {
+    const ingot_nest *nest = context;
     ingot_fold f = {.count = tile->count, .across = tile, .lanes = 1, .unroll = 1};
     for (int k = 0; k < tile->count; k++)
         f.results[k] = ingot_lanes_from(l->b, tile->first[k], tile->lanes);
     ingot_expr *totals[INGOT_MAX_TOTALS];
-    ingot_run_fold(l, &f, *(const ingot_nest *)context, tile->lanes, totals);
-    for (int k = 0; k < tile->count; k++)
-        ingot_store_results(l, context, f.results[k], totals[k], tile->mask);
+    ingot_prefetch_around_fold(l, nest, tile);
+    ingot_run_fold(l, &f, *nest, tile->lanes, totals);
+    int k = 0, in_line = INGOT_CACHE_LINE / ingot_type_bytes(nest->finish->type) / tile->lanes;
+    if (nest->bypasses_caches && in_line > 1)
+        for (; k + in_line <= tile->count - (tile->repeated != nullptr); k += in_line)
+            ingot_store_results(l, nest, ingot_lanes_from(l->b, tile->first[k], in_line * tile->lanes),
+                                join_totals(l->b, totals + k, in_line, tile->lanes), nullptr);
+    for (; k < tile->count; k++)
+        ingot_store_results(l, nest, f.results[k], totals[k], tile->mask);
 }
 
 /* ---- Along the fold ---- */

@@ -105,10 +105,14 @@ void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_exp
 void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_expr *row, ingot_expr *column,
                                const ingot_tile *tile);
 
-/* For the nest of a lone map: when its result should go straight to memory, or null for never. */
+/* The same for a tile of a fold's results: what is read or stored once for each of them. */
+void ingot_prefetch_around_fold(ingot_lowering *l, const ingot_nest *nest, const ingot_tile *tile);
+
+/* For the nest of a lone map or fold: when its result should go straight to memory, or null for never. */
 ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
-/* Whether a vector of offsets covers whole cache lines, from a pointer that starts one. */
-bool ingot_fills_lines(ingot_builder *b, ingot_expr *offset, ingot_type type);
+/* As ingot_put, at the nest's pointer. Whole lines bypass the caches if the nest does. */
+void ingot_put_result(ingot_lowering *l, const ingot_nest *nest, ingot_expr *offset, ingot_expr *value,
+                      ingot_expr *mask);
 
 /* One for each stage. */
 ingot_fetch_share *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel);

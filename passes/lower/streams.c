@@ -84,6 +84,16 @@ void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_exp
     }
 }
 
+void ingot_prefetch_around_fold(ingot_lowering *l, const ingot_nest *nest, const ingot_tile *tile) {
+    ingot_nest results = {1, 1, {nest->vars[0]}};
+    ingot_exprs exprs = ingot_eager_exprs(l->b, nest).list;
+    for (int k = 0; k < exprs.count; k++)
+        if (exprs.items[k]->op == INGOT_READ && !ingot_uses_loops(nest, 1, exprs.items[k]))
+            add_if_walked(l, &results, exprs.items[k]->operands[0], exprs.items[k]->operands[1]);
+    if (!nest->bypasses_caches) add_if_walked(l, &results, nest->pointer, nest->offset);
+    ingot_prefetch_streams(l, &results, nest->vars[0], tile);
+}
+
 void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_expr *row, ingot_expr *column,
                                const ingot_tile *tile) {
     ingot_builder *b = l->b;
