@@ -18,6 +18,9 @@
      BIT(AVX512VPOPCNTDQ) | BIT(GFNI))
 #define ARM_8_2 (BIT(NEON) | BIT(LSE) | BIT(RDM) | BIT(FULLFP16) | BIT(DOTPROD))
 
+/* A processor's traits. ir/target.h says what follows from them. */
+enum { SLOW_STREAMING = 1, RUNS_AHEAD = 2, SPARE_ADDERS = 4 };
+
 /* Each list starts with its baseline and ends with {}. */
 static const ingot_cpu x86_cpus[] = {
     {"x86-64", "generic", 0, 32, 256},
@@ -27,14 +30,14 @@ static const ingot_cpu x86_cpus[] = {
     {"haswell", "haswell", V3, 32, 256},
     {"skylake", "skylake", V3, 32, 256},
     {"alderlake", "alderlake", V3 | BIT(AVXVNNI) | BIT(GFNI), 48, 1280},
-    {"skylake-avx512", "skylake-avx512", V4, 32, 1024},
-    {"cascadelake", "cascadelake", V4 | BIT(AVX512VNNI), 32, 1024},
+    {"skylake-avx512", "skylake-avx512", V4, 32, 1024, SLOW_STREAMING},
+    {"cascadelake", "cascadelake", V4 | BIT(AVX512VNNI), 32, 1024, SLOW_STREAMING},
     {"icelake-server", "icelake-server", ICE_LAKE, 48, 1280},
     {"sapphirerapids", "sapphirerapids", ICE_LAKE | BIT(AVXVNNI) | BIT(AVX512BF16), 48, 2048},
     {"znver2", "znver2", V3, 32, 512},
     {"znver3", "znver3", V3, 32, 512},
-    {"znver4", "znver4", ICE_LAKE | BIT(AVX512BF16), 32, 1024},
-    {"znver5", "znver5", ICE_LAKE | BIT(AVXVNNI) | BIT(AVX512BF16), 48, 1024},
+    {"znver4", "znver4", ICE_LAKE | BIT(AVX512BF16), 32, 1024, RUNS_AHEAD},
+    {"znver5", "znver5", ICE_LAKE | BIT(AVXVNNI) | BIT(AVX512BF16), 48, 1024, RUNS_AHEAD | SPARE_ADDERS},
     {}};
 static const ingot_cpu arm_cpus[] = {
     {"armv8-a", "generic", BIT(NEON), 32, 512},
@@ -82,7 +85,6 @@ static bool has(const ingot_cpu *cpu, uint64_t features) {
 
 static ingot_target target_of(const ingot_cpu *cpu) {
     bool neon = has(cpu, BIT(NEON)), avx2 = has(cpu, BIT(AVX2)), avx512 = has(cpu, V4);
-    bool is_skylake_server = !strcmp(cpu->tune, "skylake-avx512") || !strcmp(cpu->tune, "cascadelake");
     return (ingot_target){.vector_bytes = avx512 ? 64
                                           : avx2 ? 32
                                                  : 16,
@@ -95,9 +97,9 @@ static ingot_target target_of(const ingot_cpu *cpu) {
                           .has_compress = avx512,
                           .has_byte_dot = has(cpu, avx512 ? BIT(AVX512VNNI) : BIT(AVXVNNI)),
                           .has_half_dot = !neon,
-                          .has_streaming_stores = !neon && !is_skylake_server,
-                          .runs_ahead = avx512 && !strncmp(cpu->tune, "znver", strlen("znver")),
-                          .has_spare_adders = avx512 && !strcmp(cpu->tune, "znver5"),
+                          .has_streaming_stores = !neon && !(cpu->traits & SLOW_STREAMING),
+                          .runs_ahead = avx512 && (cpu->traits & RUNS_AHEAD),
+                          .has_spare_adders = avx512 && (cpu->traits & SPARE_ADDERS),
                           .lines_ahead = avx512 ? 192 : 64,
                           .l1_bytes = cpu->l1_kb * 1024,
                           .l2_bytes = cpu->l2_kb * 1024};
@@ -117,6 +119,8 @@ static ingot_cpu native_cpu(ingot_session *session) {
                      cache_kb(_SC_LEVEL1_DCACHE_SIZE, host->cpus->l1_kb),
                      cache_kb(_SC_LEVEL2_CACHE_SIZE, host->cpus->l2_kb)};
     cpu.name = cpu.tune;
+    for (const ingot_cpu *known = host->cpus; known->name; known++)
+        if (strcmp(known->tune, tune) == 0) cpu.traits = known->traits;
     LLVMDisposeMessage(tune);
     return cpu;
 }

@@ -20,6 +20,7 @@ typedef struct ingot_cpu {
     const char *tune;  /* as LLVM names it */
     uint64_t features; /* bits as in runtime/cpu.h */
     int l1_kb, l2_kb;
+    int traits; /* that its features do not show; target.c names them */
 } ingot_cpu;
 
 typedef struct ingot_machine {

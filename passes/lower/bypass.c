@@ -5,7 +5,8 @@
 
 enum {
     LAST_CACHE_BYTES = 32 << 20, /* a usual size for the part that some cores share */
-    FOLDED_BYTES = 4 << 20       /* a fold's reads compete for the cache, and it stores too seldom to wait */
+    FOLDED_BYTES = 4 << 20,      /* a fold's reads compete for the cache, and it stores too seldom to wait */
+    FEW_STEPS = 4                /* with fewer, a fold is more like a map */
 };
 
 static bool starts_line(ingot_builder *b, ingot_expr *offset, ingot_type type) {
@@ -66,7 +67,8 @@ ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const
     const ingot_node *warm = warm_operand(l->plan, node);
     ingot_expr *bytes = bytes_of(l, node);
     if (warm) bytes = ingot_add(b, bytes, bytes_of(l, warm));
-    ingot_expr *is_large = ingot_le(b, ingot_index(b, nest->value ? FOLDED_BYTES : LAST_CACHE_BYTES), bytes);
+    int64_t least = ingot_fold_steps(nest) < FEW_STEPS ? LAST_CACHE_BYTES : FOLDED_BYTES;
+    ingot_expr *is_large = ingot_le(b, ingot_index(b, least), bytes);
     if (ingot_is_int(is_large, 0)) return nullptr;
     ingot_expr *address = ingot_cast(b, INGOT_INDEX, nest->pointer);
     ingot_expr *rest = ingot_mod(b, address, ingot_index(b, INGOT_CACHE_LINE));

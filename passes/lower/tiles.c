@@ -9,7 +9,7 @@
 enum {
     ROW_VECTORS = 8,       /* the totals of a single row, enough to keep the multipliers busy */
     WIDE_TILE = 4,         /* vectors */
-    FIRST_LINES = 8,       /* of a row: about a memory latency of its steps */
+    FIRST_BYTES = 512,     /* of a row: about a memory latency of its steps */
     NEAR_ROW_BYTES = 2048, /* rows that lie closer are one stream to the hardware */
     MAX_TILE = INGOT_TILE_ROWS * WIDE_TILE
 };
@@ -28,6 +28,13 @@ ingot_expr *ingot_weight_read(const ingot_nest *nest) {
     ingot_expr *read = nest->columns;
     if (read->op == INGOT_CAST) read = read->operands[0];
     return read->op == INGOT_READ ? read : nullptr;
+}
+
+/* Fetches `count` elements, from the one that `read` takes on. */
+static void prefetch_read(ingot_lowering *l, const ingot_expr *read, int64_t count) {
+    int bytes = ingot_type_bytes(read->type);
+    ingot_prefetch_lines(l, read->operands[0], ingot_times(l->b, read->operands[1], bytes),
+                         (count * bytes + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE);
 }
 
 /* The strips fetch the next block's panel between them, at an even pace, since memory is far slower than the
@@ -111,20 +118,27 @@ static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot
             ingot_put(l, k->totals, offsets[n], totals[n], nullptr);
 }
 
-/* The finish would otherwise wait for a whole strip's lines at once. */
-static void prefetch_results(ingot_lowering *l, const block *k, const tile *t) {
+/* The finish would otherwise wait for a whole strip's lines at once: its results', and those of a residual.
+ */
+static void prefetch_finish(ingot_lowering *l, const block *k, const tile *t) {
     ingot_builder *b = l->b;
     const ingot_nest *nest = &k->nest;
-    int bytes = ingot_type_bytes(nest->finish->type);
-    const ingot_buffer *results = ingot_buffer_at(l, nest->pointer);
-    if (!t->strip || !results || results->count->max <= l->target->l2_bytes / bytes ||
-        !ingot_is_unit_slope(b, nest->offset, nest->vars[1]))
-        return;
-    ingot_scope last = ingot_open_if(l, k->is_last, INGOT_NO_FLOW);
-    for (int r = 0; r < t->row_count; r++) {
-        ingot_expr *index[] = {t->rows[r], t->columns[0]};
-        ingot_expr *start = ingot_times(b, ingot_substitute(b, nest->offset, 2, nest->vars, index), bytes);
-        ingot_prefetch_lines(l, nest->pointer, start, (k->width * bytes - 1) / INGOT_CACHE_LINE + 1);
+    if (!t->strip) return;
+    ingot_nest finish = {.finish = nest->finish};
+    ingot_exprs exprs = ingot_eager_exprs(b, &finish).list;
+    if (!ingot_is_pair(nest->finish->type))
+        INGOT_PUSH(b->scratch, exprs, ingot_get(b, nest->finish->type, nest->pointer, nest->offset));
+    ingot_scope last = {};
+    for (int n = 0; n < exprs.count; n++) {
+        ingot_expr *read = exprs.items[n];
+        if (read->op != INGOT_READ || !ingot_is_large(l, ingot_buffer_at(l, read->operands[0])) ||
+            !ingot_uses(read, nest->vars[0]) || !ingot_is_unit_slope(b, read->operands[1], nest->vars[1]))
+            continue;
+        if (!last.statement) last = ingot_open_if(l, k->is_last, INGOT_NO_FLOW);
+        for (int r = 0; r < t->row_count; r++)
+            prefetch_read(
+                l, ingot_substitute(b, read, 2, nest->vars, (ingot_expr *[]){t->rows[r], t->columns[0]}),
+                k->width);
     }
     ingot_close(l, &last, INGOT_NO_FLOW);
 }
@@ -186,27 +200,27 @@ static void multiply_tiles(ingot_lowering *l, const block *k, tile t, ingot_expr
     ingot_scope loop = ingot_open_loop(l, count, INGOT_NO_FLOW);
     for (int v = 0; v < t.vector_count; v++)
         t.columns[v] = ingot_plus(b, ingot_index_add(b, first, width, loop.counter), (int64_t)v * k->lanes);
-    prefetch_results(l, k, &t);
+    prefetch_finish(l, k, &t);
     multiply_tile(l, k, &t);
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }
 
-/* The hardware follows each row, but only once it has begun. */
+/* The hardware follows each row, but only once it has begun. Rows that are near and adjoin are one to it. */
 static void prefetch_next_rows(ingot_lowering *l, const block *k, ingot_expr *first, int height) {
     ingot_builder *b = l->b;
     const ingot_nest *nest = &k->nest;
-    const ingot_expr *read = nest->value;
+    ingot_expr *read = nest->value;
     if (read->op != INGOT_READ || nest->depth != 3 ||
         !ingot_is_large(l, ingot_buffer_at(l, read->operands[0])))
         return;
     const ingot_expr *stride = ingot_slope(b, read->operands[1], nest->vars[0]);
-    if (!stride || stride->max < NEAR_ROW_BYTES / ingot_type_bytes(read->type)) return;
+    int64_t bytes = ingot_type_bytes(read->type), length = nest->extents[2]->max;
+    if (!stride || (stride->max < NEAR_ROW_BYTES / bytes && stride->max <= length)) return;
     ingot_scope row = ingot_open_loop(l, ingot_index(b, height), INGOT_NO_FLOW);
     ingot_expr *index[] = {ingot_plus(b, ingot_add(b, first, row.counter), height), ingot_index(b, 0),
                            ingot_index(b, 0)};
-    ingot_expr *start = ingot_times(b, ingot_substitute(b, read->operands[1], 3, nest->vars, index),
-                                    ingot_type_bytes(read->type));
-    ingot_prefetch_lines(l, read->operands[0], start, FIRST_LINES);
+    prefetch_read(l, ingot_substitute(b, read, 3, nest->vars, index),
+                  length < FIRST_BYTES / bytes ? length : FIRST_BYTES / bytes);
     ingot_close(l, &row, INGOT_NO_FLOW);
 }
 

@@ -46,6 +46,20 @@ bool ingot_lower_padded_window(ingot_lowering *l, const ingot_nest *nest) {
 
 /* ---- Small windows ---- */
 
+/* Such rows are no window. They are best taken whole, in a loop that fetches ahead. */
+static bool picks_large_table(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_exprs exprs = ingot_nest_exprs(l->b, nest);
+    for (int k = 0; k < exprs.count; k++) {
+        ingot_expr *e = exprs.items[k];
+        if (e->op != INGOT_READ || !ingot_is_large(l, ingot_buffer_at(l, e->operands[0]))) continue;
+        for (int loop = nest->rank; loop < nest->depth; loop++)
+            if (!ingot_slope(l->b, e->operands[1], nest->vars[loop]) &&
+                ingot_has_op(l->b, e->operands[1], INGOT_READ))
+                return true;
+    }
+    return false;
+}
+
 bool ingot_is_small_window(ingot_lowering *l, const ingot_nest *nest) {
     int64_t taps = 1;
     for (int loop = nest->rank; loop < nest->depth; loop++) {
@@ -55,7 +69,7 @@ bool ingot_is_small_window(ingot_lowering *l, const ingot_nest *nest) {
         if (!taps) return false;
     }
     return l->optimize && ingot_expr_cost(l->b, nest->value) <= MAX_TAP_COST &&
-           !ingot_has_op(l->b, nest->value, INGOT_CASES);
+           !ingot_has_op(l->b, nest->value, INGOT_CASES) && !picks_large_table(l, nest);
 }
 
 /* Whether neighbouring places, along the first loop, read some of the same vectors. */

@@ -302,18 +302,19 @@ TEST(a_huge_result_goes_straight_to_memory) {
 }
 
 TEST(a_fold_streams_a_result_of_a_few_megabytes) {
-    assert_true(count_streaming_stores("x: float32[20000, 3, 64]", "reduce_max(x, 1)") > 0);
-    assert_int_equal(count_streaming_stores("x: float32[2000, 3, 64]", "reduce_max(x, 1)"), 0);
-    expect_formula("x: float32[n, 3, 80]", "reduce_max(x, 1)", "n=5,14001");
-    expect_formula("x: float32[3, n]", "cast(reduce_max(x, 0), float16)", "n=2100007");
+    assert_true(count_streaming_stores("x: float32[20000, 4, 64]", "reduce_max(x, 1)") > 0);
+    assert_int_equal(count_streaming_stores("x: float32[2000, 4, 64]", "reduce_max(x, 1)"), 0);
+    expect_formula("x: float32[n, 4, 80]", "reduce_max(x, 1)", "n=5,14001");
+    expect_formula("x: float32[4, n]", "cast(reduce_max(x, 0), float16)", "n=2100007");
     expect_formula("x: int8[n, k, 64]", "reduce_sum(x, 1)", "n=70000 k=0,2");
 }
 
 TEST(a_batched_gather_fetches_the_next_table_unless_it_picks_little_of_it) {
-    const char *fold = "reduce_max(gather(x, ids, batch_dims=1), 2)", *fetch = "/ 4096";
+    const char *fold = "reduce_max(gather(x, ids, batch_dims=1), 2)",
+               *fetch = "+ 115200\n"; /* a table's bytes */
     assert_true(count_for_cpu("znver3", "x: float32[b, 900, 32], ids: int32[b, 900, 8]", fold, fetch) > 0);
     assert_int_equal(count_for_cpu("znver3", "x: float32[b, 900, 32], ids: int32[b, 9, 8]", fold, fetch), 0);
-    expect_formula("x: float32[b, 256, 32], ids: uint8[b, m, k]", fold, "b=0,1,3 m=0,1,300 k=1,8");
+    expect_formula("x: float32[b, 256, 32], ids: int32[b, m, k]", fold, "b=0,1,3 m=0,1,300 k=1,8");
 }
 
 TEST(small_results_and_parts_of_lines_go_through_the_caches) {

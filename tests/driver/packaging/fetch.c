@@ -1,5 +1,6 @@
 /* CMake projects that fetch Ingot from a git URL and build it. */
 #include "tests/support/examples.h"
+#include <stdlib.h>
 
 static void build_with_fetched_ingot(const char *options) {
     /* The working tree as it is now, committed or not. */
@@ -7,6 +8,7 @@ static void build_with_fetched_ingot(const char *options) {
              "tar -C ingot -x && cd ingot && git add . && "
              "git -c user.name=test -c user.email=test@localhost commit -qm Ingot");
     shell(0, "cp -r \"$SOURCE\"/examples/bag \"$SOURCE\"/examples/fetch .");
+    setenv("CMAKE_BUILD_TYPE", "None", 1); /* which has no flags, and so builds the compiler soonest */
     shell(0, text_of("cmake -G Ninja -S fetch -B build -DINGOT_URL=\"file://$PWD/ingot\" %s", options));
     shell(0, "cmake --build build");
 }
