@@ -67,7 +67,8 @@ static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_ex
         ingot_prefetch_lines(l, table->pointer, start,
                              is_near(l, table) && lines->integer == 2 ? 1 : lines->integer);
         bool is_even = span->integer % INGOT_CACHE_LINE == 0 || INGOT_CACHE_LINE % span->integer == 0;
-        if (is_even && table->node->primitive != INGOT_INPUT) return;
+        bool is_single = span->integer == ingot_type_bytes(table->node->dtype);
+        if (is_single || (is_even && table->node->primitive != INGOT_INPUT)) return;
     }
     ingot_prefetch(l, table->pointer, ingot_plus(b, ingot_add(b, start, span), -1));
 }
@@ -136,7 +137,9 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
         if (is_known && ingot_is_unit_slope(b, offset, g->inner.vars[loop])) length = extent;
         offset = ingot_substitute(b, offset, 1, &g->inner.vars[loop], &zero);
     }
-    if (length->max <= 0) return;
+    /* The processor runs far enough ahead of a short step by itself, unless memory is sure to be slow. */
+    if (length->max <= 0 && !g->inner.depth && table->count->min <= near_bytes(l) / bytes) return;
+    if (length->max <= 0) length = ingot_index(b, 1);
     ingot_table_put(b->session, &l->warmed, table->node, l->stage);
     ingot_expr *span =
         ingot_times(b, ingot_min(b, length, ingot_index(b, MAX_LINES * INGOT_CACHE_LINE / bytes)), bytes);
@@ -170,12 +173,14 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
                               ingot_index(l->b, (int64_t)tile->count * tile->lanes));
     }
     ingot_exprs exprs = ingot_eager_exprs(l->b, &g.inner).list;
+    const ingot_expr *fetched_id = nullptr;
     for (int k = 0; k < exprs.count; k++) {
         g.read = exprs.items[k];
         if (g.read->op != INGOT_READ || !ingot_uses(g.read, var)) continue;
         g.id = find_id(l, &g.inner, g.read->operands[1], var);
         if (!g.id) continue;
-        prefetch_ids(l, &g);
+        if (g.id != fetched_id) prefetch_ids(l, &g);
+        fetched_id = g.id;
         prefetch_row(l, &g);
     }
 }

@@ -243,6 +243,14 @@ TEST(rows_of_a_large_table_are_prefetched) {
                 count_prefetches("t: float32[10, 64], ids: int64[n, ragged]", BAGS));
 }
 
+TEST(so_are_a_few_rows_and_a_scale_for_each_row) {
+    assert_true(count_prefetches("t: float32[1000000, 64], ids: int64[8, 4]", BAGS) > 0);
+    const char *scaled = "reduce_sum(gather(t, ids) * gather(scale, ids)[..., None], axis=1)";
+    assert_true(count_prefetches("t: float32[n, 64], scale: float32[n], ids: int64[8, 20]", scaled) >
+                count_prefetches("t: float32[n, 64], ids: int64[8, 20]", BAGS));
+    expect_formula("t: float32[n, 64], scale: float32[n], ids: int64[m, ragged]", scaled, "n=100 m=0,1,50");
+}
+
 TEST(prefetching_reads_no_id_past_the_last) {
     expect_formula("t: float32[rows, 20], ids: int64[n, ragged]", BAGS,
                    "rows=100 n=0,1,2,1000 ragged=0,1,40");
