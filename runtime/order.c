@@ -18,6 +18,7 @@
 #define DEALS 5
 #define CYCLES_A_KEY 10 /* for deciding on threads */
 #define BATCH 256
+#define LINE_KEYS 16
 #define MOST_SHORTLISTED 8192
 
 /* What one worker needs. The tables are there only if the row is long enough to be dealt. */
@@ -143,8 +144,12 @@ static int64_t deal_keys(const sorter *s, ingot_keys from, ingot_keys to, int64_
     for (int64_t start = 0; start < count; start += BATCH) {
         uint32_t places[BATCH];
         int64_t size = ingot_least(count - start, BATCH);
-        for (int64_t i = 0; i < size; i++)
+        for (int64_t i = 0; i < size; i++) {
             places[i] = next[bins[(from.keys[start + i] - range.low) >> shift]]++;
+            /* The hardware cannot follow so many segments. */
+            __builtin_prefetch(to.keys + places[i] + LINE_KEYS);
+            __builtin_prefetch((s->gives_keys ? to.keys : to.positions) + places[i] + LINE_KEYS);
+        }
         for (int64_t i = 0; i < size; i++) {
             to.keys[places[i]] = from.keys[start + i];
             if (!s->gives_keys) to.positions[places[i]] = position_of(from, start + i);
@@ -281,7 +286,8 @@ static void sort_words(INGOT_ROW_PARAMETERS, ingot_encoding encoding) {
         if (encoding != INGOT_PLAIN_KEYS) keys = r.digits;
         r.sorter.encoding = encoding;
         r.sorter.gives_keys = keys == words || r.sorter.vectors->encode(words, in_count, encoding, r.digits);
-        r.sorter.gives_keys &= in_count > r.sorter.vectors->most_counted;
+        /* Keys that travel alone make the network quicker than counting a little sooner. */
+        r.sorter.gives_keys &= 4 * in_count > 3 * r.sorter.vectors->most_counted;
         positions = r.order;
         order(&r.sorter, (ingot_keys){(uint32_t *)keys}, r.first, r.second, in_count, in_count,
               r.sorter.gives_keys ? out : positions);
