@@ -193,7 +193,8 @@ static ingot_expr *prepare_rows(ingot_builder *b, const ingot_node *node, const 
     if (ingot_is_strided_load(b, node, rows)) {
         ingot_expr *step = ingot_slope(b, ingot_offset_of(b, rows), node->domain.at[node->domain.rank - 1]);
         bool is_narrow = node->domain.dims[c->column_axis]->max <= INGOT_MAX_LANES;
-        if (step->max <= 1 || is_narrow || ingot_guess_bytes(rows->node) <= CACHED_ROW_BYTES) return rows;
+        bool is_cached = node->is_partial || ingot_guess_bytes(rows->node) <= CACHED_ROW_BYTES;
+        if (step->max <= 1 || is_narrow || is_cached) return rows;
     }
     return store_over_axes(b, &node->domain, rows);
 }

@@ -15,6 +15,7 @@ typedef struct ingot_passes {
 void ingot_inline_maps(ingot_passes *passes);
 void ingot_use_winograd(ingot_passes *passes);
 void ingot_shortlist_products(ingot_passes *passes);
+void ingot_split_products(ingot_passes *passes);
 void ingot_multiply_in_words(ingot_passes *passes);
 void ingot_prepare_contractions(ingot_passes *passes);
 void ingot_widen_folds(ingot_passes *passes);

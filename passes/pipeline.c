@@ -32,6 +32,7 @@ static const struct pass {
     {"inline", ingot_inline_maps, true, dump_graph},
     {"winograd", ingot_use_winograd, true, dump_graph},
     {"shortlist", ingot_shortlist_products, true, dump_graph},
+    {"tall", ingot_split_products, true, dump_graph},
     {"words", ingot_multiply_in_words, true, dump_graph},
     {"contract", ingot_prepare_contractions, true, dump_graph}, /* inlining uncovers contractions */
     {"widen", ingot_widen_folds, true, dump_graph},

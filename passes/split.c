@@ -9,11 +9,13 @@
 #include <string.h>
 
 enum {
-    BLOCK = 16384,      /* elements: some microseconds of work, which fit in the second-level cache */
-    FEW_RESULTS = 8,    /* more than this can be shared out as they are */
-    LEAST_STEPS = 64,   /* of a block for each result that it has, or combining the blocks costs too much */
-    LEAST_UPDATES = 32, /* the same for a scatter, whose steps are slower */
-    MAX_PRIVATE = 65536 /* elements of a scatter's result that each block may have a copy of */
+    BLOCK = 16384,       /* elements: some microseconds of work, which fit in the second-level cache */
+    FEW_RESULTS = 8,     /* more than this can be shared out as they are */
+    LEAST_STEPS = 64,    /* of a block for each result that it has, or combining the blocks costs too much */
+    LEAST_UPDATES = 32,  /* the same for a scatter, whose steps are slower */
+    PRODUCT_STEPS = 256, /* of a product's block */
+    WIDEST_ROW_BYTES = 1024, /* of which so many fit in the second-level cache */
+    MAX_PRIVATE = 65536      /* elements of a result that each block may have a copy of */
 };
 
 /* A domain with a new first axis, for the block, and how the old axes read in it. */
@@ -131,6 +133,14 @@ static ingot_expr *steps_in_block(ingot_builder *b, const ingot_node *node, int6
     return ingot_max(b, steps, ingot_div(b, ingot_index(b, BLOCK), step));
 }
 
+/* Cuts a reduction's first folded axis into blocks of so many steps. */
+static void fold_blocks(ingot_builder *b, ingot_node *node, ingot_expr *steps) {
+    int rank = node->shape.rank;
+    blocked cut = cut_axis(b, &node->domain, rank, steps);
+    ingot_expr *value = in_blocks(b, node, &cut, node->value);
+    combine_blocks(b, node, ingot_reduce(b, &cut.domain, rank + 1, node->combiner, value), node->finish);
+}
+
 static void split_reduction(ingot_builder *b, ingot_node *node) {
     int rank = node->shape.rank;
     int64_t results = ingot_fixed_count(&node->shape, 0, rank);
@@ -142,9 +152,22 @@ static void split_reduction(ingot_builder *b, ingot_node *node) {
     double steps =
         fmax(floor(BLOCK / (ingot_guess_count(&node->shape, 0) * inner)), ceil(LEAST_STEPS / inner));
     if (!is_worth_cutting(node, rank, steps)) return;
-    blocked cut = cut_axis(b, &node->domain, rank, steps_in_block(b, node, (int64_t)steps));
-    ingot_expr *value = in_blocks(b, node, &cut, node->value);
-    combine_blocks(b, node, ingot_reduce(b, &cut.domain, rank + 1, node->combiner, value), node->finish);
+    fold_blocks(b, node, steps_in_block(b, node, (int64_t)steps));
+}
+
+/* A product that sums down a tall matrix, as a covariance does, has too few results to share out, and would
+ * first transpose the matrix whole. A block of it stays in the cache, so the tiles can read that in place. */
+static void split_product(ingot_builder *b, ingot_node *node, const ingot_expr *rows) {
+    int rank = node->shape.rank;
+    if (node->domain.rank != rank + 1 || rows->op != INGOT_LOAD || rows->count < 2 ||
+        rows->operands[0] != node->domain.at[rank])
+        return;
+    int64_t results = ingot_fixed_count(&node->shape, 0, rank),
+            width = ingot_fixed_count(&rows->node->shape, 1, rows->count);
+    if (results > 0 && results <= MAX_PRIVATE && width > 0 &&
+        width * ingot_type_bytes(rows->type) <= WIDEST_ROW_BYTES &&
+        is_worth_cutting(node, rank, PRODUCT_STEPS))
+        fold_blocks(b, node, ingot_index(b, PRODUCT_STEPS));
 }
 
 /* Each block scatters into a copy of its own, which pays if the result is far smaller than the updates. */
@@ -185,6 +208,18 @@ static void split_compaction(ingot_builder *b, ingot_node *node) {
     ingot_node *rows = ingot_compact(b, &cut.domain, condition, in_blocks(b, node, &cut, node->value));
     rows->count = ingot_min(b, rows->count, node->domain.dims[0]); /* which keeps its bound */
     ingot_make_view(b, node, rows);
+}
+
+void ingot_split_products(ingot_passes *passes) {
+    ingot_builder *b = passes->b;
+    ingot_usage usage = ingot_find_usage(passes);
+    for (int n = 0; n < usage.order.count; n++) {
+        ingot_node *node = usage.order.items[n];
+        ingot_contraction c;
+        ingot_build_beside(b, node);
+        if (ingot_match_contraction(b, &usage, node, &c) && !ingot_has_weights(b, &usage, node, &c))
+            split_product(b, node, c.rows);
+    }
 }
 
 void ingot_split_folds(ingot_passes *passes) {

@@ -1,5 +1,6 @@
 /* Long folds are cut into blocks that threads can share, at places that depend on shapes alone. */
 #include "tests/passes/trial.h"
+#include <string.h>
 
 static const char LENGTHS[] = "n=0,1,16383,16384,16385,300001";
 
@@ -29,6 +30,22 @@ TEST(short_folds_and_folds_with_many_results_are_left_whole) {
                             expression_graph("x: float32[10000, n]", "reduce_sum(x, axis=1)")};
     for (size_t k = 0; k < INGOT_COUNT_OF(graphs); k++)
         assert_string_equal(dump_text(graphs[k], "split"), dump_text(graphs[k], "inline"));
+}
+
+static bool is_cut_as_tall(const char *types, const char *expression) {
+    const char *graph = expression_graph(types, expression);
+    return strcmp(dump_text(graph, "tall"), dump_text(graph, "inline")) != 0;
+}
+
+TEST(a_small_product_down_a_tall_matrix_is_split) {
+    const char *types = "x: float32[n, 70], z: float32[n, 19]", *product = "matmul(x, z, transpose_a=True)";
+    assert_true(is_cut_as_tall(types, product));
+    expect_formula(types, text_of("relu(%s - 1)", product), "n=0,1,255,256,257,20001");
+    expect_formula("x: int8[n, 5]", "matmul(x, x, transpose_a=True, output_type=int32)", "n=0,3,1027");
+    expect_formula("x: float16[n, 3, 9]", "einsum('nij,nik->ijk', x, x)", "n=0,3,700");
+    assert_false(is_cut_as_tall("x: float32[n, 700], z: float32[n, 19]", product));
+    assert_false(is_cut_as_tall("x: float32[500, 70], z: float32[500, 19]", product));
+    assert_false(is_cut_as_tall("x: float32[70, n], z: float32[n, 19]", "x @ z"));
 }
 
 TEST(an_argmax_finds_the_first_of_equals_in_any_block) {
