@@ -5,15 +5,25 @@
 
 enum {
     NEAR_LINES_IN_FLIGHT = 64,
-    ID_BYTES = 2048,      /* ahead */
-    BAG_ID_BYTES = 16384, /* those of a task, and some more */
+    IDS_AHEAD = 256,
+    BAG_ID_BYTES = 16384, /* ahead: those of a task, and some more */
     FRACTION = 1 << 12,   /* of a byte, in which a step through a table is measured */
     MAX_DISTANCE = 48,
+    MAX_STRIDE = 256, /* of ids */
     SHORT_LOOP = 1024,
     USUAL_LINES = 4, /* of a row whose length only the call knows */
     NEAR_TABLE = 8,  /* times the second-level cache */
     MAX_LINES = 16   /* of one row; the hardware follows a longer one by itself */
 };
+
+/* How far apart the ids lie that a loop takes, as those of one column do; 0 if it does not walk along them.
+ */
+static int64_t id_stride(ingot_builder *b, const ingot_expr *id, const ingot_expr *var) {
+    const ingot_expr *slope = ingot_slope(b, id->operands[1], var);
+    return slope && ingot_is_constant(slope) && slope->integer > 0 && slope->integer <= MAX_STRIDE
+               ? slope->integer
+               : 0;
+}
 
 /* The one read in `offset` that walks along `var`. Ids ahead may be unchecked, so nothing else that is read
  * may depend on it, unless it is from a list of positions that the kernel made itself. */
@@ -28,8 +38,7 @@ static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr
         if (e->op == INGOT_CALL || e->op == INGOT_CASES) return nullptr;
         if (e->op != INGOT_READ || (e->type == INGOT_INDEX && !id && !ingot_uses(e, var))) continue;
         if (id && id->operands[0] == l->positions.pointer) continue;
-        if (id || e->type == INGOT_INDEX || !ingot_is_unit_slope(b, e->operands[1], var) ||
-            ingot_uses_loops(nest, 0, e))
+        if (id || e->type == INGOT_INDEX || !id_stride(b, e, var) || ingot_uses_loops(nest, 0, e))
             return nullptr;
         id = e;
     }
@@ -39,6 +48,7 @@ static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr
 typedef struct gather {
     ingot_expr *read, *id, *var, *index;
     ingot_nest inner; /* the loops that the row may lie along */
+    bool may_be_idle; /* one of those may have no step, and then there need be no id at all */
 } gather;
 
 /* The most that a table may have, and be likely to stay in the last-level cache. */
@@ -77,9 +87,10 @@ static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_ex
  * step decides how far, so that no step has to compare. */
 static ingot_expr *place_ahead(ingot_builder *b, const gather *g, int64_t distance, const ingot_buffer *ids) {
     ingot_expr *place = g->id->operands[1], *steps = g->index->op == INGOT_VAR ? g->index->extent : nullptr;
-    if (!steps || steps->max > SHORT_LOOP || !ids->node || ids->node->primitive != INGOT_INPUT ||
-        !ids->node->shape.ragged_rank)
-        return ingot_min(b, ingot_plus(b, place, distance), ingot_plus(b, ids->count, -1));
+    int64_t stride = id_stride(b, g->id, g->var);
+    if (!steps || steps->max > SHORT_LOOP || stride > 1 || !ids->node ||
+        ids->node->primitive != INGOT_INPUT || !ids->node->shape.ragged_rank)
+        return ingot_min(b, ingot_plus(b, place, distance * stride), ingot_plus(b, ids->count, -1));
     ingot_expr *end = ingot_substitute(b, place, 1, &g->var, &steps);
     return ingot_add(b, place, ingot_min(b, ingot_index(b, distance), ingot_sub(b, ids->count, end)));
 }
@@ -94,7 +105,9 @@ static void prefetch_ids(ingot_lowering *l, const gather *g) {
     bool has_guard = ingot_guards_bags(l->plan->of[l->stage->id].kernel);
     if (!has_guard && !ingot_is_large(l, ingot_buffer_at(l, g->id->operands[0]))) return;
     ingot_expr *bytes = ingot_times(l->b, place_of_id(l->b, g), ingot_type_bytes(g->id->type));
-    ingot_prefetch(l, g->id->operands[0], ingot_plus(l->b, bytes, has_guard ? BAG_ID_BYTES : ID_BYTES));
+    int64_t ahead =
+        has_guard ? BAG_ID_BYTES : IDS_AHEAD * id_stride(l->b, g->id, g->var) * ingot_type_bytes(g->id->type);
+    ingot_prefetch(l, g->id->operands[0], ingot_plus(l->b, bytes, ahead));
 }
 
 /* Where each example of a batch picks many times from a small table of its own, the next example's table is
@@ -147,6 +160,9 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
         ingot_is_constant(span) ? (span->integer + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE : USUAL_LINES;
     int64_t distance = (is_near(l, table) ? NEAR_LINES_IN_FLIGHT : l->target->lines_ahead) / lines;
     if (distance > MAX_DISTANCE) distance = MAX_DISTANCE;
+    ingot_scope has_ids = {};
+    if (g->may_be_idle && ids->count->min < 1)
+        has_ids = ingot_open_if(l, ingot_lt(b, zero, ids->count), INGOT_NO_FLOW);
     ingot_expr *place = place_ahead(b, g, distance, ids);
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, nullptr);
     ingot_expr *first_id = ingot_zero(b, g->id->type);
@@ -156,12 +172,15 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
     prefetch_span(l, table,
                   ingot_let(l, ingot_times(b, ingot_substitute(b, offset, 1, &g->var, &g->index), bytes)),
                   span);
+    ingot_close(l, &has_ids, INGOT_NO_FLOW);
 }
 
 void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var, ingot_expr *index,
                          ingot_columns columns) {
     if (!l->optimize) return;
     gather g = {.var = var, .index = index, .inner = *nest};
+    for (int loop = 0; loop < nest->depth; loop++)
+        g.may_be_idle |= nest->extents[loop]->min < 1;
     const ingot_tile *tile = columns.tile;
     if (columns.var) {
         if (!tile || tile->lanes == 1) return;

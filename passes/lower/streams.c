@@ -87,9 +87,13 @@ void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_exp
 void ingot_prefetch_around_fold(ingot_lowering *l, const ingot_nest *nest, const ingot_tile *tile) {
     ingot_nest results = {1, 1, {nest->vars[0]}};
     ingot_exprs exprs = ingot_eager_exprs(l->b, nest).list;
-    for (int k = 0; k < exprs.count; k++)
-        if (exprs.items[k]->op == INGOT_READ && !ingot_uses_loops(nest, 1, exprs.items[k]))
-            add_if_walked(l, &results, exprs.items[k]->operands[0], exprs.items[k]->operands[1]);
+    for (int k = 0; k < exprs.count; k++) {
+        const ingot_expr *e = exprs.items[k];
+        /* A fold may have no step, so its ids may not be read before it. */
+        if (e->op == INGOT_READ && !ingot_uses_loops(nest, 1, e) &&
+            !ingot_has_op(l->b, e->operands[1], INGOT_READ))
+            add_if_walked(l, &results, e->operands[0], e->operands[1]);
+    }
     if (!nest->bypasses_caches) add_if_walked(l, &results, nest->pointer, nest->offset);
     ingot_prefetch_streams(l, &results, nest->vars[0], tile);
 }

@@ -216,6 +216,8 @@ static void prefetch_next_rows(ingot_lowering *l, const block *k, ingot_expr *fi
     const ingot_expr *stride = ingot_slope(b, read->operands[1], nest->vars[0]);
     int64_t bytes = ingot_type_bytes(read->type), length = nest->extents[2]->max;
     if (!stride || (stride->max < NEAR_ROW_BYTES / bytes && stride->max <= length)) return;
+    /* An empty sum may not read the ids that pick its rows. */
+    if (nest->extents[2]->min < 1 && ingot_has_op(b, read->operands[1], INGOT_READ)) return;
     ingot_scope row = ingot_open_loop(l, ingot_index(b, height), INGOT_NO_FLOW);
     ingot_expr *index[] = {ingot_plus(b, ingot_add(b, first, row.counter), height), ingot_index(b, 0),
                            ingot_index(b, 0)};

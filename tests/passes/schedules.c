@@ -251,6 +251,27 @@ TEST(so_are_a_few_rows_and_a_scale_for_each_row) {
     expect_formula("t: float32[n, 64], scale: float32[n], ids: int64[m, ragged]", scaled, "n=100 m=0,1,50");
 }
 
+TEST(so_are_the_rows_that_one_column_of_ids_picks) {
+    const char *column = "gather(t, ids[:, 3])";
+    assert_true(count_prefetches("t: float32[1000000, 64], ids: int64[100, 26]", column) > 0);
+    expect_formula("t: float32[rows, 64], ids: int64[n, 26]", column, "rows=100 n=0,1,17,1000");
+}
+
+TEST(prefetching_reads_no_id_where_there_is_none) {
+    const char *graph = expression_graph("t: float32[r, 16], ids: int64[m, n], x: int32[k]",
+                                         "reduce_sum(gather(t, gather(ids, fill([k], 0))), 0)");
+    ingot_session session = {};
+    const ingot_model *model = load_graph(&session, graph, &(ingot_settings){});
+    ingot_tensor *inputs = random_inputs(&session, model, "r=100 m=0 n=5 k=0");
+    inputs[1].data = nullptr;
+    ingot_context *context;
+    assert_int_equal(ingot_context_create(nullptr, &context), INGOT_OK);
+    const ingot_tensor *sums = call_model(&session, context, model, inputs, nullptr);
+    assert_memory_equal(sums->data, (float[5 * 16]){}, sizeof(float[5 * 16]));
+    ingot_context_destroy(context);
+    ingot_session_release(&session);
+}
+
 TEST(prefetching_reads_no_id_past_the_last) {
     expect_formula("t: float32[rows, 20], ids: int64[n, ragged]", BAGS,
                    "rows=100 n=0,1,2,1000 ragged=0,1,40");
