@@ -44,13 +44,17 @@ static ingot_expr *symbolic_element(ingot_builder *b, ingot_expr *load) {
 ingot_expr *ingot_load(ingot_builder *b, ingot_node *node, ingot_expr *const *index) {
     const ingot_shape *shape = &node->shape;
     ingot_expr *at[INGOT_MAX_AXES];
-    bool is_known = true;
+    bool is_known = true, is_empty = false, varies = false;
     for (int k = 0; k < shape->rank; k++) {
         assert(index[k]->type == INGOT_INDEX);
         at[k] = shape->dims[k]->min == 1 && shape->dims[k]->max == 1 ? ingot_index(b, 0) : index[k];
         if (at[k]->min == at[k]->max) at[k] = ingot_index(b, at[k]->min);
         is_known &= ingot_is_constant(at[k]) && at[k]->integer >= 0 && at[k]->integer < shape->dims[k]->min;
+        is_empty |= shape->dims[k]->max == 0;
+        varies |= at[k]->var_count > 0;
     }
+    /* Such a load belongs to loops that never run, but with no axis left to say so, it could leave them. */
+    if (is_empty && !varies) return ingot_zero(b, node->dtype);
     if (node->primitive == INGOT_CONSTANT && node->value)
         return ingot_substitute(b, node->value, shape->rank, shape->at, at);
     if (node->primitive == INGOT_CONSTANT && node->data && is_known) {

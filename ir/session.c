@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Chunks grow, so that a large graph lies on huge pages: its walks would otherwise miss the TLB at each step.
- */
+/* Chunks grow, so that a large graph lies on huge pages and its walks seldom miss the TLB. */
 enum { FIRST_CHUNK_BYTES = 1 << 16, LAST_CHUNK_BYTES = 4 << 20, ALIGNMENT = 16, QUOTED_CHARACTERS = 120 };
 
 struct ingot_chunk {
@@ -141,7 +140,7 @@ static struct ingot_chunk *add_chunk(ingot_session *session, size_t bytes) {
     size_t size = is_large ? ingot_round_up(sizeof *current + bytes, INGOT_LINE_BYTES) : usual;
     struct ingot_chunk *chunk = ingot_system_allocate(nullptr, size);
     if (!chunk) ingot_session_fail(session, "out of memory");
-    memset(chunk, 0, size);
+    if (size < INGOT_MAPPED_BYTES) memset(chunk, 0, size);
     struct ingot_chunk **link = is_large && current ? &current->next : &session->chunks;
     *chunk = (struct ingot_chunk){.next = *link, .size = size};
     return *link = chunk;

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
-#define LARGE_BYTES (HUGE_PAGE_BYTES / 2)
 #define STAGGER_BYTES 4096
 
 /* A short tail is not worth a huge page of its own. 64 kB is a multiple of every system's page. */
@@ -24,7 +23,7 @@ static size_t mapped_bytes(size_t bytes) {
 
 void *ingot_system_allocate(void *unused, size_t bytes) {
     (void)unused;
-    if (bytes < LARGE_BYTES) return aligned_alloc(INGOT_LINE_BYTES, bytes);
+    if (bytes < INGOT_MAPPED_BYTES) return aligned_alloc(INGOT_LINE_BYTES, bytes);
     size_t length = mapped_bytes(bytes);
     char *start =
         mmap(NULL, length + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -40,7 +39,7 @@ void *ingot_system_allocate(void *unused, size_t bytes) {
 
 void ingot_system_release(void *unused, void *block, size_t bytes) {
     (void)unused;
-    if (bytes < LARGE_BYTES)
+    if (bytes < INGOT_MAPPED_BYTES)
         free(block);
     else
         munmap((char *)block - (uintptr_t)block % HUGE_PAGE_BYTES, mapped_bytes(bytes));

@@ -6,7 +6,9 @@
 
 #define INGOT_MAX_THREADS 1024
 
-/* An ingot_allocator that puts large blocks on huge pages. */
+#define INGOT_MAPPED_BYTES ((size_t)1 << 20)
+
+/* An ingot_allocator. On Linux, a block of INGOT_MAPPED_BYTES or more is fresh zeros on huge pages. */
 void *ingot_system_allocate(void *unused, size_t bytes);
 void ingot_system_release(void *unused, void *block, size_t bytes);
 

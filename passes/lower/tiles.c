@@ -118,8 +118,7 @@ static void store_totals(ingot_lowering *l, const block *k, const tile *t, ingot
             ingot_put(l, k->totals, offsets[n], totals[n], nullptr);
 }
 
-/* The finish would otherwise wait for a whole strip's lines at once: its results', and those of a residual.
- */
+/* The finish would otherwise wait for a whole strip's results, and its residual, at once. */
 static void prefetch_finish(ingot_lowering *l, const block *k, const tile *t) {
     ingot_builder *b = l->b;
     const ingot_nest *nest = &k->nest;
