@@ -45,8 +45,9 @@ ingot_expr *ingot_call_routine(ingot_builder *b, const ingot_routine *routine, i
     ingot_mark mark = ingot_mark_arena(b->scratch);
     ingot_exprs given = {(ingot_expr **)operands, count};
     if (routine->takes_parts) given = plain_parts(b, count, operands);
+    /* Where all are empty, one of them serves, since the loop IR could not take a new constant. */
     if (routine == &join && given.count < 2)
-        return given.count ? given.items[0] : ingot_zero(b, INGOT_STRING);
+        return given.count ? given.items[0] : count ? operands[0] : ingot_zero(b, INGOT_STRING);
     ingot_expr *call = ingot_intern(b, (ingot_expr){.op = INGOT_CALL,
                                                     .type = type,
                                                     .routine = routine,
