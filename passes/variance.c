@@ -13,6 +13,8 @@
 #include <string.h>
 
 enum { SAMPLING = 16 };
+/* Squares are summed at this scale of the deviations, so that they overflow only where the result does. */
+static const double SCALE = 1.0 / 8;
 
 typedef struct variance {
     ingot_node *energy, *total; /* these add up the blocks' squared deviations, and their elements */
@@ -118,15 +120,18 @@ static void rewrite(ingot_builder *b, const variance *v) {
     ingot_type type = v->element->type;
     ingot_expr *centre = find_centre(b, v), *deviation = ingot_sub(b, v->element, centre);
     ingot_expr *sum = ingot_element(b, sum_in_block(b, v, domain, deviation));
-    ingot_expr *squares = ingot_element(b, sum_in_block(b, v, domain, ingot_mul(b, deviation, deviation)));
+    ingot_expr *scale = ingot_real(b, type, SCALE), *square_scale = ingot_real(b, type, SCALE * SCALE);
+    ingot_expr *scaled = ingot_fma(b, v->element, scale, ingot_mul(b, centre, ingot_real(b, type, -SCALE)));
+    ingot_expr *squares = ingot_element(b, sum_in_block(b, v, domain, ingot_mul(b, scaled, scaled)));
     ingot_expr *size = count_in_block(b, v, domain), *count = ingot_cast(b, type, size);
     add_up_instead(b, v, v->total, ingot_fma(b, count, centre, sum));
 
     ingot_expr *shift = ingot_sub(b, centre, v->mean), *zero = ingot_zero(b, type);
-    ingot_expr *gain = ingot_mul(b, shift, ingot_fma(b, count, shift, ingot_add(b, sum, sum)));
+    ingot_expr *gain =
+        ingot_mul(b, ingot_mul(b, shift, square_scale), ingot_fma(b, count, shift, ingot_add(b, sum, sum)));
     /* Squares that overflow stay infinite, and rounding makes none negative. */
     gain = ingot_max(b, gain, ingot_real(b, type, type == INGOT_FLOAT32 ? -FLT_MAX : -DBL_MAX));
-    squares = ingot_max(b, ingot_add(b, squares, gain), zero);
+    squares = ingot_div(b, ingot_max(b, ingot_add(b, squares, gain), zero), square_scale);
     add_up_instead(b, v, v->energy, ingot_select(b, ingot_lt(b, ingot_index(b, 0), size), squares, zero));
 }
 

@@ -55,15 +55,32 @@ static ingot_expr *running_total(ingot_builder *b, ingot_expr *length, ingot_exp
     return ingot_sub(b, ingot_substitute(b, total, 1, &var, &next), total) == length ? total : nullptr;
 }
 
+/* Whether the splits that `start` reads are there even if no row follows: the first, or one that is itself a
+ * row's start. Those of a slice that begins past the end are not. */
+static bool is_sure_start(ingot_builder *b, ingot_expr *start, ingot_expr *var) {
+    ingot_expr *zero = ingot_index(b, 0);
+    ingot_expr_set set = {};
+    ingot_collect(b, &set, start);
+    for (int k = 0; k < set.list.count; k++) {
+        const ingot_expr *e = set.list.items[k];
+        if (e->op != INGOT_READ || !ingot_uses(e, var)) continue;
+        const ingot_expr *place = ingot_substitute(b, e->operands[1], 1, &var, &zero);
+        if (place != zero && place->op != INGOT_READ) return false;
+    }
+    return true;
+}
+
 /* Makes two loops one, if the nest needs only the position of their index among all that they run over. */
 static bool join_loops(ingot_builder *b, ingot_nest *nest, int outer) {
     ingot_expr *var = nest->vars[outer], *zero = ingot_index(b, 0);
     ingot_expr *before = running_total(b, nest->extents[outer + 1], var);
     if (!before) return false;
+    bool is_sure = is_sure_start(b, before, var);
     before = ingot_sub(b, before, ingot_substitute(b, before, 1, &var, &zero));
+    ingot_expr *count = ingot_substitute(b, before, 1, &var, &nest->extents[outer]);
+    if (!is_sure) count = ingot_cases(b, ingot_lt(b, zero, nest->extents[outer]), count, zero);
     ingot_nest joined = *nest;
-    ingot_narrow_loop(b, &joined, outer + 1, ingot_neg(b, before),
-                      ingot_substitute(b, before, 1, &var, &nest->extents[outer]));
+    ingot_narrow_loop(b, &joined, outer + 1, ingot_neg(b, before), count);
     ingot_remove_loop(&joined, outer);
     if (nest_uses(&joined, var)) return false;
     *nest = joined;

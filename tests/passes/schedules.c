@@ -280,6 +280,11 @@ TEST(prefetching_reads_no_id_past_the_last) {
                    "tensor_scatter_nd_add(t, ids, x)", "rows=100 n=0,1,33,5000");
 }
 
+TEST(joined_rows_read_no_splits_for_a_slice_past_the_end) {
+    expect_formula("x: int64[n, ragged, m]", "reduce_sum(x[2:17] * x[2:17])", "n=0,1,2,3,20 m=0,2");
+    expect_formula("x: int32[n, ragged, ragged]", "reduce_sum(x[:, 7:], [1, 2])", "n=0,1,2,20 ragged=0,1,9");
+}
+
 /* ---- Targets ---- */
 
 TEST(the_narrowest_vectors_give_the_same_results) {

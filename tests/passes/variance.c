@@ -54,6 +54,10 @@ TEST(infinities_reach_the_moments_as_they_would_in_two_passes) {
     expect_moments("(2 * odd - 1) * 2.0 ** 100", "0", "'Infinity'");
 }
 
+TEST(a_sample_of_outliers_does_not_overflow_where_the_result_would_not) {
+    expect_moments("where(i < 1024, -2.0 ** 58, 0 * odd)", "-2.951479e15", "8.419947e32");
+}
+
 TEST(a_sample_takes_whole_rows) {
     const char *graph = expression_graph("x: float32[n, m], bias: float32[m]", "reduce_variance(x + bias)");
     assert_int_equal(count_in(dump_text(graph, "variance"), "(m + 15) / 16"), 0);
