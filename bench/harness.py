@@ -7,7 +7,6 @@ take turns, and each is called from Python, so small lines include that call's c
 
 import argparse
 import ctypes
-import math
 import os
 import re
 import statistics
