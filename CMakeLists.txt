@@ -51,6 +51,10 @@ include(cmake/Runtimes.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.c frontend/*.c passes/*.c codegen/*.c driver/*.c)
 list(FILTER sources EXCLUDE REGEX "/driver/main\\.c$")
 add_library(ingot_compiler STATIC ${sources})
+if(NOT CMAKE_BUILD_TYPE) # the frontend and every pass spend most of their time building expressions
+    file(GLOB builder_sources ir/*.c)
+    set_property(SOURCE ${builder_sources} PROPERTY COMPILE_OPTIONS -O2)
+endif()
 file(RELATIVE_PATH libraries_from_command "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_property(SOURCE driver/link.c PROPERTY COMPILE_DEFINITIONS
              INGOT_LIBRARIES_FROM_COMMAND="${libraries_from_command}")

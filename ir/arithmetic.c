@@ -14,11 +14,12 @@ static ingot_expr *integer(ingot_builder *b, ingot_type type, int64_t value) {
     ingot_expr **recent =
         &b->recent_integers[((uint64_t)value + APART * (uint64_t)type) % INGOT_COUNT_OF(b->recent_integers)];
     if (!*recent || (*recent)->integer != value || (*recent)->type != type)
-        *recent = ingot_intern(b, (ingot_expr){.op = INGOT_CONST, .type = type, .integer = value});
+        *recent = ingot_intern(b, &(ingot_expr){.op = INGOT_CONST, .type = type, .integer = value});
     return *recent;
 }
 
 ingot_expr *ingot_int(ingot_builder *b, ingot_type type, int64_t value) {
+    if (type == INGOT_INDEX) return integer(b, type, value);
     ingot_type part = ingot_part_type(type);
     /* Through a double, a float32 would be rounded twice. */
     if (ingot_is_float(part))
@@ -47,7 +48,7 @@ ingot_expr *ingot_real(ingot_builder *b, ingot_type type, double value) {
     }
     if (!ingot_is_float(type)) return ingot_int(b, type, saturate(type, value));
     return ingot_intern(b,
-                        (ingot_expr){.op = INGOT_CONST, .type = type, .real = ingot_round_to(type, value)});
+                        &(ingot_expr){.op = INGOT_CONST, .type = type, .real = ingot_round_to(type, value)});
 }
 
 ingot_expr *ingot_index(ingot_builder *b, int64_t value) {
@@ -70,12 +71,8 @@ ingot_expr *ingot_highest(ingot_builder *b, ingot_type type) {
     return ingot_real(b, type, INFINITY);
 }
 
-bool ingot_is_constant(const ingot_expr *e) {
-    return e->op == INGOT_CONST;
-}
-
 bool ingot_is_int(const ingot_expr *e, int64_t value) {
-    return e->op == INGOT_CONST && !ingot_is_float(e->type) && e->integer == value;
+    return e->op == INGOT_CONST && e->integer == value && !ingot_is_float(e->type);
 }
 
 static bool is_number(const ingot_expr *e, int value) {

@@ -16,11 +16,11 @@ ingot_expr *ingot_apply(ingot_builder *b, const ingot_function *function, ingot_
         all_constant &= ingot_is_constant(operands[k]);
     ingot_expr *folded = all_constant ? function->expand(b, operands) : nullptr;
     if (folded && ingot_is_constant(folded)) return folded;
-    return ingot_intern(b, (ingot_expr){.op = INGOT_APPLY,
-                                        .type = type,
-                                        .function = function,
-                                        .count = count,
-                                        .operands = (ingot_expr **)operands});
+    return ingot_intern(b, &(ingot_expr){.op = INGOT_APPLY,
+                                         .type = type,
+                                         .function = function,
+                                         .count = count,
+                                         .operands = (ingot_expr **)operands});
 }
 
 /* The same text in parts that are neither empty nor, within reason, joins themselves. */
@@ -48,11 +48,11 @@ ingot_expr *ingot_call_routine(ingot_builder *b, const ingot_routine *routine, i
     /* Where all are empty, one of them serves, since the loop IR could not take a new constant. */
     if (routine == &join && given.count < 2)
         return given.count ? given.items[0] : count ? operands[0] : ingot_zero(b, INGOT_STRING);
-    ingot_expr *call = ingot_intern(b, (ingot_expr){.op = INGOT_CALL,
-                                                    .type = type,
-                                                    .routine = routine,
-                                                    .count = given.count,
-                                                    .operands = given.items});
+    ingot_expr *call = ingot_intern(b, &(ingot_expr){.op = INGOT_CALL,
+                                                     .type = type,
+                                                     .routine = routine,
+                                                     .count = given.count,
+                                                     .operands = given.items});
     ingot_rewind(b->scratch, mark);
     return call;
 }
@@ -71,7 +71,7 @@ ingot_expr *ingot_text(ingot_builder *b, const char *bytes, int64_t length) {
 
 ingot_expr *ingot_symbol(ingot_builder *b, const char *name) {
     return ingot_intern(
-        b, (ingot_expr){.op = INGOT_SYMBOL, .type = INGOT_INDEX, .integer = b->var_count++, .name = name});
+        b, &(ingot_expr){.op = INGOT_SYMBOL, .type = INGOT_INDEX, .integer = b->var_count++, .name = name});
 }
 
 ingot_expr *ingot_seed(ingot_builder *b) {

@@ -78,7 +78,9 @@ ingot_expr *ingot_text(ingot_builder *b, const char *bytes, int64_t length);
 ingot_expr *ingot_zero(ingot_builder *b, ingot_type type);    /* "" for a string */
 ingot_expr *ingot_lowest(ingot_builder *b, ingot_type type);  /* -inf for a float */
 ingot_expr *ingot_highest(ingot_builder *b, ingot_type type); /* inf for a float */
-bool ingot_is_constant(const ingot_expr *e);
+static inline bool ingot_is_constant(const ingot_expr *e) {
+    return e->op == INGOT_CONST;
+}
 bool ingot_is_int(const ingot_expr *e, int64_t value); /* an integer or bool constant of that value */
 
 /* Arithmetic. Integers wrap. */

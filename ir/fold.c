@@ -4,7 +4,7 @@
 #include <stdckdint.h>
 
 ingot_expr *ingot_total(ingot_builder *b, ingot_type type) {
-    return ingot_intern(b, (ingot_expr){.op = INGOT_VAR, .type = type, .integer = -1});
+    return ingot_intern(b, &(ingot_expr){.op = INGOT_VAR, .type = type, .integer = -1});
 }
 
 ingot_expr *ingot_identity(ingot_builder *b, ingot_combiner combiner, ingot_type type) {

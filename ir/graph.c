@@ -65,7 +65,7 @@ ingot_expr *ingot_load(ingot_builder *b, ingot_node *node, ingot_expr *const *in
     bool is_map = node->primitive == INGOT_MAP;
     if (is_map && !node->value->var_count && node->value->weight <= TRIVIAL_WEIGHT) return node->value;
     ingot_expr *load = ingot_intern(
-        b, (ingot_expr){
+        b, &(ingot_expr){
                .op = INGOT_LOAD, .type = node->dtype, .node = node, .count = shape->rank, .operands = at});
     int64_t count = ingot_fixed_count(shape, 0, shape->rank);
     bool is_small =
@@ -82,7 +82,7 @@ ingot_expr *ingot_load_index(ingot_builder *b, ingot_node *node, ingot_expr *con
 }
 
 ingot_expr *ingot_address(ingot_builder *b, ingot_node *node) {
-    return ingot_intern(b, (ingot_expr){.op = INGOT_ADDRESS, .type = INGOT_INDEX, .node = node});
+    return ingot_intern(b, &(ingot_expr){.op = INGOT_ADDRESS, .type = INGOT_INDEX, .node = node});
 }
 
 /* ---- Inputs, outputs and constants ---- */

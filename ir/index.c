@@ -157,12 +157,12 @@ static bool rejoin_quotient(ingot_builder *b, polynomial *p) {
 static ingot_expr *to_expr(ingot_builder *b, polynomial *p) {
     if (!p->count) return ingot_index(b, p->constant);
     if (p->count == 1 && p->factors[0] == 1 && !p->constant) return p->products[0];
-    return ingot_intern(b, (ingot_expr){.op = INGOT_SUM,
-                                        .type = INGOT_INDEX,
-                                        .integer = p->constant,
-                                        .factors = p->factors,
-                                        .count = p->count,
-                                        .operands = p->products});
+    return ingot_intern(b, &(ingot_expr){.op = INGOT_SUM,
+                                         .type = INGOT_INDEX,
+                                         .integer = p->constant,
+                                         .factors = p->factors,
+                                         .count = p->count,
+                                         .operands = p->products});
 }
 
 static ingot_expr *term_expr(ingot_builder *b, ingot_term term) {

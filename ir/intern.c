@@ -52,8 +52,8 @@ typedef bool equality(const ingot_builder *b, const void *item, const void *patt
 
 /* What is built again is asked for in the order in which it was made, so the entry after the last one found
  * is tried first, and a later one is fetched meanwhile. */
-static void *find(const ingot_builder *b, struct ingot_interner *set, uint32_t hash, equality *equal,
-                  const void *pattern) {
+[[gnu::always_inline]] static inline void *find(const ingot_builder *b, struct ingot_interner *set,
+                                                uint32_t hash, equality *equal, const void *pattern) {
     const struct entry *entries = set->entries.items;
     int next = set->last_found;
     if (next + FETCHED_AHEAD < set->entries.count && entries[next].hash == hash &&
@@ -81,6 +81,8 @@ static void enlarge(struct ingot_interner *set) {
     struct ingot_interner larger = {set->entries, .capacity = 2 * set->capacity,
                                     .arena.owner = set->arena.owner};
     larger.slots = INGOT_NEW(&larger.arena, struct slot, larger.capacity);
+    memset(larger.slots, 0,
+           larger.capacity * sizeof *larger.slots); /* a page that is read first faults twice */
     for (uint32_t k = 0; k < set->capacity; k++)
         if (set->slots[k].number) place(&larger, set->slots[k]);
     ingot_session_release(&set->arena);
@@ -207,22 +209,22 @@ static ingot_expr *new_expr(ingot_builder *b, const ingot_expr *pattern) {
     return e;
 }
 
-ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
-    ingot_count_work(b, 1 + pattern.count);
-    if (!pattern.lanes) {
+ingot_expr *ingot_intern(ingot_builder *b, ingot_expr *pattern) {
+    ingot_count_work(b, 1 + pattern->count);
+    if (!pattern->lanes) {
         int lanes = 1;
-        for (int k = 0; k < pattern.count; k++)
-            if (pattern.operands[k]->lanes > lanes) lanes = pattern.operands[k]->lanes;
-        pattern.lanes = lanes;
+        for (int k = 0; k < pattern->count; k++)
+            if (pattern->operands[k]->lanes > lanes) lanes = pattern->operands[k]->lanes;
+        pattern->lanes = lanes;
     }
-    uint32_t hash = short_hash(hash_expr(&pattern));
-    ingot_expr *e = find(b, b->exprs, hash, same_expr, &pattern);
+    uint32_t hash = short_hash(hash_expr(pattern));
+    ingot_expr *e = find(b, b->exprs, hash, same_expr, pattern);
     if (e) return e;
 
-    ingot_find_range(&pattern);
-    if (pattern.min == pattern.max && pattern.op != INGOT_CONST && pattern.op != INGOT_VAR)
-        return ingot_int(b, pattern.type, pattern.min);
-    e = new_expr(b, &pattern);
+    ingot_find_range(pattern);
+    if (pattern->min == pattern->max && pattern->op != INGOT_CONST && pattern->op != INGOT_VAR)
+        return ingot_int(b, pattern->type, pattern->min);
+    e = new_expr(b, pattern);
     insert(b, b->exprs, hash, e);
     return e;
 }
@@ -230,13 +232,13 @@ ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern) {
 ingot_expr *ingot_make(ingot_builder *b, ingot_opcode op, ingot_type type, int count,
                        ingot_expr *const *operands) {
     return ingot_intern(
-        b, (ingot_expr){.op = op, .type = type, .count = count, .operands = (ingot_expr **)operands});
+        b, &(ingot_expr){.op = op, .type = type, .count = count, .operands = (ingot_expr **)operands});
 }
 
 ingot_expr *ingot_new_var(ingot_builder *b, ingot_type type, int lanes, ingot_expr *extent) {
     int number = INGOT_MAX_AXES + b->var_count++; /* lower numbers are the axes of nodes */
     return ingot_intern(
-        b, (ingot_expr){.op = INGOT_VAR, .type = type, .lanes = lanes, .integer = number, .extent = extent});
+        b, &(ingot_expr){.op = INGOT_VAR, .type = type, .lanes = lanes, .integer = number, .extent = extent});
 }
 
 ingot_expr *ingot_recall(ingot_builder *b, ingot_solver *solve, ingot_expr *x, int64_t k, ingot_expr *y) {

@@ -5,8 +5,9 @@
 #include "ir/graph.h"
 
 /* The one expression like `pattern`, whose op, type, parameter, payload, factors and operands are set, and
- * whose lanes are if they differ from its operands'. An integer with one possible value becomes it. */
-ingot_expr *ingot_intern(ingot_builder *b, ingot_expr pattern);
+ * whose lanes are if they differ from its operands'. An integer with one possible value becomes it. The
+ * pattern may be overwritten. */
+ingot_expr *ingot_intern(ingot_builder *b, ingot_expr *pattern);
 ingot_expr *ingot_make(ingot_builder *b, ingot_opcode op, ingot_type type, int count,
                        ingot_expr *const *operands);
 /* A variable that differs from all others. `extent` may be null. */

@@ -86,7 +86,7 @@ static ingot_expr *rebuild(ingot_builder *b, ingot_expr *e, ingot_expr *const *x
     case INGOT_MASK_BITS: break;
     }
     pattern.operands = (ingot_expr **)x;
-    return ingot_intern(b, pattern);
+    return ingot_intern(b, &pattern);
 }
 
 ingot_expr *ingot_rewrite_operands(ingot_rewriter *rewriter, ingot_expr *e) {

@@ -210,7 +210,6 @@ char *ingot_format(ingot_session *session, const char *format, ...) {
 }
 
 void *ingot_grow(ingot_session *session, void *items, int count, int *capacity, size_t size) {
-    if (count < *capacity) return items;
     if (count > INT32_MAX / 2) ingot_session_fail(session, "out of memory");
     *capacity = count ? 2 * count : 4;
     void *larger = ingot_allocate(session, (size_t)*capacity, size);

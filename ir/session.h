@@ -74,7 +74,9 @@ char *ingot_vformat(ingot_session *session, const char *format, va_list argument
 #define INGOT_PUSH(session, list, ...)                                                                       \
     do {                                                                                                     \
         typeof(*(list).items) pushed_ = __VA_ARGS__;                                                         \
-        (list).items = ingot_grow(session, (list).items, (list).count, &(list).capacity, sizeof pushed_);    \
+        if ((list).count >= (list).capacity)                                                                 \
+            (list).items =                                                                                   \
+                ingot_grow(session, (list).items, (list).count, &(list).capacity, sizeof pushed_);           \
         (list).items[(list).count++] = pushed_;                                                              \
     } while (0)
 /* Makes room in an empty list. */

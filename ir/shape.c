@@ -19,7 +19,7 @@ ingot_expr *ingot_add_axis(ingot_builder *b, ingot_shape *shape, ingot_expr *dim
     int axis = shape->rank++;
     shape->dims[axis] = dim;
     shape->at[axis] =
-        ingot_intern(b, (ingot_expr){.op = INGOT_VAR, .type = INGOT_INDEX, .integer = axis, .extent = dim});
+        ingot_intern(b, &(ingot_expr){.op = INGOT_VAR, .type = INGOT_INDEX, .integer = axis, .extent = dim});
     return shape->at[axis];
 }
 
@@ -104,7 +104,7 @@ static ingot_expr *read_splits(ingot_builder *b, ingot_opcode op, ingot_node *sp
     if (row->min == row->max) row = ingot_index(b, row->min);
     if (op == INGOT_ROW_START && ingot_is_int(row, 0)) return row;
     return ingot_intern(
-        b, (ingot_expr){.op = op, .type = INGOT_INDEX, .node = splits, .count = 1, .operands = &row});
+        b, &(ingot_expr){.op = op, .type = INGOT_INDEX, .node = splits, .count = 1, .operands = &row});
 }
 
 ingot_expr *ingot_row_start(ingot_builder *b, ingot_node *splits, ingot_expr *row) {

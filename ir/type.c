@@ -2,7 +2,7 @@
 #include "ir/type.h"
 #include <math.h>
 
-enum kind { OTHER, SIGNED, UNSIGNED, FLOAT, COMPLEX };
+enum kind { OTHER, SIGNED, UNSIGNED };
 
 static const struct {
     const char *name;
@@ -19,12 +19,12 @@ static const struct {
     [INGOT_UINT16] = {"uint16", 2, UNSIGNED, 0},
     [INGOT_UINT32] = {"uint32", 4, UNSIGNED, 0},
     [INGOT_UINT64] = {"uint64", 8, UNSIGNED, 0},
-    [INGOT_FLOAT16] = {"float16", 2, FLOAT, 10},
-    [INGOT_BFLOAT16] = {"bfloat16", 2, FLOAT, 7},
-    [INGOT_FLOAT32] = {"float32", 4, FLOAT, 23},
-    [INGOT_FLOAT64] = {"float64", 8, FLOAT, 52},
-    [INGOT_COMPLEX64] = {"complex64", 8, COMPLEX, 0},
-    [INGOT_COMPLEX128] = {"complex128", 16, COMPLEX, 0},
+    [INGOT_FLOAT16] = {"float16", 2, OTHER, 10},
+    [INGOT_BFLOAT16] = {"bfloat16", 2, OTHER, 7},
+    [INGOT_FLOAT32] = {"float32", 4, OTHER, 23},
+    [INGOT_FLOAT64] = {"float64", 8, OTHER, 52},
+    [INGOT_COMPLEX64] = {"complex64", 8, OTHER, 0},
+    [INGOT_COMPLEX128] = {"complex128", 16, OTHER, 0},
     [INGOT_STRING] = {"string", 16, OTHER, 0},
     [INGOT_INDEX] = {"index", 8, SIGNED, 0},
     [INGOT_POINTER] = {"pointer", 8, OTHER, 0},
@@ -44,27 +44,6 @@ bool ingot_is_integer(ingot_type type) {
 
 bool ingot_is_unsigned(ingot_type type) {
     return types[type].kind == UNSIGNED;
-}
-
-bool ingot_is_float(ingot_type type) {
-    return types[type].kind == FLOAT;
-}
-
-bool ingot_is_half(ingot_type type) {
-    return type == INGOT_FLOAT16 || type == INGOT_BFLOAT16;
-}
-
-bool ingot_is_complex(ingot_type type) {
-    return types[type].kind == COMPLEX;
-}
-
-bool ingot_is_pair(ingot_type type) {
-    return ingot_is_complex(type) || type == INGOT_STRING;
-}
-
-ingot_type ingot_part_type(ingot_type type) {
-    if (ingot_is_complex(type)) return type == INGOT_COMPLEX64 ? INGOT_FLOAT32 : INGOT_FLOAT64;
-    return type == INGOT_STRING ? INGOT_INDEX : type;
 }
 
 ingot_type ingot_compute_type(ingot_type type) {

@@ -17,12 +17,29 @@ const char *ingot_type_name(ingot_type type);
 int ingot_type_bytes(ingot_type type);
 bool ingot_is_integer(ingot_type type); /* INGOT_INDEX too, but not INGOT_BOOL */
 bool ingot_is_unsigned(ingot_type type);
-bool ingot_is_float(ingot_type type); /* real floats of any width */
-bool ingot_is_half(ingot_type type);  /* float16 or bfloat16 */
-bool ingot_is_complex(ingot_type type);
-bool ingot_is_pair(ingot_type type); /* complex or string */
+
+static inline bool ingot_is_half(ingot_type type) {
+    return type == INGOT_FLOAT16 || type == INGOT_BFLOAT16;
+}
+
+static inline bool ingot_is_float(ingot_type type) {
+    return ingot_is_half(type) || type == INGOT_FLOAT32 || type == INGOT_FLOAT64;
+}
+
+static inline bool ingot_is_complex(ingot_type type) {
+    return type == INGOT_COMPLEX64 || type == INGOT_COMPLEX128;
+}
+
+static inline bool ingot_is_pair(ingot_type type) {
+    return ingot_is_complex(type) || type == INGOT_STRING;
+}
+
 /* A complex type's real type, INGOT_INDEX for a string; any other type is its own part. */
-ingot_type ingot_part_type(ingot_type type);
+static inline ingot_type ingot_part_type(ingot_type type) {
+    if (ingot_is_complex(type)) return type == INGOT_COMPLEX64 ? INGOT_FLOAT32 : INGOT_FLOAT64;
+    return type == INGOT_STRING ? INGOT_INDEX : type;
+}
+
 /* float32 for the 16-bit floats; any other type computes in itself. */
 ingot_type ingot_compute_type(ingot_type type);
 ingot_type ingot_integer_type(int bytes, bool is_unsigned);

@@ -4,7 +4,7 @@
 #include <assert.h>
 
 ingot_expr *ingot_lane(ingot_builder *b, int lanes) {
-    return ingot_intern(b, (ingot_expr){.op = INGOT_LANE, .type = INGOT_INDEX, .lanes = lanes});
+    return ingot_intern(b, &(ingot_expr){.op = INGOT_LANE, .type = INGOT_INDEX, .lanes = lanes});
 }
 
 ingot_expr *ingot_read(ingot_builder *b, ingot_type type, ingot_expr *pointer, ingot_expr *offset,
@@ -16,12 +16,12 @@ ingot_expr *ingot_read(ingot_builder *b, ingot_type type, ingot_expr *pointer, i
 
 ingot_expr *ingot_shuffle(ingot_builder *b, ingot_expr *x, ingot_expr *y, int lanes, const int64_t *sources) {
     assert(x->type == y->type && x->lanes == y->lanes);
-    return ingot_intern(b, (ingot_expr){.op = INGOT_SHUFFLE,
-                                        .type = x->type,
-                                        .lanes = lanes,
-                                        .factors = sources,
-                                        .count = 2,
-                                        .operands = (ingot_expr *[]){x, y}});
+    return ingot_intern(b, &(ingot_expr){.op = INGOT_SHUFFLE,
+                                         .type = x->type,
+                                         .lanes = lanes,
+                                         .factors = sources,
+                                         .count = 2,
+                                         .operands = (ingot_expr *[]){x, y}});
 }
 
 ingot_expr *ingot_take_lanes(ingot_builder *b, ingot_expr *x, int first, int lanes) {
@@ -38,8 +38,8 @@ ingot_expr *ingot_take_lanes(ingot_builder *b, ingot_expr *x, int first, int lan
 
 ingot_expr *ingot_mask_bits(ingot_builder *b, ingot_expr *mask) {
     return ingot_intern(
-        b,
-        (ingot_expr){.op = INGOT_MASK_BITS, .type = INGOT_UINT64, .lanes = 1, .count = 1, .operands = &mask});
+        b, &(ingot_expr){
+               .op = INGOT_MASK_BITS, .type = INGOT_UINT64, .lanes = 1, .count = 1, .operands = &mask});
 }
 
 ingot_expr *ingot_count_lanes(ingot_builder *b, ingot_expr *mask) {

@@ -29,12 +29,12 @@ static ingot_expr *divide_wide_lanes(ingot_builder *b, ingot_expr *x, ingot_expr
     ingot_expr *fits = with(b, ingot_eq, with(b, ingot_shr, ingot_or(b, x, y), 52), 0);
     if (ingot_is_int(fits, 1)) return quotient;
     ingot_expr *is_large = ingot_not(b, fits);
-    ingot_expr *large_lanes = ingot_intern(b, (ingot_expr){.op = INGOT_MASK_BITS,
-                                                           .type = INGOT_UINT64,
-                                                           .lanes = 1,
-                                                           .integer = is_large->lanes,
-                                                           .count = 1,
-                                                           .operands = &is_large});
+    ingot_expr *large_lanes = ingot_intern(b, &(ingot_expr){.op = INGOT_MASK_BITS,
+                                                            .type = INGOT_UINT64,
+                                                            .lanes = 1,
+                                                            .integer = is_large->lanes,
+                                                            .count = 1,
+                                                            .operands = &is_large});
     return ingot_cases(b, with(b, ingot_eq, large_lanes, 0), quotient,
                        ingot_make(b, INGOT_DIV, x->type, INGOT_EXPRS(x, y)));
 }

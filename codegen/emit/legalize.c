@@ -94,7 +94,7 @@ static ingot_expr *narrow(legalizer *l, ingot_expr *e) {
     if (e->op == INGOT_DIV || e->op == INGOT_MOD) return ingot_expand_division(l->b, e, x[0], x[1]);
     return ingot_intern(
         l->b,
-        (ingot_expr){.op = e->op, .type = INGOT_INT32, .lanes = e->lanes, .count = e->count, .operands = x});
+        &(ingot_expr){.op = e->op, .type = INGOT_INT32, .lanes = e->lanes, .count = e->count, .operands = x});
 }
 
 /* The low 32 bits of an index, as a legal int32. */
@@ -195,12 +195,12 @@ static ingot_expr *legal_place(legalizer *l, const ingot_expr *like, ingot_expr 
     x[INGOT_AT_POSITIONS] =
         (positions->op != INGOT_LANE && is_small(positions) ? low_half : legal)(l, positions);
     x[INGOT_AT_MASK] = mask ? legal(l, mask) : ingot_bool(b, true);
-    return ingot_intern(b, (ingot_expr){.op = INGOT_READ,
-                                        .type = like->type,
-                                        .lanes = like->lanes,
-                                        .integer = like->integer,
-                                        .count = INGOT_COUNT_OF(x),
-                                        .operands = x});
+    return ingot_intern(b, &(ingot_expr){.op = INGOT_READ,
+                                         .type = like->type,
+                                         .lanes = like->lanes,
+                                         .integer = like->integer,
+                                         .count = INGOT_COUNT_OF(x),
+                                         .operands = x});
 }
 
 /* ---- Expressions ---- */
@@ -287,7 +287,7 @@ static ingot_expr *legalize_expr(ingot_rewriter *rewriter, ingot_expr *e) {
     ingot_expr pattern = *e;
     pattern.operands = operands;
     if (e->op == INGOT_SHUFFLE || e->op == INGOT_MASK_BITS) pattern.integer = widest(e->count, e->operands);
-    return ingot_intern(l->b, pattern);
+    return ingot_intern(l->b, &pattern);
 }
 
 /* ---- Statements ---- */

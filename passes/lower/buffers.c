@@ -168,11 +168,11 @@ static ingot_expr *read_element(ingot_lowering *l, ingot_node *node, ingot_type 
     const ingot_buffer *buffer = ingot_buffer_of(l, node);
     offset = ingot_sub(l->b, offset, buffer->first);
     if (!max) return ingot_get(l->b, type, buffer->pointer, offset);
-    return ingot_intern(l->b, (ingot_expr){.op = INGOT_READ,
-                                           .type = type,
-                                           .integer = max,
-                                           .count = 2,
-                                           .operands = (ingot_expr *[]){buffer->pointer, offset}});
+    return ingot_intern(l->b, &(ingot_expr){.op = INGOT_READ,
+                                            .type = type,
+                                            .integer = max,
+                                            .count = 2,
+                                            .operands = (ingot_expr *[]){buffer->pointer, offset}});
 }
 
 static ingot_expr *row_start(ingot_lowering *l, ingot_node *splits, ingot_expr *row) {
