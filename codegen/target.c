@@ -92,6 +92,7 @@ static ingot_target target_of(const ingot_cpu *cpu) {
                           .masked_bytes = avx512 ? 1
                                           : avx2 ? 4
                                                  : 0,
+                          .has_mask_registers = avx512,
                           .has_fma = neon || has(cpu, BIT(FMA)),
                           .has_half = neon || has(cpu, BIT(F16C)),
                           .has_compress = avx512,

@@ -8,6 +8,7 @@ typedef struct ingot_target {
     int vector_bytes;
     int vector_registers;
     int masked_bytes; /* the narrowest element that masked loads and stores take; 0 if there are none */
+    bool has_mask_registers;
     bool has_fma;
     bool has_half;                   /* converts between float16 and float32 */
     bool has_compress;               /* packs a vector's selected lanes in one instruction */

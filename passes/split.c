@@ -157,17 +157,16 @@ static void split_reduction(ingot_builder *b, ingot_node *node) {
 
 /* A product that sums down a tall matrix, as a covariance does, has too few results to share out, and would
  * first transpose the matrix whole. A block of it stays in the cache, so the tiles can read that in place. */
-static void split_product(ingot_builder *b, ingot_node *node, const ingot_expr *rows) {
+static bool is_tall_product(ingot_builder *b, const ingot_node *node, ingot_contraction *out) {
     int rank = node->shape.rank;
-    if (node->domain.rank != rank + 1 || rows->op != INGOT_LOAD || rows->count < 2 ||
-        rows->operands[0] != node->domain.at[rank])
-        return;
+    if (!ingot_match_contraction(b, nullptr, node, out) || node->domain.rank != rank + 1) return false;
+    const ingot_expr *rows = out->rows;
+    if (rows->op != INGOT_LOAD || rows->count < 2 || rows->operands[0] != node->domain.at[rank]) return false;
     int64_t results = ingot_fixed_count(&node->shape, 0, rank),
             width = ingot_fixed_count(&rows->node->shape, 1, rows->count);
-    if (results > 0 && results <= MAX_PRIVATE && width > 0 &&
-        width * ingot_type_bytes(rows->type) <= WIDEST_ROW_BYTES &&
-        is_worth_cutting(node, rank, PRODUCT_STEPS))
-        fold_blocks(b, node, ingot_index(b, PRODUCT_STEPS));
+    return results > 0 && results <= MAX_PRIVATE && width > 0 &&
+           width * ingot_type_bytes(rows->type) <= WIDEST_ROW_BYTES &&
+           is_worth_cutting(node, rank, PRODUCT_STEPS);
 }
 
 /* Each block scatters into a copy of its own, which pays if the result is far smaller than the updates. */
@@ -212,13 +211,15 @@ static void split_compaction(ingot_builder *b, ingot_node *node) {
 
 void ingot_split_products(ingot_passes *passes) {
     ingot_builder *b = passes->b;
-    ingot_usage usage = ingot_find_usage(passes);
-    for (int n = 0; n < usage.order.count; n++) {
-        ingot_node *node = usage.order.items[n];
+    ingot_nodes order = ingot_live_nodes(b);
+    ingot_usage usage = {};
+    for (int n = 0; n < order.count; n++) {
+        ingot_node *node = order.items[n];
         ingot_contraction c;
         ingot_build_beside(b, node);
-        if (ingot_match_contraction(b, &usage, node, &c) && !ingot_has_weights(b, &usage, node, &c))
-            split_product(b, node, c.rows);
+        if (!is_tall_product(b, node, &c)) continue;
+        if (!usage.of) usage = ingot_find_usage(passes); /* which few graphs need */
+        if (!ingot_has_weights(b, &usage, node, &c)) fold_blocks(b, node, ingot_index(b, PRODUCT_STEPS));
     }
 }
 

@@ -111,7 +111,7 @@ static LLVMValueRef load_masked(const access *a, const char *intrinsic, LLVMValu
  * whole vector, as vpmaddwd and vpermd do. A fence, which takes floats and is no instruction, parts them. */
 static LLVMValueRef keep_apart(const access *a, LLVMValueRef loaded) {
     ingot_emitter *em = a->em;
-    if (em->target->masked_bytes != 1) return loaded;
+    if (!em->target->has_mask_registers) return loaded;
     bool is_whole = a->lanes * a->bytes % 4 == 0;
     LLVMTypeRef floats = ingot_llvm_type(em, INGOT_FLOAT32, is_whole ? a->lanes * a->bytes / 4 : a->lanes);
     LLVMTypeRef bits = is_whole ? a->whole : ingot_llvm_type(em, INGOT_INT32, a->lanes);

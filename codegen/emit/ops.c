@@ -51,9 +51,8 @@ static LLVMValueRef emit_extreme(const ingot_emitter *em, const ingot_expr *e, L
     if (LLVMIsNull(y_is_nan)) return extreme;
     /* All ones is a NaN, and without mask registers, choosing it is an OR where choosing y is a slower blend.
      */
-    bool has_masks = em->target->masked_bytes == 1;
-    return LLVMBuildSelect(em->builder, y_is_nan, has_masks ? y : LLVMConstAllOnes(LLVMTypeOf(y)), extreme,
-                           "");
+    LLVMValueRef nan = em->target->has_mask_registers ? y : LLVMConstAllOnes(LLVMTypeOf(y));
+    return LLVMBuildSelect(em->builder, y_is_nan, nan, extreme, "");
 }
 
 static LLVMValueRef emit_comparison(const ingot_emitter *em, const ingot_expr *e, LLVMValueRef x,

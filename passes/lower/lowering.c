@@ -96,9 +96,14 @@ void ingot_prefetch(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes) {
     ingot_append(l, (ingot_statement){INGOT_PREFETCH, .pointer = pointer, .offset = bytes});
 }
 
-void ingot_prefetch_lines(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes, int64_t count) {
-    for (int64_t line = 0; line < count; line++)
-        ingot_prefetch(l, pointer, ingot_plus(l->b, bytes, line * INGOT_CACHE_LINE));
+void ingot_prefetch_run(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes, int64_t length) {
+    for (int64_t done = 0; done < length; done += INGOT_CACHE_LINE)
+        ingot_prefetch(l, pointer, ingot_plus(l->b, bytes, done));
+}
+
+void ingot_prefetch_read(ingot_lowering *l, const ingot_expr *read, int64_t ahead, int64_t length) {
+    ingot_expr *bytes = ingot_times(l->b, read->operands[1], ingot_type_bytes(read->type));
+    ingot_prefetch_run(l, read->operands[0], ingot_plus(l->b, bytes, ahead), length);
 }
 
 /* ---- Scopes ---- */

@@ -58,8 +58,10 @@ ingot_expr *ingot_get_now(ingot_lowering *l, ingot_type type, ingot_expr *pointe
 void ingot_put(ingot_lowering *l, ingot_expr *pointer, ingot_expr *offset, ingot_expr *value,
                ingot_expr *mask);
 void ingot_prefetch(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes);
-/* `count` cache lines in a row, from there on. */
-void ingot_prefetch_lines(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes, int64_t count);
+/* The lines of `length` bytes from there on, were the first to start one. */
+void ingot_prefetch_run(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes, int64_t length);
+/* The same, from `ahead` bytes past the element that `read` takes. */
+void ingot_prefetch_read(ingot_lowering *l, const ingot_expr *read, int64_t ahead, int64_t length);
 
 /* An open FOR, IF or KERNEL. It joins its block as it is closed, so after all that was set up for it. */
 typedef struct ingot_scope {

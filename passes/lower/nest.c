@@ -55,6 +55,12 @@ ingot_expr_set ingot_eager_exprs(ingot_builder *b, const ingot_nest *nest) {
     return set;
 }
 
+bool ingot_is_safe_before(ingot_builder *b, const ingot_nest *nest, int first, ingot_expr *e) {
+    for (int loop = first; loop < nest->depth; loop++)
+        if (nest->extents[loop]->min < 1) return !ingot_has_op(b, e, INGOT_READ);
+    return true;
+}
+
 bool ingot_uses_loops(const ingot_nest *nest, int first, const ingot_expr *e) {
     for (int loop = first; loop < nest->depth; loop++)
         if (ingot_uses(e, nest->vars[loop])) return true;

@@ -57,6 +57,9 @@ ingot_exprs ingot_nest_exprs(ingot_builder *b, const ingot_nest *nest);
 bool ingot_nest_has(ingot_builder *b, const ingot_nest *nest, ingot_opcode op);
 /* Those that are evaluated at every step, and not just in an arm of a CASES. */
 ingot_expr_set ingot_eager_exprs(ingot_builder *b, const ingot_nest *nest);
+/* Whether `e` may be evaluated before the loops from number `first` on. If one of them has no step, what `e`
+ * reads need not exist. */
+bool ingot_is_safe_before(ingot_builder *b, const ingot_nest *nest, int first, ingot_expr *e);
 /* Whether `e` uses any loop from number `first` on. */
 bool ingot_uses_loops(const ingot_nest *nest, int first, const ingot_expr *e);
 bool ingot_extents_use(const ingot_nest *nest, const ingot_expr *var);

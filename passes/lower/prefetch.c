@@ -48,7 +48,7 @@ static ingot_expr *find_id(ingot_lowering *l, const ingot_nest *nest, ingot_expr
 typedef struct gather {
     ingot_expr *read, *id, *var, *index;
     ingot_nest inner; /* the loops that the row may lie along */
-    bool may_be_idle; /* one of those may have no step, and then there need be no id at all */
+    bool may_lack_ids;
 } gather;
 
 /* The most that a table may have, and be likely to stay in the last-level cache. */
@@ -74,8 +74,8 @@ static void prefetch_span(ingot_lowering *l, const ingot_buffer *table, ingot_ex
         ingot_close(l, &loop, INGOT_NO_FLOW);
     } else {
         /* From the last-level cache, a short row's second line comes soon enough by itself. */
-        ingot_prefetch_lines(l, table->pointer, start,
-                             is_near(l, table) && lines->integer == 2 ? 1 : lines->integer);
+        ingot_prefetch_run(l, table->pointer, start,
+                           is_near(l, table) && lines->integer == 2 ? 1 : span->integer);
         bool is_even = span->integer % INGOT_CACHE_LINE == 0 || INGOT_CACHE_LINE % span->integer == 0;
         bool is_single = span->integer == ingot_type_bytes(table->node->dtype);
         if (is_single || (is_even && table->node->primitive != INGOT_INPUT)) return;
@@ -161,7 +161,7 @@ static void prefetch_row(ingot_lowering *l, const gather *g) {
     int64_t distance = (is_near(l, table) ? NEAR_LINES_IN_FLIGHT : l->target->lines_ahead) / lines;
     if (distance > MAX_DISTANCE) distance = MAX_DISTANCE;
     ingot_scope has_ids = {};
-    if (g->may_be_idle && ids->count->min < 1)
+    if (g->may_lack_ids && ids->count->min < 1)
         has_ids = ingot_open_if(l, ingot_lt(b, zero, ids->count), INGOT_NO_FLOW);
     ingot_expr *place = place_ahead(b, g, distance, ids);
     ingot_expr *later = ingot_read(b, g->id->type, ids->pointer, place, nullptr);
@@ -179,8 +179,6 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
                          ingot_columns columns) {
     if (!l->optimize) return;
     gather g = {.var = var, .index = index, .inner = *nest};
-    for (int loop = 0; loop < nest->depth; loop++)
-        g.may_be_idle |= nest->extents[loop]->min < 1;
     const ingot_tile *tile = columns.tile;
     if (columns.var) {
         if (!tile || tile->lanes == 1) return;
@@ -198,6 +196,7 @@ void ingot_prefetch_rows(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
         if (g.read->op != INGOT_READ || !ingot_uses(g.read, var)) continue;
         g.id = find_id(l, &g.inner, g.read->operands[1], var);
         if (!g.id) continue;
+        g.may_lack_ids = !ingot_is_safe_before(l->b, nest, 0, g.id);
         if (g.id != fetched_id) prefetch_ids(l, &g);
         fetched_id = g.id;
         prefetch_row(l, &g);

@@ -62,14 +62,12 @@ void ingot_find_streams(ingot_lowering *l, ingot_nest *nest) {
 }
 
 void ingot_prefetch_one_of_many(ingot_lowering *l, const ingot_expr *read) {
-    if (read->op != INGOT_READ || !ingot_is_large(l, ingot_buffer_at(l, read->operands[0]))) return;
-    ingot_expr *bytes = ingot_times(l->b, read->operands[1], ingot_type_bytes(read->type));
-    ingot_prefetch(l, read->operands[0], ingot_plus(l->b, bytes, SHARED_STREAM_BYTES));
+    if (read->op == INGOT_READ && ingot_is_large(l, ingot_buffer_at(l, read->operands[0])))
+        ingot_prefetch_read(l, read, SHARED_STREAM_BYTES, 1);
 }
 
-static void prefetch_bytes(ingot_lowering *l, ingot_expr *address, int64_t bytes) {
-    ingot_expr *start = ingot_cast(l->b, INGOT_POINTER, address);
-    ingot_prefetch_lines(l, start, ingot_index(l->b, 0), (bytes + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE);
+static void prefetch_address(ingot_lowering *l, ingot_expr *address, int64_t length) {
+    ingot_prefetch_run(l, ingot_cast(l->b, INGOT_POINTER, address), ingot_index(l->b, 0), length);
 }
 
 void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_expr *var,
@@ -79,8 +77,8 @@ void ingot_prefetch_streams(ingot_lowering *l, const ingot_nest *nest, ingot_exp
     for (int k = 0; k < INGOT_MAX_STREAMS && nest->ahead[k]; k++) {
         ingot_expr *bytes = ingot_slope(b, nest->ahead[k], var);
         if (!bytes || !ingot_is_constant(bytes) || bytes->integer > (int64_t)sizeof(double)) continue;
-        prefetch_bytes(l, ingot_vectorize(b, nest->ahead[k], var, tile->first[0]),
-                       bytes->integer * tile->count * tile->lanes);
+        prefetch_address(l, ingot_vectorize(b, nest->ahead[k], var, tile->first[0]),
+                         bytes->integer * tile->count * tile->lanes);
     }
 }
 
@@ -89,9 +87,8 @@ void ingot_prefetch_around_fold(ingot_lowering *l, const ingot_nest *nest, const
     ingot_exprs exprs = ingot_eager_exprs(l->b, nest).list;
     for (int k = 0; k < exprs.count; k++) {
         const ingot_expr *e = exprs.items[k];
-        /* A fold may have no step, so its ids may not be read before it. */
         if (e->op == INGOT_READ && !ingot_uses_loops(nest, 1, e) &&
-            !ingot_has_op(l->b, e->operands[1], INGOT_READ))
+            ingot_is_safe_before(l->b, nest, 1, e->operands[1]))
             add_if_walked(l, &results, e->operands[0], e->operands[1]);
     }
     if (!nest->bypasses_caches) add_if_walked(l, &results, nest->pointer, nest->offset);
@@ -121,6 +118,6 @@ void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_
             start = ingot_substitute(b, nest->ahead[k], 2, vars, (ingot_expr *[]){later, tile->first[0]});
             start = ingot_plus(b, start, -STREAM_BYTES);
         }
-        prefetch_bytes(l, start, width);
+        prefetch_address(l, start, width);
     }
 }

@@ -30,13 +30,6 @@ ingot_expr *ingot_weight_read(const ingot_nest *nest) {
     return read->op == INGOT_READ ? read : nullptr;
 }
 
-/* Fetches `count` elements, from the one that `read` takes on. */
-static void prefetch_read(ingot_lowering *l, const ingot_expr *read, int64_t count) {
-    int bytes = ingot_type_bytes(read->type);
-    ingot_prefetch_lines(l, read->operands[0], ingot_times(l->b, read->operands[1], bytes),
-                         (count * bytes + INGOT_CACHE_LINE - 1) / INGOT_CACHE_LINE);
-}
-
 /* The strips fetch the next block's panel between them, at an even pace, since memory is far slower than the
  * multipliers. A step takes `parts` of the panel's rows. It fetches from enough places to keep up with two
  * strips; one alone is a stream that the hardware follows. */
@@ -135,9 +128,9 @@ static void prefetch_finish(ingot_lowering *l, const block *k, const tile *t) {
             continue;
         if (!last.statement) last = ingot_open_if(l, k->is_last, INGOT_NO_FLOW);
         for (int r = 0; r < t->row_count; r++)
-            prefetch_read(
-                l, ingot_substitute(b, read, 2, nest->vars, (ingot_expr *[]){t->rows[r], t->columns[0]}),
-                k->width);
+            ingot_prefetch_read(
+                l, ingot_substitute(b, read, 2, nest->vars, (ingot_expr *[]){t->rows[r], t->columns[0]}), 0,
+                (int64_t)k->width * ingot_type_bytes(read->type));
     }
     ingot_close(l, &last, INGOT_NO_FLOW);
 }
@@ -215,13 +208,12 @@ static void prefetch_next_rows(ingot_lowering *l, const block *k, ingot_expr *fi
     const ingot_expr *stride = ingot_slope(b, read->operands[1], nest->vars[0]);
     int64_t bytes = ingot_type_bytes(read->type), length = nest->extents[2]->max;
     if (!stride || (stride->max < NEAR_ROW_BYTES / bytes && stride->max <= length)) return;
-    /* An empty sum may not read the ids that pick its rows. */
-    if (nest->extents[2]->min < 1 && ingot_has_op(b, read->operands[1], INGOT_READ)) return;
+    if (!ingot_is_safe_before(b, nest, 2, read->operands[1])) return;
     ingot_scope row = ingot_open_loop(l, ingot_index(b, height), INGOT_NO_FLOW);
     ingot_expr *index[] = {ingot_plus(b, ingot_add(b, first, row.counter), height), ingot_index(b, 0),
                            ingot_index(b, 0)};
-    prefetch_read(l, ingot_substitute(b, read, 3, nest->vars, index),
-                  length < FIRST_BYTES / bytes ? length : FIRST_BYTES / bytes);
+    ingot_prefetch_read(l, ingot_substitute(b, read, 3, nest->vars, index), 0,
+                        length < FIRST_BYTES / bytes ? length * bytes : FIRST_BYTES);
     ingot_close(l, &row, INGOT_NO_FLOW);
 }
 

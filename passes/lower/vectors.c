@@ -66,9 +66,9 @@ ingot_vector_fit ingot_fit_vectors(ingot_lowering *l, const ingot_nest *nest, in
     return fit;
 }
 
-/* Only processors that mask single bytes have masks of their own; before Zen 4, AMD's others store slowly. */
+/* AMD's processors without mask registers are slow to store under a mask. */
 bool ingot_mask_pays(const ingot_lowering *l, ingot_vector_fit fit, double work) {
-    return fit.can_mask && (l->target->masked_bytes == 1 || work >= SLOW_STORE_COST);
+    return fit.can_mask && (l->target->has_mask_registers || work >= SLOW_STORE_COST);
 }
 
 /* ---- Values ---- */

@@ -134,7 +134,7 @@ static const ingot_machine *machine_of(trial *t) {
     if (is_imitated) {
         machine->targets->vector_bytes = is_wide ? 64 : 16;
         machine->targets->vector_registers = 32;
-        machine->targets->masked_bytes = is_wide;
+        machine->targets->masked_bytes = machine->targets->has_mask_registers = is_wide;
         machine->targets->has_spare_adders = is_wide;
         machine->targets->has_byte_dot = machine->targets->has_half_dot = false;
     }

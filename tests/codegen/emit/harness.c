@@ -45,6 +45,7 @@ static ingot_object compile(harness *h, machine_kind kind, const char *stage, FI
     if (kind.is_widened) {
         machine->targets->vector_bytes = 64;
         machine->targets->masked_bytes = 1;
+        machine->targets->has_mask_registers = true;
     }
     ingot_verify_block(&h->program, &h->block);
     ingot_descriptor *descriptor = ingot_describe_graph(h->b);
