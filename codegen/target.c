@@ -85,6 +85,7 @@ static bool has(const ingot_cpu *cpu, uint64_t features) {
 
 static ingot_target target_of(const ingot_cpu *cpu) {
     bool neon = has(cpu, BIT(NEON)), avx2 = has(cpu, BIT(AVX2)), avx512 = has(cpu, V4);
+    bool runs_ahead = avx512 && (cpu->traits & RUNS_AHEAD);
     return (ingot_target){.vector_bytes = avx512 ? 64
                                           : avx2 ? 32
                                                  : 16,
@@ -99,11 +100,12 @@ static ingot_target target_of(const ingot_cpu *cpu) {
                           .has_byte_dot = has(cpu, avx512 ? BIT(AVX512VNNI) : BIT(AVXVNNI)),
                           .has_half_dot = !neon,
                           .has_streaming_stores = !neon && !(cpu->traits & SLOW_STREAMING),
-                          .runs_ahead = avx512 && (cpu->traits & RUNS_AHEAD),
+                          .runs_ahead = runs_ahead,
                           .has_spare_adders = avx512 && (cpu->traits & SPARE_ADDERS),
                           .lines_ahead = avx512 ? 192 : 64,
                           .l1_bytes = cpu->l1_kb * 1024,
-                          .l2_bytes = cpu->l2_kb * 1024};
+                          .l2_bytes = cpu->l2_kb * 1024,
+                          .cached_bytes = (runs_ahead ? 32 : 16) << 20};
 }
 
 static int cache_kb(int which, int otherwise) {

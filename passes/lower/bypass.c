@@ -1,17 +1,119 @@
-/* A result that the caches cannot keep goes straight to memory. Its lines are then not read before they are
- * filled, and they push out nothing that is still wanted. */
+#include "passes/lower/bypass.h"
 #include "ir/index.h"
 #include "passes/lower/schedules.h"
 
 enum {
-    LAST_CACHE_BYTES = 32 << 20, /* a usual size for the part that some cores share */
-    FOLDED_BYTES = 4 << 20,      /* a fold's reads compete for the cache, and it stores too seldom to wait */
-    FEW_STEPS = 4                /* with fewer, a fold is more like a map */
+    FEW_STEPS = 4,   /* with fewer, a fold is more like a map */
+    FOLDED_SHARE = 4 /* a fold's reads compete for the cache, and it stores too seldom to wait */
 };
 
-static bool starts_line(ingot_builder *b, ingot_expr *offset, ingot_type type) {
-    return ingot_is_int(ingot_mod(b, offset, ingot_index(b, INGOT_CACHE_LINE / ingot_type_bytes(type))), 0);
+ingot_expr *ingot_line_of(ingot_builder *b, ingot_type type) {
+    return ingot_index(b, INGOT_CACHE_LINE / ingot_type_bytes(type));
 }
+
+static bool starts_line(ingot_builder *b, ingot_expr *offset, ingot_type type) {
+    return ingot_is_int(ingot_mod(b, offset, ingot_line_of(b, type)), 0);
+}
+
+static bool rows_start_lines(ingot_builder *b, const ingot_nest *nest) {
+    return starts_line(b, ingot_sub(b, nest->offset, nest->vars[nest->rank - 1]), nest->finish->type);
+}
+
+bool ingot_rows_are_lines(ingot_builder *b, const ingot_nest *nest) {
+    return rows_start_lines(b, nest) && starts_line(b, nest->extents[nest->rank - 1], nest->finish->type);
+}
+
+/* ---- When it pays ---- */
+
+/* Those of at most `count` elements. */
+static ingot_expr *bytes_of(ingot_lowering *l, const ingot_node *node, ingot_expr *count) {
+    count = ingot_min(l->b, ingot_flatten_scalar(l, node->count), count);
+    return ingot_times(l->b, count, ingot_type_bytes(node->dtype));
+}
+
+/* Whether a result comes to `least` bytes, together with as much of each large operand of its kernel. */
+static ingot_expr *touches(ingot_lowering *l, const ingot_node *node, int64_t least) {
+    ingot_builder *b = l->b;
+    const ingot_kernel *kernel = l->plan->of[node->id].kernel;
+    ingot_expr *count = ingot_min(b, ingot_flatten_scalar(l, node->count), ingot_index(b, least));
+    ingot_expr *bytes = bytes_of(l, node, count);
+    ingot_table counted = {};
+    for (int s = 0; s < kernel->stages.count; s++) {
+        ingot_nodes operands = l->plan->usage.of[kernel->stages.items[s]->id].operands;
+        for (int k = 0; k < operands.count; k++) {
+            ingot_node *operand = operands.items[k];
+            if (l->plan->of[operand->id].kernel == kernel || ingot_table_get(&counted, operand) ||
+                operand->count->var_count ||
+                operand->count->max <= l->target->l2_bytes / ingot_type_bytes(operand->dtype))
+                continue;
+            ingot_table_put(b->scratch, &counted, operand, operand);
+            bytes = ingot_add(b, bytes, bytes_of(l, operand, count));
+        }
+    }
+    return ingot_le(b, ingot_index(b, least), bytes);
+}
+
+/* What a later kernel reads is better in the caches, in part at least. */
+static bool may_stream(const ingot_lowering *l, const ingot_node *node) {
+    return l->optimize && l->target->has_streaming_stores && !l->plan->usage.of[node->id].users.count &&
+           !ingot_is_pair(node->dtype);
+}
+
+/* Whether vectors can store the result in order, too. */
+static bool may_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
+    int last = nest->rank - 1;
+    if (!may_stream(l, node) || !nest->finish || last < 0 || ingot_extents_use(nest, nest->vars[last]))
+        return false;
+    ingot_vector_fit fit = ingot_fit_vectors(l, nest, last);
+    return ingot_transposed_loop(l, nest) >= 0 || (fit.lanes > 1 && !fit.scattered);
+}
+
+static bool stores_lines(ingot_builder *b, const ingot_nest *nest) {
+    if (!ingot_nest_has(b, nest, INGOT_CASES)) /* one row may end anywhere */
+        return nest->rank == 1 ? rows_start_lines(b, nest) : ingot_rows_are_lines(b, nest);
+    return !nest->value && ingot_rows_are_lines(b, nest) &&
+           ingot_cuts_at_multiples(b, nest, nest->rank - 1, ingot_line_of(b, nest->finish->type));
+}
+
+/* `pays`, if the result starts a line too. */
+static ingot_expr *decide(ingot_lowering *l, ingot_expr *result, ingot_expr *pays) {
+    ingot_builder *b = l->b;
+    if (ingot_is_int(pays, 0)) return nullptr;
+    ingot_expr *address = ingot_cast(b, INGOT_INDEX, result);
+    ingot_expr *rest = ingot_mod(b, address, ingot_index(b, INGOT_CACHE_LINE));
+    return ingot_let_in_setup(l, ingot_and(b, pays, ingot_eq(b, rest, ingot_index(b, 0))));
+}
+
+ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
+    if (!may_bypass(l, nest, node) || !stores_lines(l->b, nest)) return nullptr;
+    if (ingot_fold_steps(nest) < FEW_STEPS)
+        return decide(l, nest->pointer, touches(l, node, l->target->cached_bytes));
+    ingot_expr *least = ingot_index(l->b, l->target->cached_bytes / FOLDED_SHARE);
+    return decide(l, nest->pointer, ingot_le(l->b, least, bytes_of(l, node, least)));
+}
+
+ingot_expr *ingot_should_detour(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
+    ingot_builder *b = l->b;
+    if (nest->value || !may_bypass(l, nest, node) || stores_lines(b, nest)) return nullptr;
+    for (int loop = 0; loop < nest->rank; loop++)
+        if (ingot_extents_use(nest, nest->vars[loop])) return nullptr;
+    /* Shorter rows take longer to walk than memory takes to fetch them. */
+    ingot_expr *is_long = ingot_le(b, ingot_line_of(b, node->dtype), nest->extents[nest->rank - 1]);
+    int64_t least = (int64_t)l->target->cached_bytes / 4 * 5; /* since the copy takes time too */
+    return decide(l, nest->pointer, ingot_and(b, is_long, touches(l, node, least)));
+}
+
+ingot_expr *ingot_should_bypass_last_stage(ingot_lowering *l, const ingot_kernel *kernel) {
+    ingot_node *node = ingot_last_stage(kernel);
+    int rank = node->shape.rank;
+    if (!may_stream(l, node) || node->primitive != INGOT_MAP || kernel->has_contraction ||
+        rank <= kernel->shared || !ingot_is_constant(node->shape.dims[rank - 1]) ||
+        !starts_line(l->b, node->shape.dims[rank - 1], node->dtype))
+        return nullptr;
+    return decide(l, ingot_pointer_to(l, node), touches(l, node, l->target->cached_bytes));
+}
+
+/* ---- Whole lines ---- */
 
 static bool fills_lines(ingot_builder *b, ingot_expr *offset, ingot_type type) {
     if (offset->lanes * ingot_type_bytes(type) % INGOT_CACHE_LINE) return false;
@@ -28,49 +130,18 @@ void ingot_put_result(ingot_lowering *l, const ingot_nest *nest, ingot_expr *off
         ingot_put(l, nest->pointer, offset, value, mask);
 }
 
-/* Whether the nest stores rows in order, each from the start of a line, and reads them so too. */
-static bool stores_lines(ingot_lowering *l, const ingot_nest *nest) {
-    int last = nest->rank - 1;
-    if (!nest->finish || last < 0 || ingot_is_pair(nest->finish->type) ||
-        ingot_extents_use(nest, nest->vars[last]) || ingot_nest_has(l->b, nest, INGOT_CASES) ||
-        ingot_transposed_loop(l, nest) >= 0)
-        return false;
-    ingot_vector_fit fit = ingot_fit_vectors(l, nest, last);
-    return fit.lanes > 1 && !fit.scattered &&
-           starts_line(l->b, ingot_sub(l->b, nest->offset, nest->vars[last]), nest->finish->type) &&
-           (!last || starts_line(l->b, nest->extents[last], nest->finish->type));
-}
-
-/* Capped, so that it cannot overflow. */
-static ingot_expr *bytes_of(ingot_lowering *l, const ingot_node *node) {
-    ingot_expr *count = ingot_flatten_scalar(l, node->count);
-    return ingot_times(l->b, ingot_min(l->b, count, ingot_index(l->b, LAST_CACHE_BYTES)),
-                       ingot_type_bytes(node->dtype));
-}
-
-/* An operand of the node's size that another kernel has touched before, and may have left in the cache. */
-static const ingot_node *warm_operand(const ingot_plan *plan, const ingot_node *node) {
-    ingot_nodes operands = plan->usage.of[node->id].operands;
-    for (int k = 0; k < operands.count; k++) {
-        const ingot_node *operand = operands.items[k];
-        if (operand->count == node->count &&
-            (ingot_is_computed(operand) || plan->usage.of[operand->id].users.items[0] != node))
-            return operand;
-    }
-    return nullptr;
-}
-
-ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
+void ingot_stream_lines(ingot_lowering *l, ingot_nest *row) {
     ingot_builder *b = l->b;
-    if (!l->target->has_streaming_stores || l->plan->usage.of[node->id].users.count || !stores_lines(l, nest))
-        return nullptr;
-    const ingot_node *warm = warm_operand(l->plan, node);
-    ingot_expr *bytes = bytes_of(l, node);
-    if (warm) bytes = ingot_add(b, bytes, bytes_of(l, warm));
-    int64_t least = ingot_fold_steps(nest) < FEW_STEPS ? LAST_CACHE_BYTES : FOLDED_BYTES;
-    ingot_expr *is_large = ingot_le(b, ingot_index(b, least), bytes);
-    if (ingot_is_int(is_large, 0)) return nullptr;
-    ingot_expr *address = ingot_cast(b, INGOT_INDEX, nest->pointer);
-    ingot_expr *rest = ingot_mod(b, address, ingot_index(b, INGOT_CACHE_LINE));
-    return ingot_let_in_setup(l, ingot_and(b, is_large, ingot_eq(b, rest, ingot_index(b, 0))));
+    ingot_expr *line = ingot_line_of(b, row->finish->type), *lines = ingot_div(b, row->extents[0], line);
+    if (lines->max > 0 && rows_start_lines(b, row) && ingot_fit_vectors(l, row, 0).lanes > 1) {
+        ingot_scope loop = ingot_open_loop(l, lines, INGOT_NO_FLOW);
+        ingot_tile tile = {1, (int)line->integer, {ingot_mul(b, loop.counter, line)}};
+        ingot_expr *index = ingot_lanes_from(b, tile.first[0], tile.lanes);
+        ingot_prefetch_streams(l, row, row->vars[0], &tile);
+        ingot_put_result(l, row, ingot_vectorize(b, row->offset, row->vars[0], index),
+                         ingot_vectorize(b, row->finish, row->vars[0], index), nullptr);
+        ingot_close(l, &loop, INGOT_NO_FLOW);
+        ingot_narrow_loop(b, row, 0, ingot_mul(b, lines, line), ingot_mod(b, row->extents[0], line));
+    }
+    row->bypasses_caches = false;
 }

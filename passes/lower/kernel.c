@@ -1,5 +1,7 @@
 /* Writes out a kernel: its buffers, and its stages in each task. */
 #include "passes/estimate.h"
+#include "passes/lower/bypass.h"
+#include "passes/lower/detour.h"
 #include "passes/lower/schedules.h"
 #include "passes/lower/tasks.h"
 #include <math.h>
@@ -127,26 +129,31 @@ static ingot_nest lone_nest(ingot_lowering *l, const ingot_kernel *kernel) {
 }
 
 static void lower_lone_stage(ingot_lowering *l, const ingot_kernel *kernel) {
-    const ingot_node *node = kernel->stages.items[0];
-    ingot_nest nest = lone_nest(l, kernel), bypassing = nest;
+    ingot_node *node = kernel->stages.items[0];
+    ingot_nest nest = lone_nest(l, kernel);
     bool is_plain = node->primitive != INGOT_CHECK && !kernel->has_contraction;
-    ingot_expr *bypasses =
-        is_plain && kernel->cost <= SMALL_KERNEL ? ingot_should_bypass(l, &nest, node) : nullptr;
-    if (is_plain) ingot_find_streams(l, &nest);
+    bool is_quick = is_plain && kernel->cost <= SMALL_KERNEL;
+    ingot_expr *bypasses = is_quick ? ingot_should_bypass(l, &nest, node) : nullptr;
+    ingot_detour detour = {node, is_quick ? ingot_should_detour(l, &nest, node) : nullptr};
     ingot_tasks tasks = {};
     /* The entry does a scalar's work itself. */
     if (nest.depth) tasks = ingot_open_nest_tasks(l, kernel, &nest);
     ingot_scope choice = {};
     if (bypasses) {
         choice = ingot_open_if(l, bypasses, INGOT_NO_FLOW);
+        ingot_nest bypassing = nest;
         bypassing.bypasses_caches = true;
         ingot_find_streams(l, &bypassing);
         lower_lone_task(l, kernel, bypassing, &tasks.rows);
         ingot_open_else(l, &choice, INGOT_NO_FLOW);
+        l->pieces_left = MAX_PIECES;
     }
+    ingot_begin_detour(l, &detour, &nest, &tasks.rows);
+    if (is_plain) ingot_find_streams(l, &nest);
     lower_lone_widths(l, kernel, nest, &tasks.rows);
+    ingot_end_detour(l, &detour);
     ingot_close(l, &choice, INGOT_NO_FLOW);
-    tasks.streams = bypasses;
+    tasks.streams = bypasses ? bypasses : detour.pays;
     ingot_close_tasks(l, &tasks);
 }
 
@@ -221,6 +228,14 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
         l->width = width;
         lower_shared_task(l, kernel, &rows);
         l->width = nullptr;
+        end_case(l, &cases);
+    }
+    tasks.streams = kernel->cost <= SMALL_KERNEL ? ingot_should_bypass_last_stage(l, kernel) : nullptr;
+    if (tasks.streams) {
+        open_case(l, &cases, tasks.streams, ingot_bool(l->b, true));
+        l->bypassed = ingot_last_stage(kernel);
+        lower_shared_task(l, kernel, &tasks.rows);
+        l->bypassed = nullptr;
         end_case(l, &cases);
     }
     lower_shared_task(l, kernel, &tasks.rows);

@@ -31,6 +31,7 @@ typedef struct ingot_lowering {
     ingot_table preloaded; /* what this step's setup has read from the entry's arguments */
     ingot_table warmed;    /* from a table to the stage of this kernel that prefetches its rows */
     const ingot_node *stage;
+    const ingot_node *bypassed;      /* the stage, if any, whose result here goes straight to memory */
     ingot_expr *width, *known_width; /* a run-time size, or null, and the constant that it equals here */
     ingot_buffer positions;          /* of the updates that a scatter's task has picked as its own */
     int kernel_count, local_slots, pieces_left;

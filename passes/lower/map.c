@@ -1,5 +1,6 @@
 /* Walks the result loops of maps and reductions, and vectorises the last loop of a map. */
 #include "ir/index.h"
+#include "passes/lower/bypass.h"
 #include "passes/lower/schedules.h"
 
 /* Several registers at once hide the latency of a long chain of operations, even if some of them spill. */
@@ -14,6 +15,7 @@ ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *
     nest.finish = ingot_rewrite(&flattener, node->finish ? node->finish : node->value);
     if (node->finish) nest.value = ingot_rewrite(&flattener, node->value);
     if (!l->optimize) return nest;
+    nest.bypasses_caches = node == l->bypassed;
     ingot_fetch_for_next_task(l, &nest, node, rows, &flattener, share);
     ingot_simplify_nest(l->b, &nest, nullptr);
     return nest;
@@ -30,7 +32,7 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
         ingot_expr *index = ingot_lanes_from(l->b, tile->first[k], count * tile->lanes);
         ingot_expr *value = ingot_vectorize_masked(l->b, nest->finish, nest->vars[0], index, tile->mask);
         ingot_expr *offset = ingot_vectorize(l->b, nest->offset, nest->vars[0], index);
-        ingot_put_result(l, nest, offset, value, tile->mask);
+        ingot_put(l, nest->pointer, offset, value, tile->mask);
         for (int j = 0; j < INGOT_OTHER_RESULTS && nest->other_pointers[j]; j++) {
             value = ingot_vectorize_masked(l->b, nest->others[j], nest->vars[0], index, tile->mask);
             ingot_put(l, nest->other_pointers[j], offset, value, tile->mask);
@@ -39,6 +41,7 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
 }
 
 void ingot_lower_row(ingot_lowering *l, ingot_nest *nest) {
+    if (nest->bypasses_caches) ingot_stream_lines(l, nest);
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 0);
     int registers = fit.cost > HUGE_BODY ? 1 : UNROLLED_REGISTERS;
     int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;

@@ -99,6 +99,8 @@ void ingot_simplify_nest(ingot_builder *b, ingot_nest *nest, const ingot_expr *f
 bool ingot_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop, const ingot_expr *free,
                       ingot_nest out_pieces[2]);
 bool ingot_can_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop);
+/* Whether all such cuts are sure to be at multiples of `unit`. */
+bool ingot_cuts_at_multiples(ingot_builder *b, const ingot_nest *nest, int loop, ingot_expr *unit);
 /* For a fold over a window that passes the edges of what it reads: gives the results whose windows do not,
  * and the nest without the conditions that hold for them. Returns false if it is no such fold. */
 bool ingot_find_interior(ingot_lowering *l, const ingot_nest *nest, ingot_rows *out_rows,

@@ -96,7 +96,9 @@ static void fetch_operands(const fetcher *f, ingot_node *stage, ingot_fetch_shar
 /* The slowest stage also fetches the lines that this task's later stages will write, and its own next. */
 static void fetch_result(const fetcher *f, ingot_node *stage, bool is_own) {
     ingot_lowering *l = f->l;
-    if (stage->primitive != INGOT_MAP || l->plan->of[stage->id].storage == INGOT_LOCAL) return;
+    if (stage->primitive != INGOT_MAP || stage == l->bypassed ||
+        l->plan->of[stage->id].storage == INGOT_LOCAL)
+        return;
     if (is_own)
         fetch_part(f, stage, stage->offset, 0, 1);
     else if (ingot_is_large(l, ingot_buffer_of(l, stage)))

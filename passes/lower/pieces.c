@@ -91,6 +91,18 @@ bool ingot_can_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop) {
     return l->pieces_left > 0 && choose_boundary(&(search){l, nest, loop});
 }
 
+bool ingot_cuts_at_multiples(ingot_builder *b, const ingot_nest *nest, int loop, ingot_expr *unit) {
+    ingot_exprs exprs = ingot_nest_exprs(b, nest);
+    for (int k = 0; k < exprs.count; k++) {
+        if (!compares_indices(exprs.items[k])) continue;
+        ingot_expr *excess = excess_of(b, exprs.items[k]);
+        if (fixed_slope(b, excess, nest->vars[loop]) &&
+            !ingot_is_int(ingot_mod(b, find_crossing(b, nest, loop, excess), unit), 0))
+            return false;
+    }
+    return true;
+}
+
 bool ingot_split_nest(ingot_lowering *l, const ingot_nest *nest, int loop, const ingot_expr *free,
                       ingot_nest out_pieces[2]) {
     ingot_builder *b = l->b;

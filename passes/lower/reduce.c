@@ -3,6 +3,7 @@
  * that they share that ending and their finish is a vector too. */
 #include "ir/index.h"
 #include "passes/estimate.h"
+#include "passes/lower/bypass.h"
 #include "passes/lower/totals.h"
 
 enum {

@@ -29,7 +29,7 @@ ingot_scope ingot_open_short_chain(ingot_lowering *l, const ingot_nest *fold, in
 /* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */
 int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest);
 /* A map of two loops, the first being that one. */
-void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest);
+void ingot_lower_transposition(ingot_lowering *l, ingot_nest *nest);
 
 /* For a map of two loops: whether its rows are so short that vectors should run through several. */
 bool ingot_can_interleave(ingot_lowering *l, const ingot_nest *nest);
@@ -107,12 +107,6 @@ void ingot_prefetch_next_block(ingot_lowering *l, const ingot_nest *nest, ingot_
 
 /* The same for a tile of a fold's results: what is read or stored once for each of them. */
 void ingot_prefetch_around_fold(ingot_lowering *l, const ingot_nest *nest, const ingot_tile *tile);
-
-/* For the nest of a lone map or fold: when its result should go straight to memory, or null for never. */
-ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
-/* As ingot_put, at the nest's pointer. Whole lines bypass the caches if the nest does. */
-void ingot_put_result(ingot_lowering *l, const ingot_nest *nest, ingot_expr *offset, ingot_expr *value,
-                      ingot_expr *mask);
 
 /* One for each stage. */
 ingot_fetch_share *ingot_plan_overlap(ingot_lowering *l, const ingot_kernel *kernel);

@@ -1,5 +1,6 @@
 /* Maps that read along one loop and store along another. They go by squares, transposed in registers. */
 #include "ir/index.h"
+#include "passes/lower/bypass.h"
 #include "passes/lower/schedules.h"
 
 enum { MAX_SIDE = 8 }; /* a square and its shuffles must fit in the registers */
@@ -78,8 +79,9 @@ static void store_square(ingot_lowering *l, const ingot_tile *tile, void *contex
         ingot_expr *value = ingot_rewrite(&rewriters[k], nest->finish);
         ingot_expr *offset =
             ingot_vectorize(b, ingot_rewrite(&rewriters[k], nest->offset), nest->vars[1], index);
-        ingot_put(l, nest->pointer, offset,
-                  ingot_vectorize_masked(b, value, nest->vars[1], index, columns->mask), columns->mask);
+        ingot_put_result(l, nest, offset,
+                         ingot_vectorize_masked(b, value, nest->vars[1], index, columns->mask),
+                         columns->mask);
     }
     for (int k = s->rows->lanes - 1; k > 0; k--)
         ingot_close(l, &rows[k], INGOT_NO_FLOW);
@@ -104,13 +106,15 @@ static void lower_squares(ingot_lowering *l, const ingot_nest *nest, int side, i
     tile_side(l, &s, !s.inner, store_squares);
 }
 
-void ingot_lower_transposition(ingot_lowering *l, const ingot_nest *nest) {
+void ingot_lower_transposition(ingot_lowering *l, ingot_nest *nest) {
+    nest->bypasses_caches &= ingot_rows_are_lines(l->b, nest);
     int lanes = l->target->vector_bytes / ingot_type_bytes(nest->finish->type);
     int side = ingot_lanes_within(lanes < MAX_SIDE ? lanes : MAX_SIDE, nest->extents[0]);
     side = ingot_lanes_within(side, nest->extents[1]);
     if (side > 1 && !ingot_nest_has(l->b, nest, INGOT_CASES) && !ingot_nest_has(l->b, nest, INGOT_CALL)) {
-        bool fills_line = lanes == 2 * side && l->target->vector_bytes == INGOT_CACHE_LINE;
-        int width = fills_line ? lanes : side;
+        bool fills_line = 2 * side * ingot_type_bytes(nest->finish->type) == INGOT_CACHE_LINE &&
+                          (nest->bypasses_caches || lanes == 2 * side);
+        int width = fills_line ? 2 * side : side;
         ingot_nest versions[2] = {*nest, *nest};
         ingot_scope narrow = {};
         if (width > side) narrow = ingot_open_versions(l, nest, 1, width - 1, INGOT_NO_FLOW, versions);

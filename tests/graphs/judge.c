@@ -142,6 +142,7 @@ static const ingot_machine *machine_of(trial *t) {
     for (int k = 0; t->graph->seed % 4 == 0 && k < machine->cpus.count; k++) {
         machine->targets[k].l1_bytes /= 32;
         machine->targets[k].l2_bytes /= 256;
+        machine->targets[k].cached_bytes /= 4096;
     }
     return machine;
 }

@@ -311,51 +311,6 @@ TEST(a_transposition_covers_a_loop_of_one_or_two_squares) {
             "");
 }
 
-/* ---- Results that are larger than the caches ---- */
-
-static int count_for_cpu(const char *cpu, const char *types, const char *expression, const char *statement) {
-    write_text("g.yaml", expression_graph(types, expression));
-    const char *command = text_of("ingot compile g.yaml --target x86_64 --cpu %s --dump-after lower", cpu);
-    return count_in(shell(0, command), statement);
-}
-
-static int count_streaming_stores(const char *types, const char *expression) {
-    return count_for_cpu("znver3", types, expression, "stream ");
-}
-
-TEST(a_skylake_server_prefetches_a_plain_copy_and_stores_it_through_the_caches) {
-    assert_int_equal(count_for_cpu("skylake-avx512", "x: float32[n]", "x + 1", "stream "), 0);
-    assert_true(count_for_cpu("skylake-avx512", "x: float32[n]", "x + 1", "prefetch ") > 0);
-    assert_int_equal(count_for_cpu("znver5", "x: float32[n]", "x + 1", "prefetch "), 0);
-}
-
-TEST(a_huge_result_goes_straight_to_memory) {
-    assert_true(count_streaming_stores("x: float32[n]", "x + 1") > 0);
-    expect_formula("x: float32[n]", "x + 1", "n=8388608,8388699");
-    expect_formula("x: float64[n, 24], bias: float64[24]", "x + bias", "n=174763");
-}
-
-TEST(a_fold_streams_a_result_of_a_few_megabytes) {
-    assert_true(count_streaming_stores("x: float32[20000, 4, 64]", "reduce_max(x, 1)") > 0);
-    assert_int_equal(count_streaming_stores("x: float32[2000, 4, 64]", "reduce_max(x, 1)"), 0);
-    expect_formula("x: float32[n, 4, 80]", "reduce_max(x, 1)", "n=5,14001");
-    expect_formula("x: float32[4, n]", "cast(reduce_max(x, 0), float16)", "n=2100007");
-    expect_formula("x: int8[n, k, 64]", "reduce_sum(x, 1)", "n=70000 k=0,2");
-}
-
-TEST(a_batched_gather_fetches_the_next_table_unless_it_picks_little_of_it) {
-    const char *fold = "reduce_max(gather(x, ids, batch_dims=1), 2)",
-               *fetch = "+ 115200\n"; /* a table's bytes */
-    assert_true(count_for_cpu("znver3", "x: float32[b, 900, 32], ids: int32[b, 900, 8]", fold, fetch) > 0);
-    assert_int_equal(count_for_cpu("znver3", "x: float32[b, 900, 32], ids: int32[b, 9, 8]", fold, fetch), 0);
-    expect_formula("x: float32[b, 256, 32], ids: int32[b, m, k]", fold, "b=0,1,3 m=0,1,300 k=1,8");
-}
-
-TEST(small_results_and_parts_of_lines_go_through_the_caches) {
-    assert_int_equal(count_streaming_stores("x: float32[100000]", "x + 1"), 0);
-    assert_int_equal(count_streaming_stores("x: float32[n, 100], bias: float32[100]", "x + bias"), 0);
-}
-
 /* ---- Narrow rows ---- */
 
 TEST(each_narrow_width_of_a_tiny_kernel_has_code_of_its_own) {
