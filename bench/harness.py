@@ -139,13 +139,16 @@ def is_repeated(turns: Sequence[float]) -> bool:
     return len(turns) >= ROUNDS and sorted(turns)[1] <= AGREEMENT * min(turns)
 
 
-def race(calls: Mapping[str, Call], budget_seconds: float) -> dict[str, float]:
-    """Rounds go on until each contender that could matter has come close to its best time twice."""
+def race(calls: Mapping[str, Callable[[], Call]], budget_seconds: float) -> dict[str, float]:
+    """Rounds go on until each contender that could matter has come close to its best time twice.
+
+    Each contender makes a call for its turn alone.
+    """
     turns: dict[str, list[float]] = {name: [] for name in calls}
     running = list(calls)
     for _ in range(MOST_ROUNDS):
         for name in running:
-            turns[name].append(take_turn(calls[name], budget_seconds / ROUNDS))
+            turns[name].append(take_turn(calls[name](), budget_seconds / ROUNDS))
         hopeless = 4 * min(min(turns[name]) for name in calls if name != "Ingot")
         running = [name for name in running if name == "Ingot" or min(turns[name]) < hopeless]
         if all(is_repeated(turns[name]) for name in running):
@@ -154,7 +157,7 @@ def race(calls: Mapping[str, Call], budget_seconds: float) -> dict[str, float]:
 
 
 def keep_freed_memory() -> None:
-    """Ingot reuses its outputs' memory, so the peers should not pay for fresh pages at each call either."""
+    """All contenders then write to one block of the heap: none pays for fresh pages, or gets slower ones."""
     trim_threshold, mmap_max = -1, -4  # from <malloc.h>
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(trim_threshold, 2**31 - 1)
@@ -195,6 +198,10 @@ def difference(ours: Any, expected: Any) -> str:
     return f"{wrong.sum()} values are wrong; number {at} is {ours.flat[at]}, not {expected.flat[at]}"
 
 
+def always(call: Call) -> Callable[[], Call]:
+    return lambda: call
+
+
 def measure(line: Line, folder: Path, arguments: argparse.Namespace) -> Result:
     arrays = [operand.array() for operand in line.operands]
     inputs = {o.name: array for o, array in zip(line.operands, arrays, strict=True) if not o.is_weight}
@@ -204,7 +211,8 @@ def measure(line: Line, folder: Path, arguments: argparse.Namespace) -> Result:
     with Library(folder / "graph.so", list(inputs.values())) as library:
         if fault := library.call_for_error() or difference(library.output(), expected):
             return Result(line, fault)
-        calls = {"Ingot": library.call} | {name: prepare(*arrays) for name, prepare in line.peers.items()}
+        calls: dict[str, Callable[[], Call]] = {"Ingot": library.call_into_heap}
+        calls |= {name: always(prepare(*arrays)) for name, prepare in line.peers.items()}
         return Result(line, seconds=race(calls, arguments.seconds))
 
 

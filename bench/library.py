@@ -1,7 +1,8 @@
 """Calls a compiled library through runtime/ingot.h, with its arguments prepared once, as C would."""
 
 import ctypes
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from ctypes import byref, c_char_p, c_int32, c_int64, c_void_p
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 MAX_RANK = 8
+CACHE_LINE = 64
 DTYPES = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 DTYPES += ["float16", "bfloat16", "float32", "float64"]
 
@@ -43,7 +45,7 @@ class Library:
         tensors = (Tensor * len(inputs))(
             *(Tensor(a.ctypes.data, DTYPES.index(a.dtype.name), a.ndim, 0, a.shape) for a in inputs)
         )
-        self.call = partial(self._code.ingot_call, self._context, model, tensors, byref(self._output))
+        self._arguments = self._context, model, tensors
 
     def __enter__(self) -> "Library":
         return self
@@ -52,8 +54,20 @@ class Library:
         self._code.ingot_context_destroy(self._context)
 
     def call_for_error(self) -> str:
-        self.call()
+        self._code.ingot_call(*self._arguments, byref(self._output))
         return str(self._code.ingot_error_message(self._context).decode())
+
+    def call_into_heap(self) -> Callable[[], int]:
+        """A call like the last, which writes to a block of the heap and holds it until it is dropped."""
+        count = math.prod(self._output.shape[: self._output.rank])
+        size = count * np.dtype(DTYPES[self._output.dtype]).itemsize
+        block = np.empty(size + CACHE_LINE, np.uint8)
+        output = Tensor(block.ctypes.data + -block.ctypes.data % CACHE_LINE, capacity_bytes=size)
+        output.block = block
+        call = partial(self._code.ingot_call, *self._arguments, byref(output))
+        if call():
+            raise RuntimeError(self._code.ingot_error_message(self._context).decode())
+        return call
 
     def output(self) -> Any:
         """A copy of the last call's."""
