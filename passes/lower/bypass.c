@@ -106,7 +106,8 @@ ingot_expr *ingot_should_detour(ingot_lowering *l, const ingot_nest *nest, const
 ingot_expr *ingot_should_bypass_last_stage(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_node *node = ingot_last_stage(kernel);
     int rank = node->shape.rank;
-    if (!may_stream(l, node) || node->primitive != INGOT_MAP || kernel->has_contraction ||
+    bool is_in_order = node->primitive == INGOT_MAP || (node->primitive == INGOT_SCAN && node->axis == rank - 1 && !node->reverse);
+    if (!may_stream(l, node) || !is_in_order || kernel->has_contraction ||
         rank <= kernel->shared || !ingot_is_constant(node->shape.dims[rank - 1]) ||
         !starts_line(l->b, node->shape.dims[rank - 1], node->dtype))
         return nullptr;

@@ -54,20 +54,20 @@ static int widest_narrow_case(ingot_builder *b, const ingot_kernel *kernel, cons
 }
 
 /* The cases, each in the other arm of the one before. */
-typedef struct narrow_cases {
+typedef struct special_cases {
     int count;
     ingot_scope scopes[MAX_NARROW + 1];
-} narrow_cases;
+} special_cases;
 
-static void open_case(ingot_lowering *l, narrow_cases *cases, ingot_expr *width, ingot_expr *value) {
-    cases->scopes[cases->count++] = ingot_open_if(l, ingot_eq(l->b, width, value), INGOT_NO_FLOW);
+static void open_case(ingot_lowering *l, special_cases *cases, ingot_expr *condition) {
+    cases->scopes[cases->count++] = ingot_open_if(l, condition, INGOT_NO_FLOW);
 }
 
-static void end_case(ingot_lowering *l, const narrow_cases *cases) {
+static void end_case(ingot_lowering *l, const special_cases *cases) {
     ingot_open_else(l, &cases->scopes[cases->count - 1], INGOT_NO_FLOW);
 }
 
-static void close_cases(ingot_lowering *l, narrow_cases *cases) {
+static void close_cases(ingot_lowering *l, special_cases *cases) {
     while (cases->count)
         ingot_close(l, &cases->scopes[--cases->count], INGOT_NO_FLOW);
 }
@@ -106,12 +106,12 @@ static void lower_lone_widths(ingot_lowering *l, const ingot_kernel *kernel, ing
     if (across >= 0 && is_uncertain(nest.extents[across]) && nest.extents[across] != widths[0])
         widths[1] = nest.extents[across];
     int widest[] = {widest_narrow_case(l->b, kernel, widths[0]), widths[1] != nullptr};
-    narrow_cases cases = {};
+    special_cases cases = {};
     for (int k = 0; k < 2; k++)
         for (int size = 1; size <= widest[k]; size++) {
             ingot_nest narrow = nest;
             ingot_replace_in_nest(l->b, &narrow, widths[k], ingot_index(l->b, size));
-            open_case(l, &cases, widths[k], ingot_index(l->b, size));
+            open_case(l, &cases, ingot_eq(l->b, widths[k], ingot_index(l->b, size)));
             lower_lone_task(l, kernel, narrow, rows);
             end_case(l, &cases);
         }
@@ -218,13 +218,13 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
     if (kernel->guard && ingot_last_stage(kernel)->primitive != INGOT_SCATTER)
         ingot_lower_check(l, kernel->guard, ingot_check_nest(l, kernel->guard, &tasks.rows));
     ingot_expr *width = uncertain_width(l, kernel);
-    narrow_cases cases = {};
+    special_cases cases = {};
     for (int size = 1, widest = widest_narrow_case(l->b, kernel, width); size <= widest; size++) {
         ingot_rows rows = tasks.rows;
         l->known_width = ingot_index(l->b, size);
         for (int axis = 0; axis < kernel->shared && size == 1; axis++)
             if (kernel->stages.items[0]->shape.dims[axis] == width) rows.length[axis] = l->known_width;
-        open_case(l, &cases, width, l->known_width);
+        open_case(l, &cases, ingot_eq(l->b, width, l->known_width));
         l->width = width;
         lower_shared_task(l, kernel, &rows);
         l->width = nullptr;
@@ -232,7 +232,7 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
     }
     tasks.streams = kernel->cost <= SMALL_KERNEL ? ingot_should_bypass_last_stage(l, kernel) : nullptr;
     if (tasks.streams) {
-        open_case(l, &cases, tasks.streams, ingot_bool(l->b, true));
+        open_case(l, &cases, tasks.streams);
         l->bypassed = ingot_last_stage(kernel);
         lower_shared_task(l, kernel, &tasks.rows);
         l->bypassed = nullptr;

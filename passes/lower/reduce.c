@@ -24,13 +24,6 @@ void ingot_store_results(ingot_lowering *l, const ingot_nest *nest, ingot_expr *
 
 /* ---- Across the results ---- */
 
-/* A power of two of totals, as one vector. */
-static ingot_expr *join_totals(ingot_builder *b, ingot_expr *const *totals, int count, int lanes) {
-    if (count == 1) return ingot_splat(b, totals[0], lanes);
-    ingot_expr *low = join_totals(b, totals, count / 2, lanes);
-    return ingot_join_lanes(b, low, join_totals(b, totals + count / 2, count / 2, lanes));
-}
-
 static void fold_across(ingot_lowering *l, const ingot_tile *tile, void *context) {
     const ingot_nest *nest = context;
     ingot_fold f = {.count = tile->count, .across = tile, .lanes = 1, .unroll = 1};
@@ -43,7 +36,7 @@ static void fold_across(ingot_lowering *l, const ingot_tile *tile, void *context
     if (nest->bypasses_caches && in_line > 1)
         for (; k + in_line <= tile->count - (tile->repeated != nullptr); k += in_line)
             ingot_store_results(l, nest, ingot_lanes_from(l->b, tile->first[k], in_line * tile->lanes),
-                                join_totals(l->b, totals + k, in_line, tile->lanes), nullptr);
+                                ingot_join_vectors(l->b, totals + k, in_line, tile->lanes), nullptr);
     for (; k < tile->count; k++)
         ingot_store_results(l, nest, f.results[k], totals[k], tile->mask);
 }

@@ -1,5 +1,7 @@
 /* Running folds. Along the last loop each vector is scanned in a few shuffles; along any other, each row is
  * a map of the one before it. */
+#include "ir/index.h"
+#include "passes/lower/bypass.h"
 #include "passes/lower/schedules.h"
 
 /* Sklansky's scan: at each step, the upper half of every block takes in the last lane of its lower half. */
@@ -15,26 +17,34 @@ static ingot_expr *scan_lanes(ingot_builder *b, ingot_combiner combiner, ingot_e
     return x;
 }
 
-/* Stores the scan of the vector at `first`, and returns it as it would be with nothing before it. */
-static ingot_expr *scan_vector(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first, int lanes,
-                               ingot_expr *mask, ingot_expr *total) {
-    ingot_builder *b = l->b;
-    ingot_expr *index = ingot_lanes_from(b, first, lanes);
-    ingot_expr *prefix = ingot_vectorize_masked(b, nest->value, nest->vars[0], index, mask);
+/* The scan of the vector at `first`, which goes on from `total` and moves that on. */
+static ingot_expr *scan_vector(ingot_builder *b, const ingot_nest *nest, ingot_expr *first, int lanes,
+                               ingot_expr *mask, ingot_expr **total) {
+    ingot_expr *prefix = ingot_vectorize_masked(b, nest->value, nest->vars[0], ingot_lanes_from(b, first, lanes), mask);
     if (lanes > 1) prefix = scan_lanes(b, nest->combiner, prefix, lanes);
-    ingot_expr *offset = ingot_vectorize(b, nest->offset, nest->vars[0], index);
-    ingot_put(l, nest->pointer, offset, ingot_combine(b, nest->combiner, total, prefix), mask);
-    return prefix;
+    ingot_expr *scanned = ingot_combine(b, nest->combiner, *total, prefix);
+    *total = ingot_combine(b, nest->combiner, *total, ingot_take_lanes(b, prefix, lanes - 1, 1));
+    return scanned;
 }
 
+static void store_vector(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first, int lanes, ingot_expr *value, ingot_expr *mask) {
+    ingot_expr *index = ingot_lanes_from(l->b, first, lanes);
+    ingot_put_result(l, nest, ingot_vectorize(l->b, nest->offset, nest->vars[0], index), value, mask);
+}
+
+/* A scan that bypasses the caches has rows of whole lines, and stores a line at a time. */
 static ingot_expr *scan_vectors(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first,
                                 ingot_expr *count, int lanes, ingot_expr *total) {
     ingot_builder *b = l->b;
+    int joined = nest->bypasses_caches && lanes > 1 ? (int)ingot_line_of(b, total->type)->integer / lanes : 1;
     ingot_flow flow = {1, &total, &lanes};
-    ingot_scope loop = ingot_open_loop(l, count, flow);
-    ingot_expr *prefix =
-        scan_vector(l, nest, ingot_add(b, first, ingot_times(b, loop.counter, lanes)), lanes, nullptr, total);
-    total = ingot_combine(b, nest->combiner, total, ingot_take_lanes(b, prefix, lanes - 1, 1));
+    ingot_scope loop = ingot_open_loop(l, ingot_div(b, count, ingot_index(b, joined)), flow);
+    first = ingot_index_add(b, first, (int64_t)joined * lanes, loop.counter);
+    ingot_prefetch_streams(l, nest, nest->vars[0], &(ingot_tile){1, joined * lanes, {first}});
+    ingot_expr *vectors[INGOT_MAX_LANES];
+    for (int k = 0; k < joined; k++)
+        vectors[k] = scan_vector(b, nest, ingot_plus(b, first, (int64_t)k * lanes), lanes, nullptr, &total);
+    store_vector(l, nest, first, joined * lanes, ingot_join_vectors(b, vectors, joined, lanes), nullptr);
     ingot_close(l, &loop, flow);
     return ingot_take_lanes(b, total, 0, 1);
 }
@@ -59,7 +69,8 @@ static void scan_row(ingot_lowering *l, const ingot_nest *nest) {
         scan_vectors(l, nest, done, rest, 1, total);
     } else {
         ingot_scope any = ingot_open_if(l, ingot_lt(b, ingot_index(b, 0), rest), INGOT_NO_FLOW);
-        scan_vector(l, nest, done, lanes, ingot_lt(b, ingot_lane(b, lanes), rest), total);
+        ingot_expr *mask = ingot_lt(b, ingot_lane(b, lanes), rest);
+        store_vector(l, nest, done, lanes, scan_vector(b, nest, done, lanes, mask, &total), mask);
         ingot_close(l, &any, INGOT_NO_FLOW);
     }
 }
@@ -144,6 +155,8 @@ void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *row
     nest.value = ingot_rewrite(&flattener, node->value);
     ingot_expr *axis = nest.vars[node->axis], *last = ingot_plus(l->b, nest.extents[node->axis], -1);
     if (node->reverse) ingot_replace_in_nest(l->b, &nest, axis, ingot_sub(l->b, last, axis));
+    nest.bypasses_caches = node == l->bypassed;
     if (l->optimize) ingot_simplify_nest(l->b, &nest, axis);
+    ingot_find_streams(l, &nest);
     if (!ingot_nest_is_empty(&nest)) scan_nest(l, nest, axis);
 }

@@ -89,6 +89,12 @@ ingot_expr *ingot_join_lanes(ingot_builder *b, ingot_expr *x, ingot_expr *y) {
     return ingot_shuffle(b, x, y, 2 * x->lanes, sources);
 }
 
+ingot_expr *ingot_join_vectors(ingot_builder *b, ingot_expr *const *vectors, int count, int lanes) {
+    if (count == 1) return ingot_splat(b, vectors[0], lanes);
+    ingot_expr *low = ingot_join_vectors(b, vectors, count / 2, lanes);
+    return ingot_join_lanes(b, low, ingot_join_vectors(b, vectors + count / 2, count / 2, lanes));
+}
+
 void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int size) {
     int lanes = (*x)->lanes;
     int64_t low[INGOT_MAX_LANES], high[INGOT_MAX_LANES];

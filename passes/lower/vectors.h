@@ -34,6 +34,8 @@ ingot_expr *ingot_vectorize_masked(ingot_builder *b, ingot_expr *e, ingot_expr *
 ingot_expr *ingot_splat(ingot_builder *b, ingot_expr *x, int lanes);
 /* Two vectors of one width, end to end. */
 ingot_expr *ingot_join_lanes(ingot_builder *b, ingot_expr *x, ingot_expr *y);
+/* The same for a power of two of them, of which any may be a scalar. */
+ingot_expr *ingot_join_vectors(ingot_builder *b, ingot_expr *const *vectors, int count, int lanes);
 /* One step of transposing a square of vectors: swaps the blocks of `size` lanes that lie off the diagonal. */
 void ingot_exchange_lanes(ingot_builder *b, ingot_expr **x, ingot_expr **y, int size);
 

@@ -87,4 +87,6 @@ TEST(rows_that_start_inside_lines_take_a_detour) {
 TEST(the_last_of_several_stages_is_streamed) {
     expect_streamed("x: float32[n, 80]", "softmax(x)", "n=0,1,5,300");
     expect_streamed("x: float32[n, 2, 32]", "cast(l2_normalize(x, 2), float16)", "n=1,300");
+    expect_streamed("x: float32[n, 48]", "cumsum(x, 1)", "n=0,1,300");
+    expect_streamed("x: int8[n, 128]", "cumsum(x, 1)", "n=1,300");
 }
