@@ -151,6 +151,7 @@ static void pack_columns(ingot_lowering *l, block *k) {
     ingot_nest copy = ingot_copy_of_columns(l, nest, count, offset);
     ingot_sink_loop(&copy, 0, copy.depth - 1);
     if (ingot_is_float(copy.finish->type)) clear_last_tile(l, copy, k->width);
+    ingot_find_short_runs(l, &copy);
     ingot_lower_nest(l, copy);
     nest->columns = ingot_read(b, copy.finish->type, ingot_let(l, copy.pointer), offset, nullptr);
 }

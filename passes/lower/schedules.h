@@ -94,6 +94,8 @@ bool ingot_is_large(const ingot_lowering *l, const ingot_buffer *buffer);
 void ingot_add_stream(ingot_builder *b, ingot_nest *nest, ingot_expr *address);
 /* Does that for each large buffer that the nest reads or writes from end to end. */
 void ingot_find_streams(ingot_lowering *l, ingot_nest *nest);
+/* The same for a map that reads a short run of each row: it fetches the run of a later one. */
+void ingot_find_short_runs(ingot_lowering *l, ingot_nest *nest);
 /* Fetches ahead of a scalar read that walks along one of more rows than the hardware would follow. */
 void ingot_prefetch_one_of_many(ingot_lowering *l, const ingot_expr *read);
 /* Prefetches the nest's streams for a tile of the loop `var`. */

@@ -6,6 +6,7 @@
 
 enum {
     FEW_OPERATIONS = 8,
+    ROWS_AHEAD = 8,
     STREAM_BYTES = 2048,      /* ahead: a memory latency at full speed */
     SHARED_STREAM_BYTES = 128 /* the same, for each of many rows that are walked together */
 };
@@ -59,6 +60,24 @@ void ingot_find_streams(ingot_lowering *l, ingot_nest *nest) {
         if (exprs.items[k]->op == INGOT_READ)
             add_if_walked(l, nest, exprs.items[k]->operands[0], exprs.items[k]->operands[1]);
     if (nest->offset && !nest->bypasses_caches) add_if_walked(l, nest, nest->pointer, nest->offset);
+}
+
+void ingot_find_short_runs(ingot_lowering *l, ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    int last = nest->depth - 1;
+    ingot_exprs exprs = ingot_eager_exprs(b, nest).list;
+    for (int k = 0; k < exprs.count; k++) {
+        ingot_expr *read = exprs.items[k];
+        if (read->op != INGOT_READ || !ingot_is_large(l, ingot_buffer_at(l, read->operands[0])) ||
+            !ingot_is_unit_slope(b, read->operands[1], nest->vars[last]))
+            continue;
+        ingot_expr *stride = ingot_slope(b, read->operands[1], nest->vars[last - 1]);
+        if (!stride) continue;
+        ingot_expr *later = ingot_index_add(b, read->operands[1], ROWS_AHEAD, stride);
+        ingot_add_stream(b, nest,
+                         ingot_index_add(b, ingot_cast(b, INGOT_INDEX, read->operands[0]),
+                                         ingot_type_bytes(read->type), later));
+    }
 }
 
 void ingot_prefetch_one_of_many(ingot_lowering *l, const ingot_expr *read) {
