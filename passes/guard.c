@@ -31,9 +31,11 @@ static ingot_expr *checked_row(ingot_builder *b, const ingot_node *check, const 
         return ingot_uncut_index(b, &stage->domain, check->domain.dims[0]);
     bool has_rows =
         (stage->primitive == INGOT_MAP || stage->primitive == INGOT_REDUCE) && !stage->shape.ragged_rank;
-    return has_rows && check->domain.rank > 1 && ingot_same_dims(&check->domain, &stage->shape, 1)
-               ? stage->shape.at[0]
-               : nullptr;
+    /* One id for a whole row is too little to matter. */
+    bool has_many_ids =
+        check->domain.rank > 1 || ingot_fixed_count(&stage->domain, 1, stage->domain.rank) == 1;
+    return has_rows && has_many_ids && ingot_same_dims(&check->domain, &stage->shape, 1) ? stage->shape.at[0]
+                                                                                         : nullptr;
 }
 
 bool ingot_guard_kernel(const ingot_passes *passes, ingot_node *check, const ingot_node *next) {

@@ -1,10 +1,12 @@
 /* Walks the result loops of maps and reductions, and vectorises the last loop of a map. */
 #include "ir/index.h"
+#include "passes/estimate.h"
 #include "passes/lower/bypass.h"
 #include "passes/lower/schedules.h"
 
 /* Several registers at once hide the latency of a long chain of operations, even if some of them spill. */
 enum { UNROLLED_REGISTERS = 4, SMALL_BODY = 4, HUGE_BODY = 200 };
+enum { UNROLLED_STEPS = 8, SMALL_STEP = 8 };
 enum { MANY_ROWS = 4, SPARED_PIECES = 20 /* for conditions, which gain more from them than widths do */ };
 
 ingot_nest ingot_nest_of(ingot_lowering *l, ingot_node *node, const ingot_rows *rows,
@@ -40,9 +42,35 @@ static void store_tile(ingot_lowering *l, const ingot_tile *tile, void *context)
     }
 }
 
+void ingot_lower_scalar_row(ingot_lowering *l, const ingot_nest *nest, ingot_expr *value,
+                            void (*lower_step)(ingot_lowering *, ingot_nest)) {
+    ingot_builder *b = l->b;
+    ingot_expr *extent = nest->extents[0], *done = ingot_index(b, 0);
+    int unroll =
+        ingot_expr_cost(b, value) <= SMALL_STEP && extent->max >= UNROLLED_STEPS ? UNROLLED_STEPS : 1;
+    for (; unroll; unroll /= UNROLLED_STEPS) {
+        ingot_expr *count = ingot_div(b, ingot_sub(b, extent, done), ingot_index(b, unroll));
+        ingot_scope loop = ingot_open_loop(l, count, INGOT_NO_FLOW);
+        ingot_expr *first = ingot_index_add(b, done, unroll, loop.counter);
+        ingot_prefetch_streams(l, nest, nest->vars[0], &(ingot_tile){1, unroll, {first}});
+        for (int k = 0; k < unroll; k++) {
+            ingot_nest step = *nest;
+            ingot_fix_loop(b, &step, 0, ingot_plus(b, first, k));
+            lower_step(l, step);
+        }
+        ingot_close(l, &loop, INGOT_NO_FLOW);
+        done = ingot_times(b, count, unroll);
+    }
+}
+
 void ingot_lower_row(ingot_lowering *l, ingot_nest *nest) {
     if (nest->bypasses_caches) ingot_stream_lines(l, nest);
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 0);
+    if (fit.lanes == 1 && nest->ahead[0] && !nest->other_pointers[0] &&
+        nest->extents[0]->max > INGOT_MAX_LANES) {
+        ingot_lower_scalar_row(l, nest, nest->finish, ingot_lower_nest);
+        return;
+    }
     int registers = fit.cost > HUGE_BODY ? 1 : UNROLLED_REGISTERS;
     int unroll = fit.scattered || fit.registers >= registers ? 1 : registers / fit.registers;
     ingot_for_each_tile(l, nest->extents[0],

@@ -7,8 +7,6 @@
 enum {
     UNROLL = 4,
     SHORTEST_ROWS = 3,
-    UNROLLED_UPDATES = 8,
-    SMALL_VALUE = 8,
     PICKED_AT_ONCE = 2048,
     CHECKED_AT_ONCE = 256,
     WIDE_ROW = 8, /* elements; picking out an update costs as much as applying a narrower one */
@@ -50,10 +48,10 @@ static ingot_vector_fit fit_row(ingot_lowering *l, const ingot_nest *nest) {
 
 static void apply_updates(ingot_lowering *l, ingot_nest nest);
 
-/* A loop of single updates is so short that its own instructions matter, so it is unrolled. */
+/* What stays the same in the offsets moves to the pointer, which spares each update an addition. */
 static void update_elements(ingot_lowering *l, ingot_nest nest) {
     ingot_builder *b = l->b;
-    ingot_expr *base = ingot_index(b, 0), *extent = nest.extents[0];
+    ingot_expr *base = ingot_index(b, 0);
     for (int k = 0; k < ingot_term_count(nest.offset); k++) {
         ingot_term term = ingot_term_at(nest.offset, k);
         if (!ingot_expr_cost(b, term.product) && !ingot_uses(term.product, nest.vars[0]))
@@ -63,23 +61,7 @@ static void update_elements(ingot_lowering *l, ingot_nest nest) {
     address = ingot_index_add(b, address, ingot_type_bytes(nest.value->type), base);
     nest.pointer = ingot_let(l, ingot_cast(b, INGOT_POINTER, address));
     nest.offset = ingot_sub(b, nest.offset, base);
-    int unroll = ingot_expr_cost(b, nest.value) <= SMALL_VALUE && extent->max >= UNROLLED_UPDATES
-                     ? UNROLLED_UPDATES
-                     : 1;
-    ingot_expr *done = ingot_index(b, 0);
-    for (; unroll; unroll /= UNROLLED_UPDATES) {
-        ingot_expr *count = ingot_div(b, ingot_sub(b, extent, done), ingot_index(b, unroll));
-        ingot_scope loop = ingot_open_loop(l, count, INGOT_NO_FLOW);
-        ingot_expr *first = ingot_index_add(b, done, unroll, loop.counter);
-        ingot_prefetch_streams(l, &nest, nest.vars[0], &(ingot_tile){1, unroll, {first}});
-        for (int k = 0; k < unroll; k++) {
-            ingot_nest step = nest;
-            ingot_fix_loop(b, &step, 0, ingot_plus(b, first, k));
-            apply_updates(l, step);
-        }
-        ingot_close(l, &loop, INGOT_NO_FLOW);
-        done = ingot_times(b, count, unroll);
-    }
+    ingot_lower_scalar_row(l, &nest, nest.value, apply_updates);
 }
 
 /* A masked read waits for recent stores to the rows beside its own, so the shortest rows go as scalars. */

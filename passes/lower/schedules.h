@@ -18,6 +18,10 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest);
 
 /* A map of one loop. */
 void ingot_lower_row(ingot_lowering *l, ingot_nest *nest);
+/* Any nest of one loop, step by step. If `value` is so cheap that the loop's own instructions matter, it is
+ * unrolled, and prefetches its streams. */
+void ingot_lower_scalar_row(ingot_lowering *l, const ingot_nest *nest, ingot_expr *value,
+                            void (*lower_step)(ingot_lowering *, ingot_nest));
 /* Returns false, having written nothing, unless the nest is a map of one or two loops with a long chain. */
 bool ingot_lower_chain(ingot_lowering *l, ingot_nest nest);
 /* If a fold of one loop has such a chain, opens a loop over blocks, and leaves the nest the last leg. */
