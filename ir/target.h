@@ -18,8 +18,7 @@ typedef struct ingot_target {
     bool has_spare_adders; /* as many as the multipliers, and working beside them at full speed */
     int lines_ahead;       /* that keep memory busy; more only queue up, or are dropped */
     int l1_bytes, l2_bytes;
-    int cached_bytes; /* the most that a kernel may touch, and still do best to leave its result in the caches
-                       */
+    int cached_bytes; /* a kernel that touches more does best to stream its result */
 } ingot_target;
 
 #endif

@@ -25,17 +25,20 @@ static bool needs_own_row(ingot_builder *b, ingot_node *stage, const ingot_expr 
     return true;
 }
 
+/* Whether each step of a stage picks one element by its own id. For a whole row, an id is too little to
+ * matter. */
+static bool picks_elements(ingot_builder *b, const ingot_node *stage) {
+    return ingot_fixed_count(&stage->domain, 1, stage->domain.rank) == 1 && ingot_gathers_along(b, stage, 0);
+}
+
 /* The index on a check's first axis that a stage's step has, or null if its steps do not cover that axis. */
 static ingot_expr *checked_row(ingot_builder *b, const ingot_node *check, const ingot_node *stage) {
     if (stage->primitive == INGOT_SCATTER && check->domain.rank == 1)
         return ingot_uncut_index(b, &stage->domain, check->domain.dims[0]);
     bool has_rows =
         (stage->primitive == INGOT_MAP || stage->primitive == INGOT_REDUCE) && !stage->shape.ragged_rank;
-    /* One id for a whole row is too little to matter. */
-    bool has_many_ids =
-        check->domain.rank > 1 || ingot_fixed_count(&stage->domain, 1, stage->domain.rank) == 1;
-    return has_rows && has_many_ids && ingot_same_dims(&check->domain, &stage->shape, 1) ? stage->shape.at[0]
-                                                                                         : nullptr;
+    if (!has_rows || !ingot_same_dims(&check->domain, &stage->shape, 1)) return nullptr;
+    return check->domain.rank > 1 || picks_elements(b, stage) ? stage->shape.at[0] : nullptr;
 }
 
 bool ingot_guard_kernel(const ingot_passes *passes, ingot_node *check, const ingot_node *next) {

@@ -32,6 +32,16 @@ bool ingot_reads_across(ingot_builder *b, const ingot_node *node) {
     return false;
 }
 
+bool ingot_gathers_along(ingot_builder *b, const ingot_node *node, int axis) {
+    ingot_exprs loads = ingot_loads_in(b, node->value);
+    for (int k = 0; k < loads.count; k++)
+        for (int j = 0; j < loads.items[k]->count; j++) {
+            ingot_expr *index = loads.items[k]->operands[j];
+            if (ingot_uses(index, node->domain.at[axis]) && ingot_has_op(b, index, INGOT_LOAD)) return true;
+        }
+    return false;
+}
+
 bool ingot_has_ragged_rows(const ingot_shape *loops) {
     for (int axis = 0; axis < loops->rank; axis++)
         if (ingot_dim_varies(loops, axis) && loops->dims[axis]->max >= INGOT_MAX_SIZE) return true;

@@ -37,6 +37,8 @@ bool ingot_is_given(const ingot_node *node);
 const ingot_shape *ingot_loops_of(const ingot_node *node);
 /* Whether a node reads something in order along its own last axis, and not along that of its fold. */
 bool ingot_reads_across(ingot_builder *b, const ingot_node *node);
+/* Whether a node reads at an index that comes from data, and changes along an axis of its domain. */
+bool ingot_gathers_along(ingot_builder *b, const ingot_node *node, int axis);
 /* Whether a loop's length varies without bound. That of a split fold's blocks varies only in the last. */
 bool ingot_has_ragged_rows(const ingot_shape *loops);
 /* The node whose memory a view shares, or the node itself. */

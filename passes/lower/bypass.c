@@ -3,8 +3,9 @@
 #include "passes/lower/schedules.h"
 
 enum {
-    FEW_STEPS = 4,   /* with fewer, a fold is more like a map */
-    FOLDED_SHARE = 4 /* a fold's reads compete for the cache, and it stores too seldom to wait */
+    TRANSPOSED_ROW = 256, /* the longest that a task takes whole */
+    FEW_STEPS = 4,        /* with fewer, a fold is more like a map */
+    FOLDED_SHARE = 4      /* a fold's reads compete for the cache, and it stores too seldom to wait */
 };
 
 ingot_expr *ingot_line_of(ingot_builder *b, ingot_type type) {
@@ -64,15 +65,21 @@ static bool may_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_no
     int last = nest->rank - 1;
     if (!may_stream(l, node) || !nest->finish || last < 0 || ingot_extents_use(nest, nest->vars[last]))
         return false;
+    if (ingot_transposed_loop(l, nest) >= 0) return nest->extents[last]->min <= TRANSPOSED_ROW;
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, last);
-    return ingot_transposed_loop(l, nest) >= 0 || (fit.lanes > 1 && !fit.scattered);
+    return fit.lanes > 1 && !fit.scattered;
 }
 
-static bool stores_lines(ingot_builder *b, const ingot_nest *nest) {
+static bool stores_lines(ingot_lowering *l, const ingot_nest *nest) {
+    ingot_builder *b = l->b;
+    int last = nest->rank - 1;
+    if (ingot_transposed_loop(l, nest) >= 0 &&
+        (nest->extents[last]->max > TRANSPOSED_ROW || !ingot_two_squares_fill_line(l, nest->finish->type)))
+        return false;
     if (!ingot_nest_has(b, nest, INGOT_CASES)) /* one row may end anywhere */
-        return nest->rank == 1 ? rows_start_lines(b, nest) : ingot_rows_are_lines(b, nest);
+        return last ? ingot_rows_are_lines(b, nest) : rows_start_lines(b, nest);
     return !nest->value && ingot_rows_are_lines(b, nest) &&
-           ingot_cuts_at_multiples(b, nest, nest->rank - 1, ingot_line_of(b, nest->finish->type));
+           ingot_cuts_at_multiples(b, nest, last, ingot_line_of(b, nest->finish->type));
 }
 
 /* `pays`, if the result starts a line too. */
@@ -85,7 +92,7 @@ static ingot_expr *decide(ingot_lowering *l, ingot_expr *result, ingot_expr *pay
 }
 
 ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
-    if (!may_bypass(l, nest, node) || !stores_lines(l->b, nest)) return nullptr;
+    if (!may_bypass(l, nest, node) || !stores_lines(l, nest)) return nullptr;
     if (ingot_fold_steps(nest) < FEW_STEPS)
         return decide(l, nest->pointer, touches(l, node, l->target->cached_bytes));
     ingot_expr *least = ingot_index(l->b, l->target->cached_bytes / FOLDED_SHARE);
@@ -94,7 +101,7 @@ ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const
 
 ingot_expr *ingot_should_detour(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node) {
     ingot_builder *b = l->b;
-    if (nest->value || !may_bypass(l, nest, node) || stores_lines(b, nest)) return nullptr;
+    if (nest->value || !may_bypass(l, nest, node) || stores_lines(l, nest)) return nullptr;
     for (int loop = 0; loop < nest->rank; loop++)
         if (ingot_extents_use(nest, nest->vars[loop])) return nullptr;
     /* Shorter rows take longer to walk than memory takes to fetch them. */
@@ -103,13 +110,19 @@ ingot_expr *ingot_should_detour(ingot_lowering *l, const ingot_nest *nest, const
     return decide(l, nest->pointer, ingot_and(b, is_long, touches(l, node, least)));
 }
 
+/* Whether a stage's vectors will run forwards along its last axis. */
+static bool has_vector_rows(ingot_builder *b, const ingot_node *node) {
+    int last = node->shape.rank - 1;
+    if (node->primitive == INGOT_MAP) return !ingot_gathers_along(b, node, last);
+    return node->primitive == INGOT_SCAN && node->axis == last && !node->reverse &&
+           ingot_may_scan_in_vectors(node->dtype, node->combiner);
+}
+
 ingot_expr *ingot_should_bypass_last_stage(ingot_lowering *l, const ingot_kernel *kernel) {
     ingot_node *node = ingot_last_stage(kernel);
-    int rank = node->shape.rank;
-    bool is_in_order = node->primitive == INGOT_MAP || (node->primitive == INGOT_SCAN && node->axis == rank - 1 && !node->reverse);
-    if (!may_stream(l, node) || !is_in_order || kernel->has_contraction ||
-        rank <= kernel->shared || !ingot_is_constant(node->shape.dims[rank - 1]) ||
-        !starts_line(l->b, node->shape.dims[rank - 1], node->dtype))
+    if (!may_stream(l, node) || kernel->has_contraction || node->shape.rank <= kernel->shared) return nullptr;
+    ingot_expr *width = node->shape.dims[node->shape.rank - 1];
+    if (!ingot_is_constant(width) || !starts_line(l->b, width, node->dtype) || !has_vector_rows(l->b, node))
         return nullptr;
     return decide(l, ingot_pointer_to(l, node), touches(l, node, l->target->cached_bytes));
 }

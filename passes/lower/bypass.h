@@ -10,16 +10,18 @@
 ingot_expr *ingot_line_of(ingot_builder *b, ingot_type type);
 /* Whether each row of the nest's result starts and ends with a line. */
 bool ingot_rows_are_lines(ingot_builder *b, const ingot_nest *nest);
-/* For a lone map or fold whose rows are lines: when it should bypass the caches, or null for never. */
+
+/* Each gives the condition on which a result should bypass the caches, or null for never. The first is for a
+ * lone map or fold whose rows are lines, the second for any other lone map, and the third for a kernel of
+ * several stages. */
 ingot_expr *ingot_should_bypass(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
-/* For any other map: when it should do so by a detour. */
 ingot_expr *ingot_should_detour(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
-/* As the first, for the last of several stages. */
 ingot_expr *ingot_should_bypass_last_stage(ingot_lowering *l, const ingot_kernel *kernel);
+
 /* As ingot_put, at the nest's pointer. Whole lines bypass the caches if the nest does. */
 void ingot_put_result(ingot_lowering *l, const ingot_nest *nest, ingot_expr *offset, ingot_expr *value,
                       ingot_expr *mask);
-/* For such a map of one loop: writes out its whole lines, and leaves the nest the rest. */
+/* For a map of one loop that bypasses them: writes out its whole lines, and leaves the nest the rest. */
 void ingot_stream_lines(ingot_lowering *l, ingot_nest *row);
 
 #endif

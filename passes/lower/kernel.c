@@ -231,14 +231,14 @@ static void lower_shared_stages(ingot_lowering *l, const ingot_kernel *kernel) {
         end_case(l, &cases);
     }
     tasks.streams = kernel->cost <= SMALL_KERNEL ? ingot_should_bypass_last_stage(l, kernel) : nullptr;
-    if (tasks.streams) {
-        open_case(l, &cases, tasks.streams);
-        l->bypassed = ingot_last_stage(kernel);
+    if (tasks.streams) { /* The usual case comes first, and so has the first claim on the stack. */
+        open_case(l, &cases, ingot_not(l->b, tasks.streams));
         lower_shared_task(l, kernel, &tasks.rows);
-        l->bypassed = nullptr;
         end_case(l, &cases);
+        l->bypassed = ingot_last_stage(kernel);
     }
     lower_shared_task(l, kernel, &tasks.rows);
+    l->bypassed = nullptr;
     close_cases(l, &cases);
     ingot_close_tasks(l, &tasks);
 }

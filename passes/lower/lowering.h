@@ -59,7 +59,7 @@ ingot_expr *ingot_get_now(ingot_lowering *l, ingot_type type, ingot_expr *pointe
 void ingot_put(ingot_lowering *l, ingot_expr *pointer, ingot_expr *offset, ingot_expr *value,
                ingot_expr *mask);
 void ingot_prefetch(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes);
-/* The lines of `length` bytes from there on, were the first to start one. */
+/* A line for each 64 of the `length` bytes from there on. */
 void ingot_prefetch_run(ingot_lowering *l, ingot_expr *pointer, ingot_expr *bytes, int64_t length);
 /* The same, from `ahead` bytes past the element that `read` takes. */
 void ingot_prefetch_read(ingot_lowering *l, const ingot_expr *read, int64_t ahead, int64_t length);

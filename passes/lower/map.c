@@ -184,7 +184,7 @@ void ingot_lower_nest(ingot_lowering *l, ingot_nest nest) {
     if (l->optimize && ingot_can_interleave(l, &nest)) {
         ingot_lower_interleaved(l, &nest);
     } else if (across >= 0 && nest.rank == 2) {
-        if (!lower_pieces(l, &nest, 1)) ingot_lower_transposition(l, &nest);
+        if (!lower_pieces(l, &nest, 1)) ingot_lower_transposition(l, nest);
     } else if (across == 0) {
         ingot_sink_loop(&nest, 0, nest.rank - 2);
         ingot_lower_nest(l, nest);

@@ -20,14 +20,16 @@ static ingot_expr *scan_lanes(ingot_builder *b, ingot_combiner combiner, ingot_e
 /* The scan of the vector at `first`, which goes on from `total` and moves that on. */
 static ingot_expr *scan_vector(ingot_builder *b, const ingot_nest *nest, ingot_expr *first, int lanes,
                                ingot_expr *mask, ingot_expr **total) {
-    ingot_expr *prefix = ingot_vectorize_masked(b, nest->value, nest->vars[0], ingot_lanes_from(b, first, lanes), mask);
+    ingot_expr *prefix =
+        ingot_vectorize_masked(b, nest->value, nest->vars[0], ingot_lanes_from(b, first, lanes), mask);
     if (lanes > 1) prefix = scan_lanes(b, nest->combiner, prefix, lanes);
     ingot_expr *scanned = ingot_combine(b, nest->combiner, *total, prefix);
     *total = ingot_combine(b, nest->combiner, *total, ingot_take_lanes(b, prefix, lanes - 1, 1));
     return scanned;
 }
 
-static void store_vector(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first, int lanes, ingot_expr *value, ingot_expr *mask) {
+static void store_vector(ingot_lowering *l, const ingot_nest *nest, ingot_expr *first, int lanes,
+                         ingot_expr *value, ingot_expr *mask) {
     ingot_expr *index = ingot_lanes_from(l->b, first, lanes);
     ingot_put_result(l, nest, ingot_vectorize(l->b, nest->offset, nest->vars[0], index), value, mask);
 }
@@ -49,14 +51,17 @@ static ingot_expr *scan_vectors(ingot_lowering *l, const ingot_nest *nest, ingot
     return ingot_take_lanes(b, total, 0, 1);
 }
 
+/* Products in another order can overflow where TensorFlow's do not. */
+bool ingot_may_scan_in_vectors(ingot_type type, ingot_combiner combiner) {
+    return !ingot_is_pair(type) && !(ingot_is_float(type) && combiner == INGOT_COMBINE_MUL);
+}
+
 static void scan_row(ingot_lowering *l, const ingot_nest *nest) {
     ingot_builder *b = l->b;
     ingot_type type = nest->value->type;
     ingot_expr *total = ingot_identity(b, nest->combiner, type), *done = ingot_index(b, 0);
-    /* Products in another order can overflow where TensorFlow's do not. */
-    bool may_reorder = !ingot_is_pair(type) && !(ingot_is_float(type) && nest->combiner == INGOT_COMBINE_MUL);
     ingot_vector_fit fit = ingot_fit_vectors(l, nest, 0);
-    int lanes = may_reorder ? fit.lanes : 1;
+    int lanes = ingot_may_scan_in_vectors(type, nest->combiner) ? fit.lanes : 1;
     while (lanes * ingot_type_bytes(type) > l->target->vector_bytes)
         lanes /= 2;
     if (lanes > 1) {

@@ -33,7 +33,9 @@ ingot_scope ingot_open_short_chain(ingot_lowering *l, const ingot_nest *fold, in
 /* For a map: the loop along which it reads what it would otherwise read across its last, or -1. */
 int ingot_transposed_loop(ingot_lowering *l, const ingot_nest *nest);
 /* A map of two loops, the first being that one. */
-void ingot_lower_transposition(ingot_lowering *l, ingot_nest *nest);
+void ingot_lower_transposition(ingot_lowering *l, ingot_nest nest);
+/* Whether two of its widest squares, side by side, store whole cache lines. */
+bool ingot_two_squares_fill_line(const ingot_lowering *l, ingot_type type);
 
 /* For a map of two loops: whether its rows are so short that vectors should run through several. */
 bool ingot_can_interleave(ingot_lowering *l, const ingot_nest *nest);
@@ -63,6 +65,7 @@ int64_t ingot_rows_in_task(const ingot_lowering *l, const ingot_nest *nest, cons
 ingot_expr *ingot_columns_in_task(ingot_lowering *l, const ingot_nest *nest, const ingot_node *node);
 void ingot_lower_contraction(ingot_lowering *l, ingot_nest nest, const ingot_node *node);
 
+bool ingot_may_scan_in_vectors(ingot_type type, ingot_combiner combiner);
 void ingot_lower_scan(ingot_lowering *l, ingot_node *node, const ingot_rows *rows);
 /* If `is_divided`, the rows are those of the result alone, and any update may fall in them. */
 void ingot_lower_scatter(ingot_lowering *l, ingot_node *node, const ingot_rows *rows, bool is_divided);

@@ -106,18 +106,26 @@ static void lower_squares(ingot_lowering *l, const ingot_nest *nest, int side, i
     tile_side(l, &s, !s.inner, store_squares);
 }
 
-void ingot_lower_transposition(ingot_lowering *l, ingot_nest *nest) {
-    nest->bypasses_caches &= ingot_rows_are_lines(l->b, nest);
-    int lanes = l->target->vector_bytes / ingot_type_bytes(nest->finish->type);
-    int side = ingot_lanes_within(lanes < MAX_SIDE ? lanes : MAX_SIDE, nest->extents[0]);
-    side = ingot_lanes_within(side, nest->extents[1]);
-    if (side > 1 && !ingot_nest_has(l->b, nest, INGOT_CASES) && !ingot_nest_has(l->b, nest, INGOT_CALL)) {
-        bool fills_line = 2 * side * ingot_type_bytes(nest->finish->type) == INGOT_CACHE_LINE &&
-                          (nest->bypasses_caches || lanes == 2 * side);
+static int widest_side(const ingot_lowering *l, ingot_type type) {
+    int lanes = l->target->vector_bytes / ingot_type_bytes(type);
+    return lanes < MAX_SIDE ? lanes : MAX_SIDE;
+}
+
+bool ingot_two_squares_fill_line(const ingot_lowering *l, ingot_type type) {
+    return 2 * widest_side(l, type) * ingot_type_bytes(type) == INGOT_CACHE_LINE;
+}
+
+void ingot_lower_transposition(ingot_lowering *l, ingot_nest nest) {
+    ingot_type type = nest.finish->type;
+    nest.bypasses_caches &= ingot_rows_are_lines(l->b, &nest);
+    int side = ingot_lanes_within(ingot_lanes_within(widest_side(l, type), nest.extents[0]), nest.extents[1]);
+    if (side > 1 && !ingot_nest_has(l->b, &nest, INGOT_CASES) && !ingot_nest_has(l->b, &nest, INGOT_CALL)) {
+        bool fills_line = 2 * side * ingot_type_bytes(type) == INGOT_CACHE_LINE &&
+                          (nest.bypasses_caches || l->target->vector_bytes == INGOT_CACHE_LINE);
         int width = fills_line ? 2 * side : side;
-        ingot_nest versions[2] = {*nest, *nest};
+        ingot_nest versions[2] = {nest, nest};
         ingot_scope narrow = {};
-        if (width > side) narrow = ingot_open_versions(l, nest, 1, width - 1, INGOT_NO_FLOW, versions);
+        if (width > side) narrow = ingot_open_versions(l, &nest, 1, width - 1, INGOT_NO_FLOW, versions);
         if (narrow.statement) {
             lower_squares(l, &versions[0], side, side);
             ingot_open_else(l, &narrow, INGOT_NO_FLOW);
@@ -126,8 +134,7 @@ void ingot_lower_transposition(ingot_lowering *l, ingot_nest *nest) {
         ingot_close(l, &narrow, INGOT_NO_FLOW);
         return;
     }
-    ingot_nest row = *nest;
-    ingot_scope loop = ingot_enter_loop(l, &row, INGOT_NO_FLOW);
-    ingot_lower_nest(l, row);
+    ingot_scope loop = ingot_enter_loop(l, &nest, INGOT_NO_FLOW);
+    ingot_lower_nest(l, nest);
     ingot_close(l, &loop, INGOT_NO_FLOW);
 }

@@ -84,6 +84,17 @@ TEST(rows_that_start_inside_lines_take_a_detour) {
     expect_streamed("x: float32[n, m]", "transpose(x)", "n=17,300 m=16,320");  /* whose tasks may have gaps */
 }
 
+TEST(a_check_that_is_not_of_ids_leaves_its_kernel_streaming) {
+    assert_true(count_streaming_stores("a: int32[n], b: int32[n]", "a // b") > 0);
+}
+
+TEST(a_kernel_that_cannot_stream_has_one_version) {
+    assert_int_equal(count_for_cpu("znver3", "x: float32[2048, m]", "transpose(x)", "fence"), 0);
+    assert_int_equal(count_for_cpu("znver3", "x: float32[n, 64]", "cumprod(x, 1)", "fence"), 0);
+    const char *picks = "gather(x, i, batch_dims=1)";
+    assert_int_equal(count_for_cpu("znver3", "x: float32[n, m], i: int32[n, 64]", picks, "fence"), 0);
+}
+
 TEST(the_last_of_several_stages_is_streamed) {
     expect_streamed("x: float32[n, 80]", "softmax(x)", "n=0,1,5,300");
     expect_streamed("x: float32[n, 2, 32]", "cast(l2_normalize(x, 2), float16)", "n=1,300");

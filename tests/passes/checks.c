@@ -50,6 +50,12 @@ TEST(a_bad_id_is_found_in_every_lane_and_in_the_tail) {
     ingot_session_release(&session);
 }
 
+TEST(single_elements_are_gathered_as_their_ids_are_checked) {
+    const char *types = "t: float32[v], ids: int64[n]";
+    assert_int_equal(count_in(dump_text(expression_graph(types, "gather(t, ids)"), "lower"), "kernel "), 1);
+    expect_formula(types, "gather(t, ids) * 2", "v=100 n=0,1,7,8,9,2049,100001");
+}
+
 TEST(no_kernel_follows_a_wild_id_before_it_is_checked) {
     const char *uses[] = {"reduce_sum(rows, 1)",
                           "reduce_sum(rows, 1)[::-1]",
