@@ -115,6 +115,11 @@ TEST(all_that_is_unsupported_is_listed_at_once) {
     assert_contains(shell(1, "ingot check m.onnx"), "opset 99 is not supported");
 }
 
+TEST(a_maximum_of_strings_is_refused) {
+    write_model(13, "g (string[1, 1, 4] x) => (string[1, 1, 3] y) { y = MaxPool<kernel_shape = [2]>(x) }");
+    assert_contains(shell(1, "ingot check m.onnx"), "MaxPool: needs real numbers, not string");
+}
+
 TEST(other_files_are_named_for_what_they_are) {
     write_text("m.onnx", "version https://git-lfs.github.com/spec/v1\n");
     assert_contains(shell(1, "ingot check m.onnx"), "Git LFS pointer");

@@ -10,11 +10,6 @@ static inline const char *onnx_range_of_axes(onnx_node *n, int first, int end) {
     return onnx_list_of_ints(n->s, end > first ? end - first : 0, axes + first);
 }
 
-/* The lowest value of a dtype. */
-static inline const char *onnx_lowest(onnx_node *n, ingot_type dtype) {
-    return onnx_number_text(n->s, ingot_lowest(n->s->b, dtype));
-}
-
 typedef enum onnx_pad_mode {
     ONNX_PAD_CONSTANT,
     ONNX_PAD_REFLECT,

@@ -220,7 +220,9 @@ static void give_positions(onnx_node *n, ingot_ints axes, const char *lowest) {
 
 static void convert_max_pool(onnx_node *n) {
     ingot_ints axes = place_pool(n);
-    const char *lowest = onnx_lowest(n, onnx_tensor(n, "x")->dtype);
+    ingot_type dtype = onnx_tensor(n, "x")->dtype;
+    if (ingot_is_pair(dtype)) onnx_fail(n, "needs real numbers, not %s", ingot_type_name(dtype));
+    const char *lowest = onnx_number_text(n->s, ingot_lowest(n->s->b, dtype));
     onnx_run(n, "pads = $pads + $overhang; image = $x");
     onnx_run(n, "y = %s; $y", pool_text(n, "x", "MAX", padding_or_pad(n, axes, lowest)));
     if (onnx_wants(n, 1)) give_positions(n, axes, lowest);
