@@ -6,7 +6,8 @@
 
 enum {
     DEEPEST_FORMULA = 48, /* that is repeated wherever it is used */
-    WORK_A_PART = 48      /* of a formula that is walked, for the time and the memory that takes */
+    LONGEST_FORMULA = 128,
+    WORK_A_PART = 48 /* of a formula that is walked, for the time and the memory that takes */
 };
 
 ingot_region *ingot_home_of(ingot_builder *b, ingot_expr *formula) {
@@ -47,13 +48,20 @@ static bool should_store(const ingot_builder *b, const ingot_expr *e) {
 }
 
 /* A size that leaves a loop must not read what is inside it, so the node goes as far out as it can. */
-ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar) {
-    if (!should_store(b, scalar)) return scalar;
+static ingot_expr *store(ingot_builder *b, ingot_expr *scalar) {
     ingot_region *here = b->region;
     if (here != b->top) b->region = ingot_home_of(b, scalar);
     ingot_node *stored = ingot_scalar(b, b->region == here ? scalar : ingot_guard_reads(b, scalar));
     b->region = here;
     return ingot_cast(b, scalar->type, ingot_load(b, stored, nullptr));
+}
+
+ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar) {
+    return should_store(b, scalar) ? store(b, scalar) : scalar;
+}
+
+ingot_expr *ingot_store_if_long(ingot_builder *b, ingot_expr *scalar) {
+    return scalar->weight > LONGEST_FORMULA && !scalar->var_count ? store(b, scalar) : scalar;
 }
 
 ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node) {

@@ -261,6 +261,8 @@ ingot_expr *ingot_guard_reads(ingot_builder *b, ingot_expr *formula);
  * stored. Each op would otherwise work through the sizes of all those before it. */
 ingot_expr *ingot_store_if_deep(ingot_builder *b, ingot_expr *scalar);
 ingot_node *ingot_store_deep_dims(ingot_builder *b, ingot_node *node);
+/* The same for a running total, which grows long but not deep, and of which each step has its own users. */
+ingot_expr *ingot_store_if_long(ingot_builder *b, ingot_expr *scalar);
 
 /* ---- Checks. Each `{}` in a message stands for the next of the integer values. ---- */
 

@@ -213,6 +213,19 @@ TEST(ops_of_very_many_operands_keep_their_order) {
                  "{'r': [[1, 2], [], [5]]}", "[[2, 2, 3], [], [5, 5, 6]]");
 }
 
+TEST(the_parts_of_a_split_do_not_each_add_up_all_the_sizes) {
+    const char *types = "x: int32[n], sizes: int32[40]", *ones = repeated("1, ", 38);
+    const char *inputs = text_of("{'x': [%s0, 0, 0], 'sizes': [%s", repeated("#, ", 38), ones);
+    const char *ends = "concat([split(x, sizes)[37], split(x, sizes)[38] + 7], 0)";
+    expect_value(types, ends, text_of("%s2, 1]}", inputs), "[1, 7, 7]");
+    expect_value(types, ends, text_of("%s-1, 0]}", inputs), "[1, 7, 7, 7]");
+    expect_call_error(expression_graph(types, ends), text_of("%s-1, -1]}", inputs),
+                      "only one size may be -1");
+    expect_call_error(expression_graph(types, ends), text_of("%s9, 0]}", inputs), "add up to 47");
+    const char *last = dump_text(expression_graph(types, "split(x, sizes)[39]"), "graph");
+    assert_contains(last, "map int64[] of ");
+}
+
 TEST(sizes_do_not_grow_with_the_ops_before_them) {
     const char *dense = text_of("outputs: [v60]\ninputs:\n  v0: int32[n]\nnodes:\n%s",
                                 repeated("  v#: concat([v$[1::2], v0], axis=0)\n", 60));

@@ -159,7 +159,7 @@ ingot_open_sizes ingot_arg_open_sizes(const ingot_args *args, const char *name, 
         ingot_expr *size = ingot_select(b, is_open, ingot_index(b, stand_in), given.items[k]);
         open.sizes[k] = ingot_require_size(b, nullptr, size, "a size");
         open.is_open[k] = is_open;
-        open.any_open = ingot_or(b, open.any_open, is_open);
+        open.any_open = ingot_store_if_long(b, ingot_or(b, open.any_open, is_open));
     }
     return open;
 }

@@ -64,7 +64,7 @@ static ingot_exprs listed_sizes(ingot_builder *b, const ingot_args *args, ingot_
     ingot_part_count(args, "num_or_size_splits", open.count, 1);
     ingot_expr *total = ingot_index(b, 0);
     for (int k = 0; k < open.count; k++)
-        total = ingot_add(b, total, open.sizes[k]);
+        total = ingot_store_if_long(b, ingot_add(b, total, open.sizes[k]));
     ingot_require(b, nullptr,
                   ingot_select(b, open.any_open, ingot_le(b, total, dim), ingot_eq(b, total, dim)),
                   "parts that add up to {} cannot split a dim of size {}", INGOT_EXPRS(total, dim));
@@ -90,7 +90,7 @@ static const ingot_value *op_split(ingot_builder *b, const ingot_args *args) {
     ingot_expr *first = ingot_index(b, 0);
     for (int k = 0; k < sizes.count; k++) {
         parts[k] = ingot_slice_axis(b, x, axis, first, sizes.items[k], ingot_index(b, 1));
-        first = ingot_add(b, first, sizes.items[k]);
+        first = ingot_store_if_long(b, ingot_add(b, first, sizes.items[k]));
     }
     return ingot_tensors_value(b, nullptr, sizes.count, parts);
 }
